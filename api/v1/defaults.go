@@ -1,0 +1,94 @@
+package v1
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// The defaults that admission writes out. The getters below apply them too, so a HelmRelease that was stored while
+// the webhook was off means the same.
+const (
+	DefaultTimeoutSeconds = 300
+	DefaultMaxHistory     = 10
+	DefaultValuesKey      = "values.yaml"
+)
+
+// GetReleaseName returns the name of the Helm release.
+func (r *HelmRelease) GetReleaseName() string {
+	if r.Spec.ReleaseName != "" {
+		return r.Spec.ReleaseName
+	}
+	name := r.Namespace + "-" + r.Name
+	if target := r.GetTargetNamespace(); target != r.Namespace {
+		name = r.Namespace + "-" + target + "-" + r.Name
+	}
+	const helmLimit, kept, hashed = 53, 40, 12
+	if len(name) <= helmLimit {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	// Helm refuses a dot beside a dash.
+	return strings.TrimSuffix(name[:kept], ".") + "-" + hex.EncodeToString(sum[:])[:hashed]
+}
+
+// GetTargetNamespace returns the namespace that the chart is installed into.
+func (r *HelmRelease) GetTargetNamespace() string {
+	return cmp.Or(r.Spec.TargetNamespace, r.Namespace)
+}
+
+// GetStorageNamespace returns the namespace of Helm's release Secrets.
+func (r *HelmRelease) GetStorageNamespace() string {
+	return cmp.Or(r.Spec.StorageNamespace, r.GetTargetNamespace())
+}
+
+// GetTimeout returns how long a hook or the workloads are waited for.
+func (r *HelmRelease) GetTimeout() time.Duration {
+	return timeout(r.Spec.Timeout)
+}
+
+// GetWait tells whether a revision waits for its workloads.
+func (r *HelmRelease) GetWait() bool {
+	return r.Spec.Wait == nil || *r.Spec.Wait
+}
+
+// GetResetValues tells whether an upgrade starts from the chart's defaults.
+func (r *HelmRelease) GetResetValues() bool {
+	return r.Spec.ResetValues == nil || *r.Spec.ResetValues
+}
+
+// GetMaxHistory returns how many revisions are kept; 0 keeps all.
+func (r *HelmRelease) GetMaxHistory() int {
+	if r.Spec.MaxHistory == nil {
+		return DefaultMaxHistory
+	}
+	return int(*r.Spec.MaxHistory)
+}
+
+// From returns the object that the reference names when it is written in the given namespace.
+func (o ObjectReference) From(namespace string) types.NamespacedName {
+	return types.NamespacedName{Namespace: cmp.Or(o.Namespace, namespace), Name: o.Name}
+}
+
+// GetKey returns the key to read.
+func (k KeyReference) GetKey() string {
+	return cmp.Or(k.Key, DefaultValuesKey)
+}
+
+func timeout(value *intstr.IntOrString) time.Duration {
+	if value != nil {
+		if value.Type == intstr.Int {
+			return time.Duration(value.IntVal) * time.Second
+		}
+		// The schema refuses a string that does not parse.
+		if parsed, err := time.ParseDuration(value.StrVal); err == nil {
+			return parsed
+		}
+	}
+	return DefaultTimeoutSeconds * time.Second
+}

@@ -1,0 +1,158 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// HelmReleaseStatus is what the reconciler last saw.
+type HelmReleaseStatus struct {
+	// The generation of the spec that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// One word for where the release stands. The conditions say more.
+	// +optional
+	Phase Phase `json:"phase,omitempty"`
+
+	// Name of the Helm release.
+	// +optional
+	ReleaseName string `json:"releaseName,omitempty"`
+
+	// Helm's status of the newest revision, such as `deployed` or `failed`.
+	// +optional
+	ReleaseStatus string `json:"releaseStatus,omitempty"`
+
+	// The source revision that is deployed: a chart version.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+
+	// The source revision that was last tried.
+	// +optional
+	LastAttemptedRevision string `json:"lastAttemptedRevision,omitempty"`
+
+	// Version of the chart that is deployed.
+	// +optional
+	ChartVersion string `json:"chartVersion,omitempty"`
+
+	// Spec hash of what is deployed.
+	// +optional
+	SpecHash string `json:"specHash,omitempty"`
+
+	// Digest of the chart that is deployed.
+	// +optional
+	ChartDigest string `json:"chartDigest,omitempty"`
+
+	// The last ten Helm revisions, newest first, each with why it was made.
+	// +listType=atomic
+	// +optional
+	History []Revision `json:"history,omitempty"`
+
+	// Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released and Drifted.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Revision describes one Helm revision.
+type Revision struct {
+	// Helm's revision number.
+	Revision int `json:"revision"`
+
+	// Helm's status of the revision.
+	Status string `json:"status"`
+
+	// When the revision was made.
+	Time metav1.Time `json:"time"`
+
+	// Name of its chart.
+	// +optional
+	ChartName string `json:"chartName,omitempty"`
+
+	// Version of its chart.
+	// +optional
+	ChartVersion string `json:"chartVersion,omitempty"`
+
+	// Why it was made, in one word.
+	// +optional
+	Reason Cause `json:"reason,omitempty"`
+
+	// Why it was made, in full: the chart versions, or the paths of the values that changed. Never the values.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// Why it failed, if it did.
+	// +optional
+	Failure string `json:"failure,omitempty"`
+}
+
+// Cause says why a Helm revision was made.
+type Cause string
+
+// The causes of a revision.
+const (
+	CauseInstall             Cause = "Install"
+	CauseChartChanged        Cause = "ChartChanged"
+	CauseSpecChanged         Cause = "SpecChanged"
+	CauseChartAndSpecChanged Cause = "ChartAndSpecChanged"
+	CauseRecovery            Cause = "Recovery"
+	CauseRetry               Cause = "Retry"
+	CauseAdoption            Cause = "Adoption"
+	CauseExternal            Cause = "External"
+)
+
+// Phase is one word for where a release stands.
+type Phase string
+
+// The phases of a release.
+const (
+	PhasePending          Phase = "Pending"
+	PhaseChartFetchFailed Phase = "ChartFetchFailed"
+	PhaseInstalling       Phase = "Installing"
+	PhaseUpgrading        Phase = "Upgrading"
+	PhaseDeployFailed     Phase = "DeployFailed"
+	PhaseSucceeded        Phase = "Succeeded"
+	PhaseFailed           Phase = "Failed"
+	PhaseSuspended        Phase = "Suspended"
+	PhaseUninstalling     Phase = "Uninstalling"
+)
+
+// The condition types.
+const (
+	// ConditionReady is true when what the spec asks for is deployed.
+	ConditionReady = "Ready"
+	// ConditionReconciling is present while the reconciler is working, or will try again by itself.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is present when nothing more happens until something is changed.
+	ConditionStalled = "Stalled"
+	// ConditionChartFetched is true when the source answered and has the chart.
+	ConditionChartFetched = "ChartFetched"
+	// ConditionReleased tells how the last install or upgrade ended.
+	ConditionReleased = "Released"
+	// ConditionDrifted is present when the release was changed by someone else.
+	ConditionDrifted = "Drifted"
+)
+
+// The reasons of conditions and events.
+const (
+	ReasonSucceeded         = "Succeeded"
+	ReasonProgressing       = "Progressing"
+	ReasonSuspended         = "Suspended"
+	ReasonInvalidSpec       = "InvalidSpec"
+	ReasonReferenceNotFound = "ReferenceNotFound"
+	ReasonReferenceFailed   = "ReferenceFailed"
+	ReasonInvalidValues     = "InvalidValues"
+	ReasonSourceUnreachable = "SourceUnreachable"
+	ReasonSourceNotFound    = "SourceNotFound"
+	ReasonAccessDenied      = "AccessDenied"
+	ReasonChartNotFound     = "ChartNotFound"
+	ReasonInvalidChart      = "InvalidChart"
+	ReasonVersionWithdrawn  = "VersionWithdrawn"
+	ReasonNamespaceMissing  = "NamespaceMissing"
+	ReasonNotOwned          = "NotOwned"
+	ReasonExternalOperation = "ExternalOperation"
+	ReasonExternalRevision  = "ExternalRevision"
+	ReasonInterrupted       = "Interrupted"
+	ReasonInstallFailed     = "InstallFailed"
+	ReasonUpgradeFailed     = "UpgradeFailed"
+	ReasonUninstallFailed   = "UninstallFailed"
+	ReasonStorageFailed     = "StorageFailed"
+)

@@ -1,0 +1,77 @@
+package charts
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart/loader"
+)
+
+func init() {
+	// Helm counts each nested archive by itself. Load counts them together, against a limit that is a flag.
+	loader.MaxDecompressedChartSize = math.MaxInt64
+}
+
+// ErrTooLarge says that a chart unpacks to more than the limit.
+var ErrTooLarge = errors.New("the chart unpacks to more than the limit")
+
+const maxNesting = 16
+
+// Load reads a chart archive that unpacks to at most limit bytes, nested archives included.
+func Load(archive []byte, limit int64) (*Chart, error) {
+	if err := measure(bytes.NewReader(archive), &limit, 0); err != nil {
+		return nil, err
+	}
+	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
+	if err != nil {
+		return nil, err
+	}
+	return New(loaded)
+}
+
+// measure takes the unpacked size of an archive from the budget without keeping any of it.
+func measure(archive io.Reader, budget *int64, depth int) error {
+	if depth > maxNesting {
+		return ErrTooLarge
+	}
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		return fmt.Errorf("not a gzipped archive: %w", err)
+	}
+	// Headers are bounded too: an archive may consist of nothing else.
+	stream := &io.LimitedReader{R: unzipped, N: *budget + 1<<20}
+	for entries := tar.NewReader(stream); ; {
+		header, err := entries.Next()
+		switch {
+		case stream.N <= 0:
+			return ErrTooLarge
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("reading the archive: %w", err)
+		}
+		const headerSize = 512
+		if header.Size > *budget-headerSize {
+			return ErrTooLarge
+		}
+		*budget -= header.Size + headerSize
+		if isSubchart(header) {
+			// Helm skips some archives under charts/, so one that is broken is left for Helm to judge.
+			if err := measure(entries, budget, depth+1); errors.Is(err, ErrTooLarge) {
+				return err
+			}
+		}
+	}
+}
+
+func isSubchart(header *tar.Header) bool {
+	name := path.Clean(strings.ReplaceAll(header.Name, `\`, "/"))
+	return path.Ext(name) == ".tgz" && strings.Contains(name, "/charts/")
+}

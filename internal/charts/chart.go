@@ -1,0 +1,85 @@
+// Package charts loads chart archives within limits and holds the result for many releases to share.
+package charts
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/helmward/helmward/internal/fingerprint"
+)
+
+// Chart is a loaded chart that never changes.
+type Chart struct {
+	Name    string
+	Version string
+	Digest  string
+	// Size is about the memory that the chart holds.
+	Size   int64
+	loaded *chart.Chart
+}
+
+// New takes ownership of a freshly loaded chart.
+func New(loaded *chart.Chart) (*Chart, error) {
+	digest, err := fingerprint.Chart(loaded)
+	if err != nil {
+		return nil, err
+	}
+	return &Chart{Name: loaded.Name(), Version: loaded.Metadata.Version, Digest: digest, Size: size(loaded), loaded: loaded}, nil
+}
+
+func size(loaded *chart.Chart) (total int64) {
+	for _, file := range loaded.Raw {
+		total += int64(len(file.Data))
+	}
+	for _, subchart := range loaded.Dependencies() {
+		total += size(subchart)
+	}
+	return total
+}
+
+// Copy returns a chart that Helm's actions may change. File contents are shared.
+func (c *Chart) Copy() *chart.Chart {
+	return clone(c.loaded)
+}
+
+func clone(original *chart.Chart) *chart.Chart {
+	meta := *original.Metadata
+	meta.Dependencies = slices.Clone(meta.Dependencies)
+	for i, dependency := range meta.Dependencies {
+		meta.Dependencies[i] = new(*dependency)
+	}
+	copied := &chart.Chart{
+		Raw: original.Raw, Metadata: &meta, Lock: original.Lock, Templates: original.Templates,
+		Values: runtime.DeepCopyJSON(original.Values), Schema: original.Schema, Files: original.Files,
+	}
+	// Helm loads subcharts in random order.
+	for _, subchart := range slices.SortedFunc(slices.Values(original.Dependencies()), func(a, b *chart.Chart) int {
+		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(b.Metadata.Version, a.Metadata.Version))
+	}) {
+		copied.AddDependency(clone(subchart))
+	}
+	return copied
+}
+
+// Installable makes the two checks that Helm's command line makes and its actions do not.
+func (c *Chart) Installable() error {
+	if c.loaded.Metadata.Type == "library" {
+		return errors.New("it is a library chart, which cannot be installed; name a chart that uses it")
+	}
+	var missing []string
+	for _, wanted := range c.loaded.Metadata.Dependencies {
+		if !slices.ContainsFunc(c.loaded.Dependencies(), func(has *chart.Chart) bool { return has.Name() == wanted.Name }) {
+			missing = append(missing, wanted.Name)
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("its charts/ folder lacks %s; run `helm dependency build` before packaging it", strings.Join(missing, ", "))
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package helm
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/chart"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmward/helmward/internal/charts"
+)
+
+// HasChart tells whether the revision was made from this chart, as far as can be known: Helm stores no subcharts,
+// only their names, versions and default values.
+func (s *Stored) HasChart(candidate *charts.Chart) bool {
+	// Helm stores a chart as it is after the values have switched subcharts on and off.
+	resolved, err := candidate.Resolve(s.release.Config)
+	return err == nil && bytes.Equal(storedForm(s.release.Chart), storedForm(resolved))
+}
+
+func storedForm(c *chart.Chart) []byte {
+	sorted := func(files []*chart.File) []*chart.File {
+		files = slices.DeleteFunc(slices.Clone(files), func(f *chart.File) bool { return f == nil || f.Name == "requirements.lock" })
+		return slices.SortedFunc(slices.Values(files), func(a, b *chart.File) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	form := chart.Chart{Metadata: c.Metadata, Templates: sorted(c.Templates), Files: sorted(c.Files), Schema: c.Schema}
+	if len(c.Values) > 0 {
+		form.Values = c.Values
+	}
+	// Both came from JSON or YAML, so both can be written.
+	encoded, _ := json.Marshal(form)
+	return encoded
+}
+
+// Adopt marks the last revision as ours. Its content is not rewritten: a newer Helm may have stored fields in it
+// that this one would drop.
+func (s *Session) Adopt(mark Mark) error {
+	last := s.History().Last()
+	return s.relabel(*last, mark.labels(last.Revision), mark.annotations())
+}
+
+// relabel changes the metadata of a record, if that is as it was read. An empty value removes its key.
+func (s *Session) relabel(record Record, labels, annotations map[string]string) error {
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string             `json:"resourceVersion"`
+			Labels          map[string]*string `json:"labels"`
+			Annotations     map[string]*string `json:"annotations"`
+		} `json:"metadata"`
+	}
+	nullable := func(changes map[string]string) map[string]*string {
+		result := map[string]*string{}
+		for key, value := range changes {
+			if result[key] = nil; value != "" {
+				result[key] = &value
+			}
+		}
+		return result
+	}
+	patch.Metadata.ResourceVersion = record.ResourceVersion
+	patch.Metadata.Labels, patch.Metadata.Annotations = nullable(labels), nullable(annotations)
+	encoded, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	secret, err := s.core.Secrets(s.target.StorageNamespace).Patch(s.ctx, secretName(s.target.Name, record.Revision),
+		types.MergePatchType, encoded, metav1.PatchOptions{FieldManager: fieldManager})
+	if err != nil {
+		return fmt.Errorf("labelling revision %d: %w", record.Revision, err)
+	}
+	s.setHistory(s.History().with(readRecord(secret)))
+	return nil
+}

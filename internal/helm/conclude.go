@@ -1,0 +1,127 @@
+package helm
+
+import (
+	"errors"
+	"strings"
+)
+
+// maxFailure bounds the text kept with a revision.
+const maxFailure = 2000
+
+// conclude records how the revision that an action made has ended, and then tidies the history.
+func (s *Session) conclude(d *driver, c *cluster, maxHistory int, failure error) error {
+	current := d.current
+	if current == nil {
+		return failure
+	}
+	if failure == nil {
+		current.release.SetStatus(Deployed, d.mark.Message)
+	} else {
+		current.fail(c.outcome(), s.redacted(failure).Error())
+	}
+	if err := s.update(current); err != nil {
+		return errors.Join(failure, err)
+	}
+	// The revision stands whatever becomes of these; the next one tries again.
+	if err := errors.Join(s.supersede(), s.prune(c, maxHistory)); err != nil {
+		s.warn(err.Error())
+	}
+	return failure
+}
+
+func (c *cluster) outcome() Outcome {
+	switch {
+	case c.interrupted:
+		return Interrupted
+	case c.faulted:
+		return Faulted
+	default:
+		return ""
+	}
+}
+
+func (s *Stored) fail(outcome Outcome, failure string) {
+	failure = strings.ToValidUTF8(failure[:min(len(failure), maxFailure)], "")
+	s.release.SetStatus(Failed, failure)
+	s.meta.Labels = overlay(s.meta.Labels, map[string]string{labelOutcome: outcome.label(s.release.Version)})
+	s.meta.Annotations = overlay(s.meta.Annotations, map[string]string{noteFailure: failure})
+}
+
+// supersede leaves only the newest deployed revision deployed.
+func (s *Session) supersede() error {
+	history := s.History()
+	for _, record := range history {
+		if record.Status != Deployed || record.Revision == history.Deployed().Revision {
+			continue
+		}
+		stored, err := s.Stored(record.Revision)
+		if err != nil {
+			return err
+		}
+		stored.release.Info.Status = Superseded
+		if err := s.update(stored); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prune deletes the oldest records down to limit, but for those that are still needed.
+func (s *Session) prune(c *cluster, limit int) error {
+	history := s.History()
+	if limit == 0 || len(history) <= limit {
+		return nil
+	}
+	needed, err := c.needed(history)
+	if err != nil {
+		return err
+	}
+	for _, record := range history {
+		if len(s.History()) > limit && !needed[record.Revision] {
+			if err := s.remove(record.Revision); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// needed are the last revision, the deployed one, and each failed one that alone knows of some object.
+func (c *cluster) needed(history History) (map[int]bool, error) {
+	needed := map[int]bool{history.Last().Revision: true}
+	if deployed := history.Deployed(); deployed != nil {
+		needed[deployed.Revision] = true
+	}
+	live, known := history.live(), map[identity]bool{}
+	for i := len(live) - 1; i >= 0; i-- {
+		stored, err := c.Stored(live[i].Revision)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := c.build(stored.release.Manifest, false)
+		if err != nil {
+			return nil, err
+		}
+		for _, info := range objects {
+			if !known[identify(info)] {
+				known[identify(info)], needed[live[i].Revision] = true, true
+			}
+		}
+	}
+	return needed, nil
+}
+
+// Abandon closes the last revision, whose action nobody is running any more, so that another can follow.
+func (s *Session) Abandon(why string) error {
+	stored, err := s.Stored(s.History().Last().Revision)
+	if err != nil {
+		return err
+	}
+	if stored.release.Info.Status == Uninstalling {
+		// What it left is taken over or removed by the install that follows.
+		stored.release.SetStatus(Uninstalled, why)
+	} else {
+		stored.fail(Interrupted, why)
+	}
+	return s.update(stored)
+}

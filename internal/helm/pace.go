@@ -1,0 +1,90 @@
+package helm
+
+import (
+	"sync"
+	"time"
+)
+
+// Patience is how an action waits.
+type Patience struct {
+	// Timeout bounds each wait: that for a hook, and that for the workloads.
+	Timeout time.Duration
+	// Workloads is false if only hooks are waited for.
+	Workloads bool
+	Jobs      bool
+}
+
+// Pace lets the owner of an action see what it waits for, change how long, and end the wait.
+type Pace struct {
+	onWait  func()
+	changed chan struct{}
+
+	mu          sync.Mutex
+	patience    Patience
+	waitingFor  string
+	interrupted string
+}
+
+// NewPace returns a Pace. onWait is called, on the action's goroutine, whenever it waits for something new.
+func NewPace(patience Patience, onWait func()) *Pace {
+	return &Pace{patience: patience, onWait: onWait, changed: make(chan struct{}, 1)}
+}
+
+// WaitingFor says what the action last waited for.
+func (p *Pace) WaitingFor() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.waitingFor
+}
+
+// Adjust applies to the wait that is under way too.
+func (p *Pace) Adjust(patience Patience) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.patience != patience {
+		p.patience = patience
+		p.wake()
+	}
+}
+
+// Interrupt ends this wait and every later one. Writes are never cut off.
+func (p *Pace) Interrupt(why string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.interrupted == "" {
+		p.interrupted = why
+		p.wake()
+	}
+}
+
+func (p *Pace) wake() {
+	select {
+	case p.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (p *Pace) read() (patience Patience, interrupted string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.patience, p.interrupted
+}
+
+func (p *Pace) waitFor(what string) {
+	p.mu.Lock()
+	isNew := p.waitingFor != what
+	p.waitingFor = what
+	p.mu.Unlock()
+	if isNew {
+		p.onWait()
+	}
+}
+
+func (p *Pace) pause(length time.Duration) {
+	timer := time.NewTimer(length)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-p.changed:
+	}
+}

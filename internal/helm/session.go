@@ -1,0 +1,141 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/storage"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/helmward/helmward/internal/redact"
+)
+
+// Session is one look at a release and at most one action on it. One goroutine at a time may use it, except for
+// History.
+type Session struct {
+	ctx     context.Context //nolint:containedctx // Helm's interfaces take none.
+	engine  *Engine
+	target  Target
+	opened  time.Time
+	config  *rest.Config
+	http    *http.Client
+	core    corev1client.CoreV1Interface
+	dynamic dynamic.Interface
+	// Secrets are removed from every error and warning.
+	secrets redact.Secrets
+	stored  map[int]*Stored
+
+	mu       sync.Mutex
+	history  History
+	warnings []string
+}
+
+// Open starts a session from a history that was just read from the API server. The session outlives ctx: a request
+// that is cut off would leave its outcome unknown, so actions are ended through their Pace.
+func (e *Engine) Open(ctx context.Context, target Target, history History, secrets redact.Secrets) (*Session, error) {
+	s := &Session{
+		ctx: context.WithoutCancel(ctx), engine: e, target: target, opened: time.Now(),
+		config: rest.CopyConfig(e.config), http: e.http, secrets: secrets, stored: map[int]*Stored{}, history: history,
+	}
+	s.config.WarningHandler, s.config.WarningHandlerWithContext = nil, warningHandler{s}
+	var err error
+	if s.dynamic, err = dynamic.NewForConfigAndClient(s.config, s.http); err != nil {
+		return nil, err
+	}
+	binary := rest.CopyConfig(s.config)
+	binary.ContentType = runtime.ContentTypeProtobuf
+	s.core, err = corev1client.NewForConfigAndClient(binary, s.http)
+	return s, err
+}
+
+// History returns the records as the session last read or wrote them.
+func (s *Session) History() History {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.history
+}
+
+func (s *Session) setHistory(history History) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.history = history
+}
+
+// Warnings returns what the API server warned of, such as unknown fields.
+func (s *Session) Warnings() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.warnings)
+}
+
+func (s *Session) warn(message string) {
+	message = s.secrets.From(message)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.warnings, message) {
+		s.warnings = append(s.warnings, message)
+	}
+}
+
+type warningHandler struct{ session *Session }
+
+func (h warningHandler) HandleWarningHeaderWithContext(_ context.Context, _ int, _, message string) {
+	h.session.warn(message)
+}
+
+// redacted is the only way that an error of an action leaves the package.
+func (s *Session) redacted(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(s.secrets.From(err.Error()))
+}
+
+// configuration wires a driver and a client into Helm.
+func (s *Session) configuration(d *driver, c *cluster) (*action.Configuration, error) {
+	apis, err := s.engine.apis.current()
+	if err != nil {
+		return nil, err
+	}
+	return &action.Configuration{
+		RESTClientGetter: configGetter{s.config},
+		Releases:         storage.Init(d),
+		KubeClient:       c,
+		Capabilities:     apis.capabilities,
+		Log:              func(string, ...any) {},
+	}, nil
+}
+
+// configGetter serves `lookup`. With capabilities preset and CRDs applied beforehand, Helm asks it for nothing else.
+type configGetter struct{ config *rest.Config }
+
+func (g configGetter) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(g.config), nil }
+
+func (configGetter) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (configGetter) ToRESTMapper() (meta.RESTMapper, error) { return nil, errors.ErrUnsupported }
+
+// transient tells a failure of the API server, or of the way to it, from its refusal of a request.
+func transient(err error) bool {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		code := status.Status().Code
+		return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || apierrors.IsConflict(err)
+	}
+	var network net.Error
+	return errors.As(err, &network) || errors.Is(err, io.ErrUnexpectedEOF)
+}

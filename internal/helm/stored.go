@@ -1,0 +1,207 @@
+package helm
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+)
+
+const (
+	secretType = "helm.sh/release.v1"
+	secretKey  = "release"
+	// maxRecordSize bounds what a Secret of 1 MiB may unpack to.
+	maxRecordSize = 256 << 20
+)
+
+// Stored is a whole revision, as Helm's Secret holds it.
+type Stored struct {
+	release *release.Release
+	meta    metav1.ObjectMeta
+}
+
+// Namespace is where the revision was installed.
+func (s *Stored) Namespace() string { return s.release.Namespace }
+
+// Values are the values that the revision was given.
+func (s *Stored) Values() map[string]any { return s.release.Config }
+
+// Chart returns the name and the version of the revision's chart.
+func (s *Stored) Chart() (name, version string) {
+	return s.release.Chart.Metadata.Name, s.release.Chart.Metadata.Version
+}
+
+// HookRunning tells whether a hook was started and is not known to have ended.
+func (s *Stored) HookRunning() bool {
+	return slices.ContainsFunc(s.release.Hooks, func(h *release.Hook) bool { return h.LastRun.Phase == release.HookPhaseRunning })
+}
+
+// Stored reads a revision, once in a session.
+func (s *Session) Stored(revision int) (*Stored, error) {
+	if stored, ok := s.stored[revision]; ok {
+		return stored, nil
+	}
+	name := secretName(s.target.Name, revision)
+	secret, err := s.core.Secrets(s.target.StorageNamespace).Get(s.ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading revision %d: %w", revision, err)
+	}
+	decoded, err := decode(secret.Data[secretKey])
+	if err != nil {
+		return nil, fmt.Errorf("revision %d is corrupt; restore or delete Secret %s/%s", revision, secret.Namespace, name)
+	}
+	// What was decided from the labels must be what Helm sees.
+	decoded.Name, decoded.Version, decoded.Info.Status = s.target.Name, revision, Status(secret.Labels["status"])
+	s.stored[revision] = &Stored{release: decoded, meta: secret.ObjectMeta}
+	return s.stored[revision], nil
+}
+
+// create writes a new revision. It fails if someone else has taken the number.
+func (s *Session) create(stored *Stored) error {
+	secret, err := stored.secret("createdAt")
+	if err != nil {
+		return err
+	}
+	if secret, err = s.core.Secrets(s.target.StorageNamespace).Create(s.ctx, secret, metav1.CreateOptions{FieldManager: fieldManager}); err != nil {
+		return fmt.Errorf("recording revision %d: %w", stored.release.Version, err)
+	}
+	s.wrote(stored, secret)
+	return nil
+}
+
+// persistence rides out a restart of the API server: a write that is lost here costs a revision.
+var persistence = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 8}
+
+// update rewrites a revision.
+func (s *Session) update(stored *Stored) error {
+	secret, err := stored.secret("modifiedAt")
+	if err != nil {
+		return err
+	}
+	// The UID keeps us off a namesake, and no resource version is given so that a repeated write succeeds.
+	secret.UID = stored.meta.UID
+	var written *corev1.Secret
+	if err := retry.OnError(persistence, func(err error) bool { return transient(err) && !apierrors.IsConflict(err) }, func() (err error) {
+		written, err = s.core.Secrets(s.target.StorageNamespace).Update(s.ctx, secret, metav1.UpdateOptions{FieldManager: fieldManager})
+		return err
+	}); err != nil {
+		return fmt.Errorf("recording revision %d as %s: %w", stored.release.Version, stored.release.Info.Status, err)
+	}
+	s.wrote(stored, written)
+	return nil
+}
+
+func (s *Session) wrote(stored *Stored, secret *corev1.Secret) {
+	stored.meta = secret.ObjectMeta
+	s.stored[stored.release.Version] = stored
+	s.setHistory(s.History().with(readRecord(secret)))
+}
+
+func (s *Session) remove(revision int) error {
+	err := s.core.Secrets(s.target.StorageNamespace).Delete(s.ctx, secretName(s.target.Name, revision), metav1.DeleteOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting the record of revision %d: %w", revision, err)
+	}
+	s.setHistory(s.History().without(revision))
+	return nil
+}
+
+// secret is the revision in Helm's format. stamp is the label that gets the time.
+func (s *Stored) secret(stamp string) (*corev1.Secret, error) {
+	encoded, err := encode(s.release)
+	if err != nil {
+		return nil, err
+	}
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        secretName(s.release.Name, s.release.Version),
+			Annotations: s.meta.Annotations,
+			Labels: overlay(s.meta.Labels, map[string]string{
+				"owner": "helm", "name": s.release.Name, "version": strconv.Itoa(s.release.Version),
+				"status": s.release.Info.Status.String(), stamp: strconv.FormatInt(time.Now().Unix(), 10),
+			}),
+		},
+		Type: secretType,
+		Data: map[string][]byte{secretKey: encoded},
+	}, nil
+}
+
+// compressors are reused because each holds a megabyte.
+var compressors = sync.Pool{New: func() any {
+	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
+	return compressor
+}}
+
+// encode compresses lightly, which saves half the CPU of an upgrade, and as hard as Helm does only when it must.
+func encode(r *release.Release) ([]byte, error) {
+	plain, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	light := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(light)
+	encoded := pack(light, plain)
+	if len(encoded) > corev1.MaxSecretSize {
+		hard, _ := gzip.NewWriterLevel(nil, gzip.BestCompression)
+		encoded = pack(hard, plain)
+	}
+	if len(encoded) > corev1.MaxSecretSize {
+		return nil, tooLarge(r, len(encoded))
+	}
+	return encoded, nil
+}
+
+func pack(compressor *gzip.Writer, plain []byte) []byte {
+	var packed bytes.Buffer
+	compressor.Reset(&packed)
+	// Writing to a buffer cannot fail.
+	_, _ = compressor.Write(plain)
+	_ = compressor.Close()
+	return base64.StdEncoding.AppendEncode(nil, packed.Bytes())
+}
+
+func tooLarge(r *release.Release, size int) error {
+	values, _ := json.Marshal(r.Config)
+	parts := slices.Concat(r.Chart.Templates, r.Chart.Files,
+		[]*chart.File{{Name: "the rendered manifest", Data: []byte(r.Manifest)}, {Name: "the values", Data: values}})
+	slices.SortStableFunc(parts, func(a, b *chart.File) int { return len(b.Data) - len(a.Data) })
+	message := fmt.Sprintf("the release takes %d KiB, and Helm's Secret holds 1024; leave files out with .helmignore. Largest are", size>>10)
+	for _, part := range parts[:min(3, len(parts))] {
+		message += fmt.Sprintf(" %s (%d KiB),", part.Name, len(part.Data)>>10)
+	}
+	return errors.New(message[:len(message)-1])
+}
+
+func decode(encoded []byte) (*release.Release, error) {
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)))
+	if err != nil {
+		return nil, err
+	}
+	plain, err := io.ReadAll(io.LimitReader(unzipped, maxRecordSize))
+	if err != nil {
+		return nil, err
+	}
+	var decoded release.Release
+	if err := json.Unmarshal(plain, &decoded); err != nil {
+		return nil, err
+	}
+	if decoded.Info == nil || decoded.Chart == nil || decoded.Chart.Metadata == nil || slices.Contains(decoded.Hooks, nil) {
+		return nil, errors.New("incomplete record")
+	}
+	return &decoded, nil
+}

@@ -1,0 +1,43 @@
+package helm
+
+import (
+	"cmp"
+
+	"helm.sh/helm/v3/pkg/action"
+)
+
+// Uninstall removes the release's objects and then its records. It can be run again after any failure.
+func (s *Session) Uninstall(disableHooks bool, pace *Pace) error {
+	return s.redacted(s.uninstall(disableHooks, pace))
+}
+
+func (s *Session) uninstall(disableHooks bool, pace *Pace) error {
+	d, c, err := s.prepare(pace)
+	if err != nil {
+		return err
+	}
+	d.current = d.visible[len(d.visible)-1]
+	if d.current.release.Info.Status != Uninstalled {
+		config, err := s.configuration(d, c)
+		if err != nil {
+			return err
+		}
+		uninstall := action.NewUninstall(config)
+		uninstall.DisableHooks, uninstall.KeepHistory = disableHooks, true
+		if _, err := uninstall.Run(s.target.Name); err != nil {
+			// Helm says only that deleting failed.
+			return cmp.Or(c.unswept, err)
+		}
+	}
+	// Helm asks for no deletion if the last revision has no objects.
+	if err := c.sweep(nil); err != nil {
+		return err
+	}
+	// The newest goes last: it is the one that says whose the release is and that it is on its way out.
+	for _, record := range s.History() {
+		if err := s.remove(record.Revision); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+// Package inputs gathers what a HelmRelease refers to: its values and its chart. The webhook and the reconciler
+// both use it, so a refusal and a condition describe a fault in the same words.
+package inputs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/source"
+)
+
+// Limits bound the values of one release.
+type Limits struct {
+	MaxValuesSize       int64
+	MaxValuesReferences int
+}
+
+// Getter reads ConfigMaps, Secrets and ChartSources.
+type Getter interface {
+	Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error
+}
+
+// Resolver gathers the inputs of releases.
+type Resolver struct {
+	Objects Getter
+	Sources *source.Sources
+	Limits  Limits
+}
+
+// Problem is why an input cannot be had.
+type Problem struct {
+	// Field has the path, the value and the way out.
+	Field *field.Error
+	// Reason is the reason of the condition that reports it. It is Progressing while a fetch goes on.
+	Reason string
+}
+
+func invalid(reason string, path *field.Path, value, format string, args ...any) *Problem {
+	return &Problem{Reason: reason, Field: field.Invalid(path, value, fmt.Sprintf(format, args...))}
+}
+
+// Describe joins the messages of problems.
+func Describe(problems []Problem) string {
+	messages := make([]string, len(problems))
+	for i, problem := range problems {
+		messages[i] = problem.Field.Error()
+	}
+	return strings.Join(messages, "; ")
+}
+
+// The kinds of object that a release refers to.
+const (
+	KindConfigMap   = "ConfigMap"
+	KindSecret      = "Secret"
+	KindChartSource = "ChartSource"
+)
+
+// Reference is an object that a release refers to.
+type Reference struct {
+	Kind string
+	types.NamespacedName
+}
+
+func (r Reference) String() string { return r.Kind + " " + r.NamespacedName.String() }
+
+// References lists the objects that a release names itself.
+func References(release *v1.HelmRelease) []Reference {
+	var found []Reference
+	if ref := release.Spec.Chart.SourceRef; ref != nil {
+		found = append(found, Reference{KindChartSource, ref.From(release.Namespace)})
+	}
+	if ref, _ := chartSecret(release); ref != nil {
+		found = append(found, *ref)
+	}
+	for _, entry := range valuesEntries(release) {
+		found = append(found, entry.object)
+	}
+	return found
+}
+
+// get reads a referenced object. wayOut is what can be done if it is missing, besides creating it.
+func (r *Resolver) get(ctx context.Context, path *field.Path, ref Reference, into client.Object, wayOut string) *Problem {
+	switch err := r.Objects.Get(ctx, ref.NamespacedName, into); {
+	case apierrors.IsNotFound(err):
+		return invalid(v1.ReasonReferenceNotFound, path, ref.Name, "there is no such %s in namespace %s; create it first%s", ref.Kind, ref.Namespace, wayOut)
+	case err != nil:
+		return invalid(v1.ReasonReferenceFailed, path, ref.Name, "%s could not be read: %v", ref, err)
+	}
+	return nil
+}
+
+// data returns the keys of a ConfigMap or a Secret.
+func (r *Resolver) data(ctx context.Context, path *field.Path, ref Reference, wayOut string) (map[string][]byte, *Problem) {
+	if ref.Kind == KindSecret {
+		var secret corev1.Secret
+		problem := r.get(ctx, path, ref, &secret, wayOut)
+		return secret.Data, problem
+	}
+	var configMap corev1.ConfigMap
+	problem := r.get(ctx, path, ref, &configMap, wayOut)
+	data := map[string][]byte{}
+	for key, content := range configMap.BinaryData {
+		data[key] = content
+	}
+	for key, content := range configMap.Data {
+		data[key] = []byte(content)
+	}
+	return data, problem
+}

@@ -1,0 +1,61 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Kind sorts failures by what can be done about them.
+type Kind int
+
+// The kinds of failure.
+const (
+	// Invalid is a reference that can never work as it is written.
+	Invalid Kind = iota
+	// NotFound is an answer of the source: it does not have this.
+	NotFound
+	// Denied is an answer of the source: the credentials do not do.
+	Denied
+	// BadChart is content that cannot be used.
+	BadChart
+	// Unreachable is the lack of an answer.
+	Unreachable
+	// Pending is a fetch that goes on in the background.
+	Pending
+
+	// mismatch is an archive that is not what the index promised. Callers see it as BadChart.
+	mismatch
+)
+
+// Part is the part of a request that a failure is about.
+type Part int
+
+// The parts of a request.
+const (
+	PartURL Part = iota
+	PartCredentials
+	PartName
+	PartVersion
+)
+
+// Error is a failure to resolve a chart. Its message never holds credentials.
+type Error struct {
+	Kind    Kind
+	Part    Part
+	Message string
+	// retryAfter is how long the server asked to be left alone.
+	retryAfter time.Duration
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func failure(kind Kind, part Part, format string, args ...any) *Error {
+	return &Error{Kind: kind, Part: part, Message: fmt.Sprintf(format, args...)}
+}
+
+// asError finds an Error that a library has wrapped.
+func asError(err error) *Error {
+	found, _ := errors.AsType[*Error](err)
+	return found
+}

@@ -1,0 +1,187 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/helmward/helmward/internal/lru"
+)
+
+const (
+	maxTransports     = 64
+	longestRetryAfter = time.Hour
+)
+
+// web makes HTTP requests, with one connection pool for each set of TLS files.
+type web struct {
+	transports *lru.Cache[tlsFiles, *http.Transport]
+}
+
+func newWeb() *web {
+	return &web{transports: lru.New(maxTransports, func(_ tlsFiles, t *http.Transport) { t.CloseIdleConnections() })}
+}
+
+func (w *web) transport(files tlsFiles) (*http.Transport, error) {
+	if transport, ok := w.transports.Get(files); ok {
+		return transport, nil
+	}
+	config, err := files.config()
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{
+		Proxy:             http.ProxyFromEnvironment,
+		DialContext:       (&net.Dialer{Control: guard}).DialContext,
+		TLSClientConfig:   config,
+		ForceAttemptHTTP2: true,
+		IdleConnTimeout:   90 * time.Second,
+		// Without pings, requests would go on using a connection whose other end has vanished.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	}
+	w.transports.Put(files, transport, 1)
+	return transport, nil
+}
+
+// client returns a client that shows the location's credentials to the home origin alone, after redirects too.
+func (w *web) client(location Location, home *url.URL) *http.Client {
+	return &http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
+		request = request.Clone(request.Context())
+		request.Header.Set("User-Agent", "helmward")
+		credentials := location.Credentials
+		if !location.PassCredentials && origin(request.URL) != origin(home) {
+			credentials = Credentials{tls: tlsFiles{ca: credentials.tls.ca}}
+		}
+		if credentials.username != "" {
+			request.SetBasicAuth(credentials.username, credentials.password)
+		}
+		transport, err := w.transport(credentials.tls)
+		if err != nil {
+			return nil, err
+		}
+		return transport.RoundTrip(request)
+	})}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+// download is one file to get.
+type download struct {
+	address *url.URL
+	// etag, if set, is that of the copy at hand.
+	etag string
+	// verbatim asks for the bytes as they are stored. Some servers call a .tgz gzip-encoded, and Go would unpack it.
+	verbatim bool
+	limit    limit
+}
+
+// limit is a size and the flag that sets it.
+type limit struct {
+	bytes int64
+	flag  string
+}
+
+func (l limit) exceeded(what string) *Error {
+	return failure(BadChart, PartURL, "%s is larger than %s (%s)", what, bytesText(l.bytes), l.flag)
+}
+
+func bytesText(size int64) string {
+	return resource.NewQuantity(size, resource.BinarySI).String()
+}
+
+type downloaded struct {
+	content   []byte
+	etag      string
+	unchanged bool
+}
+
+func (d download) with(ctx context.Context, client *http.Client) (downloaded, *Error) {
+	what := Shown(d.address.String())
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.address.String(), nil)
+	if err != nil {
+		return downloaded{}, failure(Invalid, PartURL, "%s is not a valid URL", what)
+	}
+	if d.etag != "" {
+		request.Header.Set("If-None-Match", d.etag)
+	}
+	if d.verbatim {
+		request.Header.Set("Accept-Encoding", "identity")
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return downloaded{}, networkFailure(what, err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	switch {
+	case response.StatusCode == http.StatusNotModified && d.etag != "":
+		return downloaded{etag: d.etag, unchanged: true}, nil
+	case response.StatusCode != http.StatusOK:
+		return downloaded{}, statusFailure(what, response.StatusCode, response.Header)
+	case response.ContentLength > d.limit.bytes:
+		return downloaded{}, d.limit.exceeded(what)
+	}
+	content, err := io.ReadAll(io.LimitReader(response.Body, d.limit.bytes+1))
+	switch {
+	case err != nil:
+		return downloaded{}, networkFailure(what, err)
+	case int64(len(content)) > d.limit.bytes:
+		return downloaded{}, d.limit.exceeded(what)
+	}
+	return downloaded{content: content, etag: response.Header.Get("ETag")}, nil
+}
+
+func networkFailure(what string, err error) *Error {
+	if own := asError(err); own != nil {
+		return own
+	}
+	// These two wrappers add a URL that may hold a token, and a local port that differs each time.
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err
+	}
+	if wrapper, ok := errors.AsType[*net.OpError](err); ok && wrapper.Source != nil {
+		err = wrapper.Err
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return failure(Unreachable, PartURL, "%s: %v; if a private CA signed it, put that in ca.crt of the secretRef", what, err)
+	}
+	if strings.Contains(err.Error(), "tls: certificate required") {
+		return failure(Denied, PartCredentials, "%s asks for a client certificate; put tls.crt and tls.key in the secretRef", what)
+	}
+	return failure(Unreachable, PartURL, "%s is unreachable: %v", what, err)
+}
+
+func statusFailure(what string, code int, header http.Header) *Error {
+	status := strconv.Itoa(code) + " " + cmp.Or(http.StatusText(code), "(unknown status)")
+	switch {
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		return failure(Denied, PartCredentials, "%s answered %s; name a Secret with credentials that it accepts in secretRef", what, status)
+	case code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= http.StatusInternalServerError:
+		err := failure(Unreachable, PartURL, "%s is unreachable: it answered %s", what, status)
+		err.retryAfter = retryAfter(header.Get("Retry-After"))
+		return err
+	default:
+		return failure(NotFound, PartURL, "%s answered %s", what, status)
+	}
+}
+
+func retryAfter(header string) time.Duration {
+	var wait time.Duration
+	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
+		wait = time.Duration(seconds) * time.Second
+	} else if until, err := http.ParseTime(header); err == nil {
+		wait = time.Until(until)
+	}
+	return min(max(wait, 0), longestRetryAfter)
+}
