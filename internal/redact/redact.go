@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Mask stands where secret text was.
@@ -37,8 +38,7 @@ func (s Secrets) From(message string) string {
 		if len(secret) < shortest {
 			continue
 		}
-		quoted := strconv.Quote(secret)
-		for _, form := range []string{strings.TrimSpace(secret), quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))} {
+		for _, form := range forms(secret) {
 			if form = fold(form); len(form) < window {
 				hideWord(hidden, folded, form)
 			}
@@ -61,6 +61,17 @@ func (s Secrets) From(message string) string {
 	return strings.ToValidUTF8(shown.String(), "")
 }
 
+// forms returns the ways in which a secret may be spelled.
+func forms(secret string) []string {
+	quoted := strconv.Quote(secret)
+	spelled := []string{strings.TrimSpace(secret), quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))}
+	// Inside a longer text, such as user:password, base64 may start its groups of three at another byte.
+	for skipped := 1; skipped < 3 && len(secret) >= window; skipped++ {
+		spelled = append(spelled, base64.StdEncoding.EncodeToString([]byte(secret[skipped:])))
+	}
+	return spelled
+}
+
 // fold lowers ASCII letters only, so that positions stay the same.
 func fold(text string) string {
 	folded := []byte(text)
@@ -74,11 +85,10 @@ func fold(text string) string {
 
 // hideWord hides a short secret wherever it is not a part of a longer word.
 func hideWord(hidden []bool, message, word string) {
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(message) && (unicode.IsLetter(rune(message[i])) || unicode.IsDigit(rune(message[i])))
-	}
+	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 	for at := range len(message) {
-		if len(word) >= shortest && strings.HasPrefix(message[at:], word) && !inWord(at-1) && !inWord(at+len(word)) {
+		after, found := strings.CutPrefix(message[at:], word)
+		if found && len(word) >= shortest && !inWord(utf8.DecodeLastRuneInString(message[:at])) && !inWord(utf8.DecodeRuneInString(after)) {
 			hide(hidden, at, len(word))
 		}
 	}

@@ -1,0 +1,57 @@
+package redact_test
+
+import (
+	"encoding/base64"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/helmward/helmward/internal/redact"
+)
+
+const password = "Correct-Horse-Battery"
+
+func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func TestFrom(t *testing.T) {
+	for name, c := range map[string]struct {
+		secrets       redact.Secrets
+		message, want string
+	}{
+		"no secrets":                            {nil, "got " + password, "got " + password},
+		"a message that holds none":             {redact.Secrets{password}, "timed out", "timed out"},
+		"every occurrence":                      {redact.Secrets{password}, password + " or " + password, "*** or ***"},
+		"the seven characters that YAML quotes": {redact.Secrets{password}, "cannot unmarshal `Correct...`", "cannot unmarshal `***...`"},
+		"six characters are a coincidence":      {redact.Secrets{password}, "not correc.", "not correc."},
+		"after upper":                           {redact.Secrets{password}, "got " + strings.ToUpper(password), "got ***"},
+		"after b64enc":                          {redact.Secrets{password}, "got " + encoded(password), "got ***"},
+		"after quote":                           {redact.Secrets{"a\"b\\c\nd"}, "got " + strconv.Quote("a\"b\\c\nd"), `got "***"`},
+		"one line of many":                      {redact.Secrets{"first line\nsecond line\n"}, "at [second line]", "at [***]"},
+		"two that overlap are one mask":         {redact.Secrets{"abcdefgh", "efghijkl"}, "(abcdefghijkl)", "(***)"},
+		"a short one as a word":                 {redact.Secrets{"s3cr"}, `value "s3cr" is bad`, `value "***" is bad`},
+		"a short one as the whole message":      {redact.Secrets{"s3cr"}, "s3cr", "***"},
+		"a short one without its line break":    {redact.Secrets{"s3cr\n"}, "got s3cr.", "got ***."},
+		"a short one in typographic quotes":     {redact.Secrets{"s3cr"}, "got “s3cr”", "got “***”"},
+		"a short one inside a word stays":       {redact.Secrets{"port"}, "imported porté", "imported porté"},
+		"masking a tiny one would tell it":      {redact.Secrets{"1", "on", ""}, "1 pod on 1 node", "1 pod on 1 node"},
+		"white space is no secret":              {redact.Secrets{"    "}, "a b", "a b"},
+		"half a character is not left behind":   {redact.Secrets{"abcdefé"}, "abcdefè!", "***!"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if got := c.secrets.From(c.message); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+// Charts encode texts such as user:password, and base64 spells the password differently at each of three offsets.
+func TestFromFindsASecretInsideLongerBase64(t *testing.T) {
+	for _, user := range []string{"ab:", "abc:", "abcd:"} {
+		message := encoded(user + password + "@db")
+		middle := message[12:24]
+		if got := (redact.Secrets{password}).From(message); strings.Contains(got, middle) {
+			t.Errorf("after %q the password is still in %q", user, got)
+		}
+	}
+}
