@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"bufio"
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +22,8 @@ var sourceComment = regexp.MustCompile(`(?m)^# Source: (\S+)`)
 // Parse returns the objects of a manifest, with lists flattened. Its errors quote no content, which may be secret.
 func Parse(text string) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
+	// The reader loses a last line that has no line break and exactly fills its buffer.
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(strings.TrimSuffix(text, "\n") + "\n")))
 	for number := 1; ; number++ {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
@@ -29,6 +31,8 @@ func Parse(text string) ([]*unstructured.Unstructured, error) {
 		}
 		if err == nil {
 			objects, err = appendDocument(objects, document)
+		} else {
+			err = errors.New("a line begins with --- and goes on; indent it if it is a part of a value")
 		}
 		if err != nil {
 			if source := sourceComment.FindSubmatch(document); source != nil {
@@ -42,15 +46,18 @@ func Parse(text string) ([]*unstructured.Unstructured, error) {
 func appendDocument(objects []*unstructured.Unstructured, document []byte) ([]*unstructured.Unstructured, error) {
 	encoded, err := yaml.YAMLToJSON(document)
 	if err != nil {
-		return nil, err
+		return nil, yamlFailure(err)
 	}
 	object := &unstructured.Unstructured{}
-	if err := json.Unmarshal(encoded, &object.Object); err != nil || object.Object == nil {
-		return objects, err
+	if json.Unmarshal(encoded, &object.Object) != nil {
+		return nil, errors.New("it is not an object")
+	}
+	if object.Object == nil {
+		return objects, nil
 	}
 	// The accessors of an unstructured object drop all labels without a word if one of them is a number.
 	if err := json.Unmarshal(encoded, &metav1.PartialObjectMetadata{}); err != nil {
-		return nil, err
+		return nil, metadataFailure(err)
 	}
 	if object.GetAPIVersion() == "" || object.GetKind() == "" {
 		return nil, errors.New("an object has no apiVersion or no kind")
@@ -69,6 +76,21 @@ func appendDocument(objects []*unstructured.Unstructured, document []byte) ([]*u
 		}
 	}
 	return objects, nil
+}
+
+// yamlFailure keeps a syntax error, which is fixed text after a line number. The parser's other errors quote content.
+func yamlFailure(err error) error {
+	if strings.HasPrefix(err.Error(), "yaml: line ") {
+		return err
+	}
+	return errors.New("it is not valid YAML; a value that begins with a sign such as * or { needs quotes")
+}
+
+func metadataFailure(err error) error {
+	if wrong, ok := errors.AsType[*stdjson.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s holds something other than a value of type %s", wrong.Field, wrong.Type)
+	}
+	return errors.New("its metadata is malformed")
 }
 
 // Name describes an object as messages do: "Deployment shop/web".
