@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// maxIndex bounds the list that a path can make.
+// maxIndex bounds the sum of the indexes in a path, and so the lists that it can make.
 const maxIndex = 9999
 
 // Path is a place in the values.
@@ -22,6 +22,7 @@ type segment struct {
 // ParsePath reads a path such as `a.b[0].c`. A backslash takes the next character literally.
 func ParsePath(text string) (Path, error) {
 	var path Path
+	var sum uint64
 	for rest := text; ; {
 		key, after, err := cutKey(rest)
 		if err != nil {
@@ -33,6 +34,9 @@ func ParsePath(text string) (Path, error) {
 			index, err := strconv.ParseUint(digits, 10, 16)
 			if !closed || err != nil || index > maxIndex {
 				return nil, fmt.Errorf(`brackets must hold an index from 0 to %d; write \[ for a bracket in a key`, maxIndex)
+			}
+			if sum += index; sum > maxIndex {
+				return nil, fmt.Errorf("the indexes add up to more than %d; use shorter lists", maxIndex)
 			}
 			path, rest = append(path, segment{index: int(index)}), after
 		}

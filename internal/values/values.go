@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	goyaml "go.yaml.in/yaml/v2"
-	"sigs.k8s.io/yaml"
 
 	"github.com/helmward/helmward/internal/redact"
 )
@@ -106,13 +105,8 @@ func Parse(content []byte) (map[string]any, error) {
 		if _, ok := document.(map[any]any); !ok {
 			return nil, errNotAMap
 		}
-		// Helm's decoder takes one document at a time. It makes every key a string and every number a float64.
-		single, err := goyaml.Marshal(document)
+		values, err := asHelmValues(document)
 		if err != nil {
-			return nil, err
-		}
-		var values map[string]any
-		if err := yaml.Unmarshal(single, &values); err != nil {
 			return nil, fmt.Errorf("the content cannot be Helm values: %w", err)
 		}
 		merge(merged, values)
