@@ -43,8 +43,9 @@ func Chart(loaded *chart.Chart) (string, error) {
 }
 
 // isPackaging tells the files that `helm package` and `helm dependency` rewrite with the content unchanged.
+// What Chart.yaml and requirements.yaml say counts through the metadata.
 func isPackaging(file *chart.File) bool {
-	return file.Name == "Chart.yaml" || file.Name == "Chart.lock" || file.Name == "requirements.lock" ||
+	return slices.Contains([]string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock"}, file.Name) ||
 		strings.HasPrefix(file.Name, "charts/")
 }
 
