@@ -2,6 +2,7 @@ package charts
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -45,26 +46,31 @@ func measure(archive io.Reader, budget *int64, depth int) error {
 	if err != nil {
 		return fmt.Errorf("not a gzipped archive: %w", err)
 	}
-	// Headers are bounded too: an archive may consist of nothing else.
-	stream := &io.LimitedReader{R: unzipped, N: *budget + 1<<20}
+	// Headers count too, as they are read: an archive may consist of nothing else.
+	allowance := *budget + 1
+	stream := &io.LimitedReader{R: unzipped, N: allowance}
+	var charged int64
 	for entries := tar.NewReader(stream); ; {
 		header, err := entries.Next()
+		unpaid := max(allowance-stream.N-charged, 0)
+		*budget -= unpaid
 		switch {
-		case stream.N <= 0:
+		case *budget < 0:
 			return ErrTooLarge
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return fmt.Errorf("reading the archive: %w", err)
-		}
-		const headerSize = 512
-		if header.Size > *budget-headerSize {
+		case header.Size > *budget:
 			return ErrTooLarge
 		}
-		*budget -= header.Size + headerSize
+		// Content counts by its stated size, which for a sparse file is more than is read. A folder's may be negative.
+		size := max(header.Size, 0)
+		*budget -= size
+		charged += unpaid + size
 		if isSubchart(header) {
 			// Helm skips some archives under charts/, so one that is broken is left for Helm to judge.
-			if err := measure(entries, budget, depth+1); errors.Is(err, ErrTooLarge) {
+			if err := measure(withoutByteOrderMark(entries), budget, depth+1); errors.Is(err, ErrTooLarge) {
 				return err
 			}
 		}
@@ -72,6 +78,16 @@ func measure(archive io.Reader, budget *int64, depth int) error {
 }
 
 func isSubchart(header *tar.Header) bool {
-	name := path.Clean(strings.ReplaceAll(header.Name, `\`, "/"))
+	name := path.Clean("/" + strings.ReplaceAll(header.Name, `\`, "/"))
 	return path.Ext(name) == ".tgz" && strings.Contains(name, "/charts/")
+}
+
+// withoutByteOrderMark drops what Helm drops from the start of every file, an archive too.
+func withoutByteOrderMark(file io.Reader) io.Reader {
+	const mark = "\ufeff"
+	buffered := bufio.NewReader(file)
+	if start, _ := buffered.Peek(len(mark)); string(start) == mark {
+		_, _ = buffered.Discard(len(mark))
+	}
+	return buffered
 }

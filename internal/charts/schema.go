@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 )
@@ -62,10 +64,26 @@ func validate(schema []byte, values map[string]any) error {
 		return err
 	}
 	if err := compiled.Validate(values); err != nil {
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+			sortFindings(failure)
+		}
 		_, findings, _ := strings.Cut(err.Error(), "\n")
 		return errors.New(strings.Join(strings.Fields(findings), " "))
 	}
 	return nil
+}
+
+// sortFindings makes the message the same each time. The validator finds them in the random order of a map.
+func sortFindings(failure *jsonschema.ValidationError) {
+	if extra, ok := failure.ErrorKind.(*kind.AdditionalProperties); ok {
+		slices.Sort(extra.Properties)
+	}
+	texts := make(map[*jsonschema.ValidationError]string, len(failure.Causes))
+	for _, cause := range failure.Causes {
+		sortFindings(cause)
+		texts[cause] = fmt.Sprint(cause.InstanceLocation, cause.SchemaURL, cause.ErrorKind)
+	}
+	slices.SortFunc(failure.Causes, func(a, b *jsonschema.ValidationError) int { return strings.Compare(texts[a], texts[b]) })
 }
 
 // dropOutsideReferences makes a `$ref` to another document accept anything, so that a chart that points at the

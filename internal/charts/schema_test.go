@@ -1,0 +1,91 @@
+package charts_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/test/testchart"
+)
+
+func check(t *testing.T, files testchart.Chart, given string) error {
+	t.Helper()
+	var values map[string]any
+	if err := json.Unmarshal([]byte(given), &values); err != nil {
+		t.Fatal(err)
+	}
+	resolved, err := load(t, files).Resolve(values)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return charts.CheckSchema(resolved, values)
+}
+
+func withSchema(schema string) testchart.Chart {
+	return testchart.New("web", "1.0.0").With("values.schema.json", schema)
+}
+
+func TestCheckSchema(t *testing.T) {
+	web := withSchema(`{"$schema": "http://json-schema.org/draft-07/schema#", "required": ["message"],
+		"properties": {"port": {"$ref": "#/definitions/port"}}, "definitions": {"port": {"type": "integer"}}}`)
+	demanding := umbrella().With("charts/cache/values.schema.json", `{"required": ["size"]}`)
+	for name, c := range map[string]struct {
+		files        testchart.Chart
+		values, want string
+	}{
+		"no schema takes anything":              {umbrella(), `{"port": "x"}`, ""},
+		"the chart's defaults count":            {web, `{}`, ""},
+		"a whole float is an integer":           {web, `{"port": 80.0}`, ""},
+		"a reference within the schema applies": {web, `{"port": "x"}`, "values.schema.json of web: - at '/port': got string, want integer"},
+		"null removes a default":                {web, `{"message": null}`, "missing property 'message'"},
+		"a subchart is checked under its alias": {demanding, `{}`, "values.schema.json of store"},
+		"against its own values":                {demanding, `{"store": {"size": 1}}`, ""},
+		"unless it is switched off":             {demanding, `{"store": {"enabled": false}}`, ""},
+		"a schema that is not JSON":             {withSchema("{"), `{}`, "values.schema.json of web"},
+		"a schema that refers only to itself":   {withSchema(`{"$ref": "#"}`), `{}`, "cycle"},
+	} {
+		t.Run(name, func(t *testing.T) { expect(t, check(t, c.files, c.values), c.want) })
+	}
+}
+
+// The message goes into a condition, and one that differs on each pass would rewrite the status on each pass.
+func TestCheckSchemaSaysTheSameEachTime(t *testing.T) {
+	files := withSchema(`{"patternProperties": {"^[a-d]$": {"type": "string"}}, "additionalProperties": false}`)
+	const values = `{"a": 1, "b": 1, "c": 1, "d": 1, "x": 1, "y": 1, "z": 1}`
+	first := check(t, files, values)
+	if first == nil {
+		t.Fatal("the values passed")
+	}
+	for range 20 {
+		expect(t, check(t, files, values), first.Error())
+	}
+}
+
+func TestSchemaLoadsNoFileAndNoURL(t *testing.T) {
+	// Were it loaded, this would refuse all values as a schema and accept all schemas as a metaschema.
+	const outside = `{"required": ["properties"]}`
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		t.Errorf("%s was fetched", request.URL)
+		_, _ = fmt.Fprint(w, outside)
+	}))
+	defer server.Close()
+	path := filepath.Join(t.TempDir(), "outside.json")
+	if err := os.WriteFile(path, []byte(outside), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for kind, target := range map[string]string{"URL": server.URL + "/outside.json", "file": "file://" + path, "path": path} {
+		for name, c := range map[string]struct{ schema, want string }{
+			"a reference accepts anything":       {`{"allOf": [{"$ref": %q}]}`, ""},
+			"the rest of the schema still holds": {`{"$ref": %q, "required": ["port"]}`, "missing property 'port'"},
+			"a dynamic reference is refused":     {`{"$dynamicRef": %q}`, "failing loading"},
+			"a metaschema is refused":            {`{"$schema": %q, "properties": {}}`, "failing loading"},
+		} {
+			t.Run(kind+"/"+name, func(t *testing.T) { expect(t, check(t, withSchema(fmt.Sprintf(c.schema, target)), `{}`), c.want) })
+		}
+	}
+}
