@@ -23,12 +23,17 @@ func parseHTTP(text string) (*url.URL, *Error) {
 
 // Shown returns an address without the parts that may hold a password or a token.
 func Shown(text string) string {
-	text, _, _ = strings.Cut(text, "?")
-	if scheme, rest, ok := strings.Cut(text, "://"); ok && strings.HasPrefix(scheme, "http") {
-		if host, _, _ := strings.Cut(rest, "/"); strings.Contains(host, "@") {
-			return scheme + "://" + rest[strings.LastIndex(host, "@")+1:]
+	if scheme, rest, ok := strings.Cut(text, "://"); ok {
+		// A password with a / or a ? in it spoils the address, and then any @ may be where it ends.
+		authority := rest
+		if _, err := url.Parse(text); err == nil {
+			authority = rest[:strings.IndexAny(rest+"/", "/?#")]
+		}
+		if at := strings.LastIndex(authority, "@"); at >= 0 && (scheme != "ssh" || strings.Contains(rest[:at], ":")) {
+			text = scheme + "://" + rest[at+1:]
 		}
 	}
+	text, _, _ = strings.Cut(text, "?")
 	return text
 }
 
@@ -44,7 +49,13 @@ func guard(_, address string, _ syscall.RawConn) error {
 	if err != nil {
 		return err
 	}
-	if ip := target.Addr().Unmap(); ip.IsLinkLocalUnicast() || ip.IsLinkLocalMulticast() {
+	return refuseLinkLocal(target.Addr().String())
+}
+
+// refuseLinkLocal lets a host name pass, as only an address can be judged.
+func refuseLinkLocal(host string) error {
+	parsed, _ := netip.ParseAddr(host)
+	if ip := parsed.Unmap(); ip.IsLinkLocalUnicast() || ip.IsLinkLocalMulticast() {
 		return failure(Invalid, PartURL, "%s is a link-local address, which is never a source", ip)
 	}
 	return nil

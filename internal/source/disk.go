@@ -43,9 +43,15 @@ func openDisk(ctx context.Context, cacheDir string, budget int64) (*disk, error)
 	return d, nil
 }
 
+// touch marks a file as used, and tells whether it is still there.
+func (d *disk) touch(key string) bool {
+	_, ok := d.files.Get(key)
+	return ok
+}
+
 // read returns nil if there is no such file.
 func (d *disk) read(key string) []byte {
-	if _, ok := d.files.Get(key); !ok {
+	if !d.touch(key) {
 		return nil
 	}
 	content, err := os.ReadFile(filepath.Join(d.dir, key)) //nolint:gosec // Keys are hashes.

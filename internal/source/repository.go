@@ -117,7 +117,8 @@ func (r repository) index(ctx context.Context, fresh Freshness) answer[*index] {
 		},
 		fetch: func(ctx context.Context, previous *index) (*index, *Error) {
 			fetched, err := r.fetchIndex(ctx, address, previous)
-			if err == nil && fetched != previous {
+			// An index that never changes would otherwise be the first file to go, and be missed in the next outage.
+			if err == nil && (fetched != previous || !r.disk.touch(key)) {
 				if encoded, err := json.Marshal(fetched); err == nil {
 					r.disk.write(key, encoded)
 				}

@@ -56,8 +56,14 @@ func (w *web) transport(files tlsFiles) (*http.Transport, error) {
 // client returns a client that shows the location's credentials to the home origin alone, after redirects too.
 func (w *web) client(location Location, home *url.URL) *http.Client {
 	return &http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
+		// Behind a proxy, the dialer's guard sees only the proxy.
+		if err := refuseLinkLocal(request.URL.Hostname()); err != nil {
+			return nil, err
+		}
 		request = request.Clone(request.Context())
 		request.Header.Set("User-Agent", "helmward")
+		// After a redirect it holds the previous address, with any token in its query.
+		request.Header.Del("Referer")
 		credentials := location.Credentials
 		if !location.PassCredentials && origin(request.URL) != origin(home) {
 			credentials = Credentials{tls: tlsFiles{ca: credentials.tls.ca}}

@@ -1,0 +1,203 @@
+package source
+
+import (
+	"compress/gzip"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/helmward/helmward/test/chartrepo"
+	"github.com/helmward/helmward/test/testchart"
+)
+
+func TestRanges(t *testing.T) {
+	repo := serve(t, nil, "0.9.0+a", "0.9.0+b", "1.2.0", "1.9.0", "1.10.0", "v2.0.0", "3.0.0-rc.1")
+	sources := start(t, roomy(t))
+	for name, c := range map[string]struct{ wanted, want string }{
+		"empty is the newest stable":       {"", "v2.0.0"},
+		"so is a star":                     {"*", "v2.0.0"},
+		"versions are compared as numbers": {"1.x", "1.10.0"},
+		"two bounds":                       {">=1.2 <1.10", "1.9.0"},
+		"an exact version":                 {"1.2.0", "1.2.0"},
+		"a v need not be typed":            {"2.0.0", "v2.0.0"},
+		"-0 lets prereleases in":           {">=1.0.0-0", "3.0.0-rc.1"},
+		"builds differ only in their text": {"0.9.0+b", "0.9.0+b"},
+	} {
+		t.Run(name, func(t *testing.T) { subject{sources.Sources, t}.resolves(ask(repo.URL, c.wanted), cached, c.want) })
+	}
+	expectRequests(t, repo, 1, 0)
+}
+
+func TestRefusalsOfWhatWasAskedFor(t *testing.T) {
+	repo := serve(t, nil, "1.0.0", "1.1.0", "1.2.0", "2.0.0")
+	base := testchart.New("base", "1.0.0")
+	repo.Publish(testchart.New("early", "0.3.0-rc.1").Archive(), base.With("Chart.yaml", base["Chart.yaml"]+"type: library").Archive())
+	repo.PublishAs("junk", "1.0.0", []byte("no archive"))
+	for name, c := range map[string]struct {
+		chart, version string
+		want           Error
+	}{
+		"no match lists the newest":    {"web", "^7", refusal(NotFound, PartVersion, "no version of web matches; newest are 2.0.0, 1.2.0, 1.1.0")},
+		"only prereleases suggests -0": {"early", "*", refusal(NotFound, PartVersion, `"^0.3.0-0"`)},
+		"latest is not a range":        {"web", "latest", refusal(Invalid, PartVersion, "leave it out for the newest")},
+		"a typo gets the nearest":      {"wbe", "", refusal(NotFound, PartName, "nearest are web, ")},
+		"a library":                    {"base", "", refusal(BadChart, PartName, "base 1.0.0: it is a library chart")},
+		"an archive that is no chart":  {"junk", "", refusal(BadChart, PartVersion, "junk 1.0.0 is not a valid chart")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			request := ask(repo.URL, c.version)
+			request.Name = c.chart
+			start(t, roomy(t)).fails(request, cached, c.want)
+		})
+	}
+	t.Run("the suggested range works", func(t *testing.T) {
+		request := ask(repo.URL, "^0.3.0-0")
+		request.Name = "early"
+		start(t, roomy(t)).resolves(request, cached, "0.3.0-rc.1")
+	})
+}
+
+func TestRefusalsOfWhatWasAnswered(t *testing.T) {
+	for name, c := range map[string]struct {
+		answer chartrepo.Interceptor
+		want   Error
+	}{
+		"no index":                {chartrepo.Status(http.StatusNotFound), refusal(NotFound, PartURL, "not a chart repository")},
+		"a web page":              {withIndex("\n<!DOCTYPE html><p style=\"a: b\">c: d</p>"), refusal(NotFound, PartURL, "it is a web page")},
+		"other YAML":              {withIndex("status: ok"), refusal(NotFound, PartURL, "it has no apiVersion")},
+		"an empty repository":     {nil, refusal(NotFound, PartName, "no charts at all")},
+		"forbidden":               {chartrepo.Status(http.StatusForbidden), refusal(Denied, PartCredentials, "403 Forbidden")},
+		"a failing server":        {chartrepo.Status(http.StatusBadGateway), refusal(Unreachable, PartURL, "502 Bad Gateway")},
+		"a 304 that nobody asked": {chartrepo.Status(http.StatusNotModified), refusal(NotFound, PartURL, "304")},
+		"a listed archive is gone": {
+			withIndex(listing("gone.tgz", "")), refusal(BadChart, PartVersion, "the index lists web 1.0.0, but"),
+		},
+		"an archive at a file: URL": {
+			withIndex(listing("file://"+t.TempDir()+"/web.tgz", "")), refusal(BadChart, PartVersion, "must be a URL that begins with"),
+		},
+		"a download that breaks off": {
+			func(w http.ResponseWriter, _ *http.Request) bool {
+				w.Header().Set("Content-Length", "1000")
+				_, _ = io.WriteString(w, "apiVersion: v1\n")
+				return true
+			},
+			refusal(Unreachable, PartURL, "unexpected EOF"),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			repo := serve(t, nil)
+			repo.Intercept(c.answer)
+			start(t, roomy(t)).fails(ask(repo.URL, ""), cached, c.want)
+		})
+	}
+}
+
+func TestLayouts(t *testing.T) {
+	elsewhere := serve(t, nil, "1.0.0")
+	archive := string(packed("1.0.0"))
+	sum := checksum([]byte(archive))
+	for name, c := range map[string]struct{ base, indexAt, index, archiveAt string }{
+		"relative to a folder":       {"/stable", "/stable/index.yaml", listing("a/web.tgz", sum), "/stable/a/web.tgz"},
+		"a trailing slash":           {"/stable/", "/stable/index.yaml", listing("web.tgz", sum), "/stable/web.tgz"},
+		"above the folder":           {"/stable", "/stable/index.yaml", listing("../web.tgz", sum), "/web.tgz"},
+		"from the root":              {"/stable", "/stable/index.yaml", listing("/web.tgz", sum), "/web.tgz"},
+		"an escaped slash stays":     {"/a%2Fb", "/a%2Fb/index.yaml", listing("web.tgz", sum), "/a%2Fb/web.tgz"},
+		"a query is passed on":       {"/?sig=1", "/index.yaml?sig=1", listing("web.tgz", sum), "/web.tgz?sig=1"},
+		"unless the entry has one":   {"/?sig=1", "/index.yaml?sig=1", listing("web.tgz?sig=2", sum), "/web.tgz?sig=2"},
+		"another host":               {"", "/index.yaml", listing(elsewhere.URL+"/web-1.0.0.tgz", sum), ""},
+		"a digest in another format": {"", "/index.yaml", listing("web.tgz", "sha256:"+strings.ToUpper(sum)), "/web.tgz"},
+		"a JSON index":               {"", "/index.yaml", `{"apiVersion":"v1","entries":{"web":[{"version":"1.0.0","urls":["a\/web.tgz"]}]}}`, "/a/web.tgz"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			repo := serve(t, nil)
+			repo.Intercept(files(map[string]string{c.indexAt: c.index, c.archiveAt: archive}))
+			start(t, roomy(t)).resolves(ask(repo.URL+c.base, ""), cached, "1.0.0")
+		})
+	}
+}
+
+func TestAnArchiveThatIsCalledGzipEncodedIsNotUnpackedOnTheWay(t *testing.T) {
+	repo := serve(t, nil, "1.0.0")
+	repo.Intercept(func(w http.ResponseWriter, request *http.Request) bool {
+		if strings.HasSuffix(request.URL.Path, ".tgz") {
+			w.Header().Set("Content-Encoding", "gzip")
+		}
+		return false
+	})
+	start(t, roomy(t)).resolves(ask(repo.URL, ""), cached, "1.0.0")
+}
+
+func TestAnArchiveThatDoesNotMatchTheIndex(t *testing.T) {
+	republished := testchart.New("web", "1.0.0").With("README.md", "new").Archive()
+
+	t.Run("is taken if the index has caught up", func(t *testing.T) {
+		repo, sources := serve(t, nil, "1.0.0"), start(t, roomy(t))
+		if described, _, err := sources.Probe(t.Context(), ask(repo.URL, "").Location, cached); err != nil || described != "charts in the index: 1" {
+			t.Fatalf("the probe gave %q, %v", described, err)
+		}
+		repo.Publish(republished)
+		sources.resolves(ask(repo.URL, ""), Freshness{LastGood: true}, "1.0.0")
+		expectRequests(t, repo, 2, 2)
+	})
+	t.Run("is refused after a second look, until it is mended", func(t *testing.T) {
+		repo, sources := serve(t, nil, "1.0.0"), start(t, roomy(t))
+		repo.Intercept(files(map[string]string{"/web-1.0.0.tgz": string(republished)}))
+		want := "has the digest " + checksum(republished) + ", but the index says " + checksum(packed("1.0.0"))
+		if failed := sources.fails(ask(repo.URL, ""), cached, refusal(BadChart, PartVersion, want)); failed.At.IsZero() {
+			t.Error("no time is set for another try")
+		}
+		expectRequests(t, repo, 2, 2)
+		if sources.Remembered(t.Context(), ask(repo.URL, ""), "1.0.0") != nil {
+			t.Error("the refused archive was stored")
+		}
+		repo.Intercept(nil)
+		sources.resolves(ask(repo.URL, ""), anew, "1.0.0")
+	})
+}
+
+func TestSizeLimits(t *testing.T) {
+	archive := packed("1.0.0")
+	index := listing("web-1.0.0.tgz", "") + strings.Repeat("#", 4000)
+	plain := files(map[string]string{"/index.yaml": index, "/web-1.0.0.tgz": string(archive)})
+	unannounced := func(w http.ResponseWriter, request *http.Request) bool {
+		w.(http.Flusher).Flush()
+		return plain(w, request)
+	}
+	compressed := func(w http.ResponseWriter, request *http.Request) bool {
+		if request.URL.Path != "/index.yaml" {
+			return plain(w, request)
+		}
+		w.Header().Set("Content-Encoding", "gzip")
+		zipped := gzip.NewWriter(w)
+		_, _ = io.WriteString(zipped, index)
+		return zipped.Close() == nil
+	}
+	// Three files of one block each, their headers, and the two blocks that end a tar.
+	const unpacked = 8 * 512
+	limitIndex := func(o *Options, short int64) { o.MaxIndexSize = int64(len(index)) - short }
+	limitArchive := func(o *Options, short int64) { o.MaxArchiveSize = int64(len(archive)) - short }
+	limitUnpacked := func(o *Options, short int64) { o.MaxUnpackedSize = unpacked - short }
+
+	for name, c := range map[string]struct {
+		answer chartrepo.Interceptor
+		limit  func(o *Options, short int64)
+		want   Error
+	}{
+		"an index":                           {plain, limitIndex, refusal(BadChart, PartURL, "--max-index-size")},
+		"an index that is small on the wire": {compressed, limitIndex, refusal(BadChart, PartURL, "--max-index-size")},
+		"an archive":                         {plain, limitArchive, refusal(BadChart, PartVersion, "--max-archive-size")},
+		"an archive of unknown length":       {unannounced, limitArchive, refusal(BadChart, PartVersion, "--max-archive-size")},
+		"an archive once it is unpacked":     {plain, limitUnpacked, refusal(BadChart, PartVersion, "--max-unpacked-size")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			repo := serve(t, nil)
+			repo.Intercept(c.answer)
+			exact, past := roomy(t), roomy(t)
+			c.limit(&exact, 0)
+			c.limit(&past, 1)
+			start(t, exact).resolves(ask(repo.URL, ""), cached, "1.0.0")
+			start(t, past).fails(ask(repo.URL, ""), cached, c.want)
+		})
+	}
+}
