@@ -64,7 +64,8 @@ func (p *Pace) wake() {
 	}
 }
 
-func (p *Pace) read() (patience Patience, interrupted string) {
+// State returns the patience, and why the action was interrupted, if it was.
+func (p *Pace) State() (patience Patience, interrupted string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.patience, p.interrupted

@@ -95,6 +95,11 @@ type Record struct {
 	ResourceVersion   string
 }
 
+// Succeeded tells whether the revision is deployed, or was.
+func (r Record) Succeeded() bool {
+	return r.Status == Deployed || r.Status == Superseded
+}
+
 // labelCoding fits a SHA-256 into the 63 characters of a label.
 var labelCoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
 

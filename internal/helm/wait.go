@@ -23,7 +23,7 @@ const (
 func (c *cluster) await(workloads bool, check func() (waitingFor string, err error)) error {
 	began := time.Now()
 	for pause := firstPoll; ; pause = min(2*pause, longestPoll) {
-		patience, interrupted := c.pace.read()
+		patience, interrupted := c.pace.State()
 		if workloads && !patience.Workloads {
 			return nil
 		}
@@ -54,7 +54,7 @@ func (c *cluster) Wait(objects kube.ResourceList, _ time.Duration) error {
 		return err
 	}
 	return c.awaitAll(objects, true, func(info *resource.Info) (string, error) {
-		patience, _ := c.pace.read()
+		patience, _ := c.pace.State()
 		return readiness.Workload(objectOf(info), patience.Jobs)
 	})
 }

@@ -1,0 +1,47 @@
+// Helmward is an admission webhook and a reconciler for Helm releases.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmward/helmward/internal/crdcheck"
+)
+
+func main() {
+	// Helm prints values through package log.
+	log.SetOutput(io.Discard)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "helmward:", err)
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "helmward",
+		Short:         "Refuse broken Helm releases at kubectl apply, and upgrade the others only when they change",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(webhookCommand(), reconcilerCommand(), &cobra.Command{
+		Use:   "crds",
+		Short: "Print the CRDs that this binary needs",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			_, err := command.OutOrStdout().Write(crdcheck.YAML())
+			return err
+		},
+	})
+	return root
+}

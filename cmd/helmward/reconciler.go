@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmward/helmward/internal/process"
+	"github.com/helmward/helmward/reconciler"
+)
+
+func reconcilerCommand() *cobra.Command {
+	var (
+		s           server
+		options     reconciler.Options
+		leaderElect bool
+	)
+	command := &cobra.Command{
+		Use:   "reconciler",
+		Short: "Install, upgrade and uninstall Helm releases",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if s.Trim = reconciler.Trim; leaderElect {
+				s.Lease = "helmward"
+			}
+			return s.run(command.Context(), func(ctx context.Context, p *process.Process) error { return reconciler.Setup(ctx, p, options) })
+		},
+	}
+	flags := command.Flags()
+	s.addFlags(flags)
+	countFlag(flags, &options.Workers, "workers", "4", "releases worked on at a time; one that waits does not count")
+	durationFlag(flags, &options.Interval, "charts-sync-interval", "3m", "how often a source is polled, unless a release or its ChartSource says")
+	durationFlag(flags, &options.StallTimeout, "stall-timeout", "5m", "how long queued work may stand still before /healthz fails")
+	flags.BoolVar(&leaderElect, "leader-elect", true, "work only while holding a lease; turn off only where one reconciler runs")
+	flags.StringVar(&s.LeaseNamespace, "leader-election-namespace", "", "namespace of the lease; without it, the pod's own")
+	return command
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/process"
+	"github.com/helmward/helmward/internal/source"
+)
+
+// server holds the flags that the webhook and the reconciler share.
+type server struct {
+	process.Options
+	kubeconfig          string
+	logFormat, logLevel string
+}
+
+func (s *server) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "kubeconfig file; without it, KUBECONFIG, ~/.kube/config or the pod's service account")
+	flags.StringVar(&s.HealthAddr, "health-addr", ":8081", "address of /healthz and /readyz; 0 serves none")
+	flags.StringVar(&s.MetricsAddr, "metrics-addr", ":8080", "address of /metrics; 0 serves none")
+	durationFlag(flags, &s.StartTimeout, "start-timeout", "1m", "how long the API server may take to answer at start, and the caches to sync")
+	choiceFlag(flags, &s.logFormat, "log-format", "format of the log", "text", "json")
+	choiceFlag(flags, &s.logLevel, "log-level", "least level that is logged", "info", "debug", "error")
+	addInputFlags(flags, &s.Sources, &s.Limits)
+}
+
+func addInputFlags(flags *pflag.FlagSet, sources *source.Options, limits *inputs.Limits) {
+	flags.StringVar(&sources.CacheDir, "cache-dir", "", "folder that keeps indexes and charts across restarts; without it, a temporary one")
+	sizeFlag(flags, &sources.DiskBudget, "cache-disk-size", "1Gi", "most that the cache folder holds")
+	sizeFlag(flags, &sources.MemoryBudget, "cache-memory-size", "128Mi", "most memory that parsed indexes and loaded charts hold")
+	durationFlag(flags, &sources.Timeout, "fetch-timeout", "1m", "deadline of one fetch from a source")
+	sizeFlag(flags, &sources.MaxIndexSize, "max-index-size", "200Mi", "largest repository index")
+	sizeFlag(flags, &sources.MaxArchiveSize, "max-archive-size", "50Mi", "largest chart archive")
+	sizeFlag(flags, &sources.MaxUnpackedSize, "max-unpacked-size", "100Mi", "largest unpacked chart, nested archives included")
+	sizeFlag(flags, &limits.MaxValuesSize, "max-values-size", "4Mi", "largest values file")
+	countFlag(flags, &limits.MaxValuesReferences, "max-values-references", "100", "most references to values in one release")
+}
+
+// run starts a process, lets setup add its work, and returns when it ends.
+func (s *server) run(ctx context.Context, setup func(context.Context, *process.Process) error) error {
+	ctx = logr.NewContext(ctx, s.startLog())
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = s.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		return fmt.Errorf("no cluster to talk to; set --kubeconfig or KUBECONFIG: %w", err)
+	}
+	if s.Sources.CacheDir == "" {
+		if s.Sources.CacheDir, err = os.MkdirTemp("", "helmward-"); err != nil {
+			return fmt.Errorf("set --cache-dir to a folder that can be written: %w", err)
+		}
+		defer func() { _ = os.RemoveAll(s.Sources.CacheDir) }()
+	}
+	p, err := process.New(ctx, config, s.Options)
+	if err != nil {
+		return err
+	}
+	if err := setup(ctx, p); err != nil {
+		return err
+	}
+	return p.Run(ctx)
+}
+
+func (s *server) startLog() logr.Logger {
+	options := &slog.HandlerOptions{Level: map[string]slog.Level{"debug": -1, "error": slog.LevelError}[s.logLevel]}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if s.logFormat == "json" {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	logger := logr.FromSlogHandler(handler)
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+	return logger
+}

@@ -1,0 +1,108 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/crdcheck"
+)
+
+func (p *Process) mapper(*rest.Config, *http.Client) (meta.RESTMapper, error) {
+	return p.live.RESTMapper(), nil
+}
+
+// checkCRDs is the first thing that a process asks of the API server.
+func (p *Process) checkCRDs(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, p.options.StartTimeout)
+	defer cancel()
+	if err := crdcheck.Check(ctx, p.live); errors.Is(err, crdcheck.ErrStale) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("cannot start without the API server's answer: %w", err)
+	}
+	// CRDs that were applied a moment ago are not served yet.
+	var unserved error
+	if wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
+		for _, crd := range crdcheck.BuiltIn() {
+			kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+			if _, unserved = p.live.RESTMapper().RESTMapping(kind, v1.GroupVersion.Version); unserved != nil {
+				return false, nil //nolint:nilerr // It is reported if it lasts.
+			}
+		}
+		return true, nil
+	}) != nil {
+		return fmt.Errorf("the CRDs are installed but not served; see their conditions: %w", unserved)
+	}
+	return nil
+}
+
+// watchCRDs checks again whenever one of our CRDs changes.
+func (p *Process) watchCRDs(ctx context.Context) error {
+	changed := make(chan struct{}, 1)
+	go func() {
+		var retry <-chan time.Time
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-changed:
+			case <-retry:
+			}
+			if err := crdcheck.Check(ctx, p.live); errors.Is(err, crdcheck.ErrStale) {
+				p.fail(err)
+			} else if err != nil && ctx.Err() == nil {
+				log.FromContext(ctx).Error(err, "Cannot check the CRDs; trying again")
+				retry = time.After(5 * time.Second)
+			}
+		}
+	}()
+	return p.onCRD(ctx, func(name string) {
+		if slices.ContainsFunc(crdcheck.BuiltIn(), func(crd *crdcheck.CRD) bool { return crd.Name == name }) {
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		}
+	})
+}
+
+// OnAPIChange calls a function whenever any CRD comes, goes or changes.
+func (p *Process) OnAPIChange(ctx context.Context, changed func()) error {
+	return p.onCRD(ctx, func(string) {
+		if p.synced.Load() {
+			changed()
+		}
+	})
+}
+
+func (p *Process) onCRD(ctx context.Context, changed func(name string)) error {
+	informer, err := p.GetCache().GetInformer(ctx, &metav1.PartialObjectMetadata{
+		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
+	})
+	if err != nil {
+		return err
+	}
+	notify := func(object any) {
+		if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+			changed(name.Name)
+		}
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, object any) { notify(object) },
+	})
+	return err
+}

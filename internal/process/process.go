@@ -1,0 +1,171 @@
+// Package process is what the webhook and the reconciler have in common as programs: the connection to the
+// cluster, the checks at start, the caches, the probes, and the rule that nothing hangs without a word.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/source"
+)
+
+// requestTimeout bounds every request to the API server but a watch.
+const requestTimeout = 30 * time.Second
+
+// Options are the settings of a process.
+type Options struct {
+	HealthAddr, MetricsAddr string
+	// StartTimeout bounds the wait for the API server and for the caches.
+	StartTimeout time.Duration
+	Sources      source.Options
+	Limits       inputs.Limits
+	// Lease, unless empty, is the name of the lease that the process must hold to work.
+	Lease, LeaseNamespace string
+	// Trim makes a watched object smaller before it is cached.
+	Trim func(metav1.Object)
+}
+
+// Process is a manager that has passed the checks at start.
+type Process struct {
+	manager.Manager
+	// Inputs reads from the API server.
+	Inputs inputs.Resolver
+
+	live    client.Client
+	options Options
+	// fail ends the process at once.
+	fail     func(error)
+	failures chan error
+	watches  *watchErrors
+	synced   atomic.Bool
+}
+
+// Scheme has the types that Helmward reads and writes as such.
+func Scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, apiextensionsv1.AddToScheme, v1.AddToScheme)
+	if err := builder.AddToScheme(scheme); err != nil {
+		panic(err)
+	}
+	return scheme
+}
+
+// New checks the CRDs, and returns a process that is yet to be run.
+func New(ctx context.Context, config *rest.Config, options Options) (*Process, error) {
+	config = rest.CopyConfig(config)
+	// The API server's fairness limits us better than a client's guess.
+	config.QPS = -1
+	p := &Process{options: options, failures: make(chan error, 1)}
+	p.fail = func(err error) {
+		select {
+		case p.failures <- err:
+		default:
+		}
+	}
+	p.watches = &watchErrors{fail: p.fail, synced: &p.synced, forbiddenSince: map[string]time.Time{}}
+
+	bounded, scheme := rest.CopyConfig(config), Scheme()
+	bounded.Timeout = min(requestTimeout, options.StartTimeout)
+	boundedHTTP, err := rest.HTTPClientFor(bounded)
+	if err != nil {
+		return nil, err
+	}
+	if p.live, err = client.New(bounded, client.Options{Scheme: scheme, HTTPClient: boundedHTTP}); err != nil {
+		return nil, err
+	}
+	if err := p.checkCRDs(ctx); err != nil {
+		return nil, err
+	}
+	sources, err := source.New(ctx, options.Sources)
+	if err != nil {
+		return nil, err
+	}
+	p.Inputs = inputs.Resolver{Objects: p.live, Sources: sources, Limits: options.Limits}
+	if p.Manager, err = manager.New(config, p.managerOptions(scheme, boundedHTTP)); err != nil {
+		return nil, err
+	}
+	return p, errors.Join(
+		p.watchCRDs(ctx),
+		p.AddHealthzCheck("ping", healthz.Ping),
+		p.AddReadyzCheck("caches", func(*http.Request) error {
+			if !p.synced.Load() {
+				return errors.New("the caches have not synced")
+			}
+			return nil
+		}),
+	)
+}
+
+// GetAPIReader returns a reader that has no cache, and a deadline on every request.
+func (p *Process) GetAPIReader() client.Reader {
+	return p.live
+}
+
+func (p *Process) managerOptions(scheme *runtime.Scheme, bounded *http.Client) manager.Options {
+	return manager.Options{
+		Scheme:                        scheme,
+		MapperProvider:                p.mapper,
+		HealthProbeBindAddress:        p.options.HealthAddr,
+		Metrics:                       metricsserver.Options{BindAddress: p.options.MetricsAddr},
+		LeaderElection:                p.options.Lease != "",
+		LeaderElectionID:              p.options.Lease,
+		LeaderElectionNamespace:       p.options.LeaseNamespace,
+		LeaderElectionReleaseOnCancel: true,
+		Client:                        client.Options{HTTPClient: bounded, FieldOwner: "helmward"},
+		Cache: cache.Options{
+			SyncPeriod:                  new(time.Duration(0)),
+			ReaderFailOnMissingInformer: true,
+			DefaultWatchErrorHandler:    p.watches.handle,
+			DefaultTransform: func(object any) (any, error) {
+				if metadata, ok := object.(metav1.Object); ok {
+					p.options.Trim(metadata)
+				}
+				return object, nil
+			},
+		},
+	}
+}
+
+// Watch adds caches that must have synced before the process is ready.
+func (p *Process) Watch(ctx context.Context, objects ...client.Object) error {
+	for _, object := range objects {
+		if _, err := p.GetCache().GetInformer(ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run returns when ctx is done and the work is finished, or at once when the process cannot go on.
+func (p *Process) Run(ctx context.Context) error {
+	go func() { p.fail(p.Start(ctx)) }()
+	go func() {
+		bounded, cancel := context.WithTimeout(ctx, p.options.StartTimeout)
+		defer cancel()
+		if p.GetCache().WaitForCacheSync(bounded) {
+			p.synced.Store(true)
+		} else if ctx.Err() == nil {
+			p.fail(fmt.Errorf("the caches did not sync within %s (--start-timeout): %w", p.options.StartTimeout, p.watches.cause()))
+		} else {
+			p.fail(nil)
+		}
+	}()
+	return <-p.failures
+}

@@ -1,0 +1,57 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	toolscache "k8s.io/client-go/tools/cache"
+)
+
+const (
+	// forbiddenGrace rides out an API server that has restarted and not yet read its roles.
+	forbiddenGrace = 10 * time.Second
+	// forbiddenMemory is longer than a watch's longest pause between tries.
+	forbiddenMemory = 2 * time.Minute
+)
+
+// watchErrors ends a process whose watch is forbidden, which client-go would try again for ever.
+type watchErrors struct {
+	fail   func(error)
+	synced *atomic.Bool
+
+	mu             sync.Mutex
+	last           error
+	forbiddenSince map[string]time.Time
+}
+
+func (w *watchErrors) handle(ctx context.Context, reflector *toolscache.Reflector, err error) {
+	toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.last = err
+	if !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) {
+		return
+	}
+	since, ok := w.forbiddenSince[err.Error()]
+	if !ok || time.Since(since) > forbiddenMemory {
+		since = time.Now()
+		w.forbiddenSince[err.Error()] = since
+	}
+	if !w.synced.Load() || time.Since(since) >= forbiddenGrace {
+		w.fail(fmt.Errorf("a watch is not allowed; grant it to this service account: %w", err))
+	}
+}
+
+func (w *watchErrors) cause() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.last == nil {
+		return errors.New("the API server has not finished answering")
+	}
+	return w.last
+}

@@ -1,0 +1,98 @@
+package reconciler
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/helm"
+)
+
+const (
+	// reasonWarning is that of an event that passes on a warning of the API server.
+	reasonWarning = "APIWarning"
+	maxEvent      = 1024
+	// eventLife is how long the API server keeps an event. An older revision gets none after a status is lost.
+	eventLife = time.Hour
+)
+
+// events writes the events of one object. Client-go's recorder is not used: it drops all but 25 in a burst, and
+// loses what it has queued when the process is killed.
+type events struct {
+	client  client.Client
+	subject corev1.ObjectReference
+}
+
+func (p *pass) events() events {
+	return events{client: p.client, subject: corev1.ObjectReference{
+		APIVersion: v1.GroupVersion.String(), Kind: "HelmRelease", Namespace: p.release.Namespace, Name: p.release.Name, UID: p.release.UID,
+	}}
+}
+
+// announce tells of new revisions, of how they ended, and of new trouble.
+func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus) {
+	toldOfFailure := false
+	for _, entry := range slices.Backward(after.History) {
+		known := findEntry(before.History, entry)
+		identity := fmt.Sprint(entry.Revision, entry.Time.Unix())
+		if known == nil && time.Since(entry.Time.Time) > eventLife && entry.Reason != v1.CauseAdoption {
+			continue
+		}
+		if known == nil && entry.Message != "" {
+			e.send(ctx, identity, corev1.EventTypeNormal, string(entry.Reason), fmt.Sprintf("revision %d: %s", entry.Revision, entry.Message))
+		}
+		switch ended := known == nil || known.Status != entry.Status; {
+		case ended && entry.Failure != "":
+			toldOfFailure = true
+			e.send(ctx, identity, corev1.EventTypeWarning, "Failed", fmt.Sprintf("revision %d failed: %s", entry.Revision, entry.Failure))
+		case ended && known != nil && entry.Status == helm.Deployed.String():
+			e.send(ctx, identity, corev1.EventTypeNormal, v1.ReasonSucceeded, fmt.Sprintf("revision %d is deployed", entry.Revision))
+		}
+	}
+	var told []string
+	for _, trouble := range []struct {
+		kind   string
+		status metav1.ConditionStatus
+	}{{v1.ConditionReady, metav1.ConditionFalse}, {v1.ConditionChartFetched, metav1.ConditionFalse}, {v1.ConditionDrifted, metav1.ConditionTrue}} {
+		now, earlier := meta.FindStatusCondition(after.Conditions, trouble.kind), meta.FindStatusCondition(before.Conditions, trouble.kind)
+		if now == nil || now.Status != trouble.status || now.Reason == v1.ReasonSuspended || slices.Contains(told, now.Reason) ||
+			earlier != nil && earlier.Reason == now.Reason || toldOfFailure && trouble.kind == v1.ConditionReady {
+			continue
+		}
+		told = append(told, now.Reason)
+		e.warn(ctx, now.Reason, now.Message)
+	}
+}
+
+func (e events) warn(ctx context.Context, reason, message string) {
+	e.send(ctx, rand.Text(), corev1.EventTypeWarning, reason, message)
+}
+
+// send writes one event for an identity and a reason, however often it is called. A failure is only logged.
+func (e events) send(ctx context.Context, identity, kind, reason, message string) {
+	const maxPrefix, suffix = 200, 16
+	now := metav1.Now()
+	prefix := strings.TrimRight(e.subject.Name[:min(len(e.subject.Name), maxPrefix)], ".-")
+	err := e.client.Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cmp.Or(e.subject.Namespace, metav1.NamespaceDefault),
+			Name:      prefix + "." + helm.Token(string(e.subject.UID), identity, reason)[:suffix],
+		},
+		InvolvedObject: e.subject, Type: kind, Reason: reason, Message: clip(message, maxEvent),
+		Source: corev1.EventSource{Component: "helmward"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	})
+	if client.IgnoreAlreadyExists(err) != nil {
+		log.FromContext(ctx).Info("Cannot write an event", "reason", reason, "message", message, "error", err.Error())
+	}
+}

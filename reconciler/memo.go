@@ -1,0 +1,103 @@
+package reconciler
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/helm"
+)
+
+// cacheLag is how long a cache is taken to be behind, rather than ahead, when it differs from what we just saw.
+const cacheLag = 2 * time.Second
+
+// memo is what one pass leaves for the next. Losing it costs requests, never a revision. Passes of one release
+// never overlap, so it needs no lock.
+type memo struct {
+	// written is the HelmRelease after our last write, until the cache has caught up.
+	written *v1.HelmRelease
+	// expected is the history that we last read or wrote, until the cache has caught up.
+	expected      helm.History
+	expectedUntil time.Time
+
+	operation *operation
+	setback   *setback
+
+	// asked is the chart that the spec names, and askedAt is when it began to.
+	asked   *v1.Chart
+	askedAt time.Time
+	// awaited is the fetch whose end wakes the release, and awaitedSince is when the wait for an answer began.
+	awaited      <-chan struct{}
+	awaitedSince time.Time
+}
+
+// setback is a failure that left no record of itself, such as a template that does not render.
+type setback struct {
+	// goal is that of the step that failed. Another goal is tried at once.
+	goal     string
+	verdict  verdict
+	failures int
+}
+
+func (m *memo) newer(cached *v1.HelmRelease) *v1.HelmRelease {
+	if m.written != nil && m.written.UID == cached.UID && isOlder(cached.ResourceVersion, m.written.ResourceVersion) {
+		return m.written.DeepCopy()
+	}
+	m.written = nil
+	return cached
+}
+
+func isOlder(version, other string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, other)
+	return err == nil && order < 0
+}
+
+func (m *memo) expect(history helm.History) {
+	m.expected, m.expectedUntil = history, time.Now().Add(cacheLag)
+}
+
+func (m *memo) history(cached helm.History) helm.History {
+	if time.Now().Before(m.expectedUntil) && !cached.Same(m.expected) {
+		return m.expected
+	}
+	m.expected, m.expectedUntil = nil, time.Time{}
+	return cached
+}
+
+func (m *memo) setBack(goal string, failed verdict) {
+	failures := 1
+	if m.setback != nil && m.setback.goal == goal {
+		failures += m.setback.failures
+	}
+	m.setback = &setback{goal: goal, verdict: failed.until(time.Now().Add(backoff(failures))), failures: failures}
+}
+
+// memos holds the memo of each HelmRelease.
+type memos struct {
+	mu  sync.Mutex
+	all map[types.NamespacedName]*memo
+}
+
+func (m *memos) of(key types.NamespacedName) *memo {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.all[key] == nil {
+		m.all[key] = &memo{}
+	}
+	return m.all[key]
+}
+
+// forget drops the memo of a HelmRelease that is gone. Its operation, if its finalizer was taken from under one,
+// ends first and wakes the key again.
+func (m *memos) forget(key types.NamespacedName) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if running := m.all[key].operation; running != nil && !running.ended() {
+		running.pace.Interrupt("the HelmRelease was removed")
+		return
+	}
+	delete(m.all, key)
+}

@@ -1,0 +1,193 @@
+package reconciler
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/values"
+)
+
+// observation is the facts that a decision rests on.
+type observation struct {
+	now     time.Time
+	history helm.History
+	// rival is another HelmRelease that the history names as its owner.
+	rival   string
+	running *running
+	setback *setback
+
+	values   inputs.Values
+	problems []inputs.Problem
+	source   sourceAnswer
+
+	// missing and terminating are those of the target and storage namespaces that are so.
+	missing, terminating []string
+
+	// stored is what Helm's records hold beyond their labels. It is read only before acting.
+	stored *stored
+	// unreadable is why the records could not be read.
+	unreadable error
+}
+
+// running is an operation that is under way.
+type running struct {
+	step        step
+	waitingFor  string
+	patience    helm.Patience
+	interrupted bool
+}
+
+// stored describes the last revision.
+type stored struct {
+	namespace               string
+	chartName, chartVersion string
+	hookRunning             bool
+	// sameChart is true if, for all that can be told, it has the chart that the source offers.
+	sameChart bool
+	// changed are the paths at which the wanted values differ from its own.
+	changed []string
+}
+
+// observe reads caches, but for the content of a Secret or a ConfigMap that has changed, and a source that is due.
+func (p *pass) observe(ctx context.Context) error {
+	records := metadataList(inputs.KindSecret)
+	if err := p.client.List(ctx, records, client.InNamespace(p.release.GetStorageNamespace()),
+		client.MatchingFields{byRelease: p.release.GetReleaseName()}, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	p.seen.history = p.memo.history(helm.ReadHistory(records.Items))
+	p.observeOwnWork()
+	if err := p.observeRival(ctx); err != nil {
+		return err
+	}
+	if err := p.observeNamespaces(ctx); err != nil {
+		return err
+	}
+	if p.release.DeletionTimestamp == nil && !p.release.Spec.Suspend {
+		p.seen.values, p.seen.problems = p.inputs().Values(ctx, p.release)
+		p.observeSource(ctx)
+		p.seen.now = time.Now()
+	}
+	return nil
+}
+
+// observeOwnWork takes in what our operation is doing, or has done.
+func (p *pass) observeOwnWork() {
+	p.seen.running = nil
+	if op := p.memo.operation; op != nil {
+		// Read in this order, a history with a pending revision always comes with its operation.
+		ended := op.ended()
+		if op.target == targetOf(p.release) {
+			p.seen.history = op.session.History()
+			p.memo.expect(p.seen.history)
+		}
+		if ended {
+			p.memo.collect()
+		} else {
+			p.seen.running = op.observe()
+		}
+	}
+	p.seen.now, p.seen.setback = time.Now(), p.memo.setback
+}
+
+func (p *pass) observeRival(ctx context.Context) error {
+	p.seen.rival = ""
+	stamped := p.seen.history.Current().Stamped()
+	if stamped == nil || stamped.Owner == ownerToken(p.release) {
+		return nil
+	}
+	var claimants v1.HelmReleaseList
+	if err := p.client.List(ctx, &claimants, client.MatchingFields{byNeed: recordsOf(p.release)}, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	for i := range claimants.Items {
+		if claimant := &claimants.Items[i]; ownerToken(claimant) == stamped.Owner {
+			p.seen.rival = client.ObjectKeyFromObject(claimant).String()
+		}
+	}
+	return nil
+}
+
+func (p *pass) observeNamespaces(ctx context.Context) error {
+	for _, name := range slices.Compact([]string{p.release.GetTargetNamespace(), p.release.GetStorageNamespace()}) {
+		namespace := metadataOf(kindNamespace)
+		switch err := p.client.Get(ctx, client.ObjectKey{Name: name}, namespace); {
+		case apierrors.IsNotFound(err) && name == p.release.Namespace:
+			// It holds the HelmRelease, so the cache is only behind.
+		case apierrors.IsNotFound(err):
+			p.seen.missing = append(p.seen.missing, name)
+		case err != nil:
+			return err
+		case namespace.DeletionTimestamp != nil:
+			p.seen.terminating = append(p.seen.terminating, name)
+		}
+	}
+	return nil
+}
+
+// confirm reads the history from the API server, and the last revision whole.
+func (p *pass) confirm(ctx context.Context) {
+	p.seen.unreadable = p.readRecords(ctx)
+	p.seen.now = time.Now()
+}
+
+func (p *pass) readRecords(ctx context.Context) error {
+	target := targetOf(p.release)
+	history, err := p.helm.History(ctx, target)
+	if err != nil {
+		return err
+	}
+	p.seen.history = history
+	p.memo.expect(history)
+	if err := p.observeRival(ctx); err != nil {
+		return err
+	}
+	if p.session, err = p.helm.Open(ctx, target, history, p.seen.values.Secrets); err != nil {
+		return err
+	}
+	last := history.Current().Last()
+	if last == nil || p.release.DeletionTimestamp != nil {
+		return nil
+	}
+	whole, err := p.session.Stored(last.Revision)
+	if err != nil {
+		return err
+	}
+	facts := &stored{namespace: whole.Namespace(), hookRunning: whole.HookRunning(), changed: values.Changed(whole.Values(), p.seen.values.Map)}
+	facts.chartName, facts.chartVersion = whole.Chart()
+	if offered := p.seen.source.Chart; offered != nil && !owns(p.release, history) {
+		facts.sameChart = whole.HasChart(offered)
+	}
+	p.seen.stored = facts
+	return nil
+}
+
+// noteChart returns when the spec began to name its chart, or the zero time if that was before this process.
+func (m *memo) noteChart(release *v1.HelmRelease) time.Time {
+	if !reflect.DeepEqual(m.asked, &release.Spec.Chart) {
+		if m.asked = release.Spec.Chart.DeepCopy(); release.Status.ObservedGeneration != release.Generation {
+			m.askedAt = time.Now()
+		}
+	}
+	return m.askedAt
+}
+
+const kindNamespace = "Namespace"
+
+func metadataOf(kind string) *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: corev1.SchemeGroupVersion.String(), Kind: kind}}
+}
+
+func metadataList(kind string) *metav1.PartialObjectMetadataList {
+	return &metav1.PartialObjectMetadataList{TypeMeta: metadataOf(kind + "List").TypeMeta}
+}

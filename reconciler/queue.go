@@ -1,0 +1,86 @@
+package reconciler
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// queue is a controller's work queue, with the ways into it that are not watches.
+type queue struct {
+	items  atomic.Pointer[priorityqueue.PriorityQueue[reconcile.Request]]
+	passes atomic.Uint64
+	// operations are those that run outside the workers.
+	operations sync.WaitGroup
+
+	mu sync.Mutex
+	// stillSince is when a check first saw work queued with the count of passes at stillAt.
+	stillSince time.Time
+	stillAt    uint64
+}
+
+// build is the controller's NewQueue.
+func (q *queue) build(name string, _ workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+	items := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 10*time.Second)
+	})
+	q.items.Store(&items)
+	return items
+}
+
+func (q *queue) wake(key types.NamespacedName) {
+	(*q.items.Load()).Add(reconcile.Request{NamespacedName: key})
+}
+
+// wakeWhenFetched returns what to pass as awaited the next time.
+func (q *queue) wakeWhenFetched(ctx context.Context, key types.NamespacedName, fetched, awaited <-chan struct{}) <-chan struct{} {
+	if fetched != nil && fetched != awaited {
+		go func() {
+			select {
+			case <-fetched:
+				q.wake(key)
+			case <-ctx.Done():
+			}
+		}()
+	}
+	return fetched
+}
+
+// pollAt asks for a pass at the earliest of the times that are set. It gives way to any change.
+func pollAt(times ...time.Time) reconcile.Result {
+	result := reconcile.Result{Priority: new(handler.LowPriority)}
+	for _, at := range times {
+		if wait := max(time.Until(at), time.Millisecond); !at.IsZero() && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
+			result.RequeueAfter = wait
+		}
+	}
+	return result
+}
+
+func (q *queue) moved() {
+	q.passes.Add(1)
+}
+
+// check fails when every call for as long as limit has found work queued and no pass finished.
+func (q *queue) check(limit time.Duration) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	items, passes := q.items.Load(), q.passes.Load()
+	switch {
+	case items == nil || (*items).Len() == 0:
+		q.stillSince = time.Time{}
+	case q.stillSince.IsZero() || passes != q.stillAt:
+		q.stillSince, q.stillAt = time.Now(), passes
+	case time.Since(q.stillSince) > limit:
+		return fmt.Errorf("%d releases are queued, and none has moved for %s", (*items).Len(), time.Since(q.stillSince).Round(time.Second))
+	}
+	return nil
+}

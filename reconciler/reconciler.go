@@ -1,0 +1,128 @@
+// Package reconciler keeps Helm releases in step with their HelmReleases.
+//
+// A pass observes, which only reads; decides, which is a pure function; acts; and reports. decide.go answers
+// "why did this upgrade?", and status.go is the one place that derives a status.
+package reconciler
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/inputs"
+)
+
+// releases reconciles HelmReleases.
+type releases struct {
+	options Options
+	// client reads from the caches, and writes to the API server.
+	client     client.Client
+	references *references
+	helm       *helm.Engine
+	queue      *queue
+	memos      memos
+}
+
+// pass is one look at one HelmRelease.
+type pass struct {
+	*releases
+	release *v1.HelmRelease
+	memo    *memo
+	seen    observation
+	// session is set once what was seen is confirmed.
+	session *helm.Session
+}
+
+func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	defer r.queue.moved()
+	p := &pass{releases: r, memo: r.memos.of(request.NamespacedName)}
+	if found, err := p.read(ctx, request.NamespacedName); !found {
+		return reconcile.Result{}, err
+	}
+	if err := p.observe(ctx); err != nil {
+		return reconcile.Result{}, err
+	}
+	next := decide(p.release, p.seen)
+	if next.action.restsOnHistory() {
+		// A cache is enough to do nothing on, but not to act on.
+		p.confirm(ctx)
+		next = decide(p.release, p.seen)
+	}
+	if next.action != none {
+		if err := p.act(ctx, next); err != nil || p.release == nil {
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+		p.seen.stored = nil
+		p.observeOwnWork()
+		next = decide(p.release, p.seen)
+	}
+	if err := p.report(ctx, next); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	return p.schedule(ctx, next), nil
+}
+
+// read gets the HelmRelease, no older than our own last write to it.
+func (p *pass) read(ctx context.Context, key types.NamespacedName) (found bool, err error) {
+	var cached v1.HelmRelease
+	if err := p.client.Get(ctx, key, &cached); client.IgnoreNotFound(err) != nil {
+		return false, err
+	} else if err != nil {
+		p.memos.forget(key)
+		return false, nil
+	}
+	p.release = p.memo.newer(&cached)
+	return true, nil
+}
+
+func (p *pass) act(ctx context.Context, next step) error {
+	switch next.action {
+	case addFinalizer:
+		return p.setFinalizer(ctx, true)
+	case removeFinalizer:
+		return p.setFinalizer(ctx, false)
+	case interrupt:
+		p.memo.operation.pace.Interrupt(next.message)
+	case adjust:
+		p.memo.operation.pace.Adjust(next.patience)
+	case install, upgrade:
+		p.deploy(ctx, next)
+	case adopt:
+		p.start(ctx, next, func(*helm.Pace) error { return p.session.Adopt(next.mark) })
+	case abandon:
+		p.start(ctx, next, func(*helm.Pace) error { return p.session.Abandon(next.message) })
+	case uninstall:
+		p.uninstall(ctx, next)
+	case none:
+	}
+	return nil
+}
+
+// schedule arranges the next pass that no watch would bring about.
+func (p *pass) schedule(ctx context.Context, next step) reconcile.Result {
+	key := client.ObjectKeyFromObject(p.release)
+	if next.action != none {
+		p.queue.wake(key)
+	}
+	p.memo.awaited = p.queue.wakeWhenFetched(ctx, key, p.seen.source.Fetched, p.memo.awaited)
+	return pollAt(next.retryAt, p.seen.source.At, p.memo.expectedUntil)
+}
+
+func (p *pass) inputs() *inputs.Resolver {
+	// What a new spec refers to may have been made a moment before it, and not be in the caches yet.
+	return p.references.resolver(p.release.Status.ObservedGeneration != p.release.Generation)
+}
+
+func targetOf(release *v1.HelmRelease) helm.Target {
+	return helm.Target{Name: release.GetReleaseName(), Namespace: release.GetTargetNamespace(), StorageNamespace: release.GetStorageNamespace()}
+}
+
+// backoff is the pause after so many failures in a row.
+func backoff(failures int) time.Duration {
+	return min(time.Second<<min(max(failures-1, 0), 10), time.Minute)
+}

@@ -1,0 +1,133 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/inputs"
+)
+
+// The indexes of the caches.
+const (
+	// byRelease finds Helm's Secrets by the name of their release.
+	byRelease = "release"
+	// byNeed finds HelmReleases and ChartSources by anything whose change concerns them.
+	byNeed = "needs"
+)
+
+func need(kind, namespace, name string) string {
+	return inputs.Reference{Kind: kind, NamespacedName: types.NamespacedName{Namespace: namespace, Name: name}}.String()
+}
+
+func recordsNeed(namespace, release string) string {
+	return need("records", namespace, release)
+}
+
+func recordsOf(release *v1.HelmRelease) string {
+	return recordsNeed(release.GetStorageNamespace(), release.GetReleaseName())
+}
+
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	return errors.Join(
+		indexer.IndexField(ctx, metadataOf(inputs.KindSecret), byRelease, func(secret client.Object) []string {
+			if name := helm.ReleaseOf(secret); name != "" {
+				return []string{name}
+			}
+			return nil
+		}),
+		indexer.IndexField(ctx, &v1.HelmRelease{}, byNeed, func(object client.Object) []string {
+			release := object.(*v1.HelmRelease)
+			needs := []string{
+				recordsOf(release), need(kindNamespace, "", release.GetTargetNamespace()), need(kindNamespace, "", release.GetStorageNamespace()),
+			}
+			for _, ref := range inputs.References(release) {
+				needs = append(needs, ref.String())
+			}
+			return needs
+		}),
+		indexer.IndexField(ctx, &v1.ChartSource{}, byNeed, func(object client.Object) []string {
+			if secret := inputs.SourceSecret(object.(*v1.ChartSource)); secret != nil {
+				return []string{secret.String()}
+			}
+			return nil
+		}),
+	)
+}
+
+// watches maps a changed object to what needs it.
+type watches struct{ cache client.Reader }
+
+// releasesOf wakes the releases that need an object of this kind, directly or through their ChartSource.
+func (w watches) releasesOf(kind string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		if release := helm.ReleaseOf(object); kind == inputs.KindSecret && release != "" {
+			return w.releases(ctx, recordsNeed(object.GetNamespace(), release))
+		}
+		requests := w.releases(ctx, need(kind, object.GetNamespace(), object.GetName()))
+		if kind == inputs.KindSecret {
+			for _, shared := range w.sourcesOf(ctx, object) {
+				requests = append(requests, w.releases(ctx, need(inputs.KindChartSource, shared.Namespace, shared.Name))...)
+			}
+		}
+		return requests
+	})
+}
+
+// relatives wakes a HelmRelease, and any other that claims the same Helm release.
+func (w watches) relatives(ctx context.Context, object client.Object) []reconcile.Request {
+	return append(w.releases(ctx, recordsOf(object.(*v1.HelmRelease))), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(object)})
+}
+
+func (w watches) releases(ctx context.Context, needed string) []reconcile.Request {
+	var list v1.HelmReleaseList
+	w.list(ctx, &list, needed)
+	requests := make([]reconcile.Request, len(list.Items))
+	for i := range list.Items {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
+	}
+	return requests
+}
+
+func (w watches) sourcesOf(ctx context.Context, secret client.Object) []reconcile.Request {
+	var list v1.ChartSourceList
+	w.list(ctx, &list, need(inputs.KindSecret, secret.GetNamespace(), secret.GetName()))
+	requests := make([]reconcile.Request, len(list.Items))
+	for i := range list.Items {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
+	}
+	return requests
+}
+
+func (w watches) list(ctx context.Context, into client.ObjectList, needed string) {
+	if err := w.cache.List(ctx, into, client.MatchingFields{byNeed: needed}, client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "Cannot find what needs an object", "object", needed)
+	}
+}
+
+// Trim drops from a watched object what the reconciler never reads. That includes the annotation in which
+// kubectl keeps a copy of a Secret.
+func Trim(object metav1.Object) {
+	object.SetManagedFields(nil)
+	metadata, isMetadata := object.(*metav1.PartialObjectMetadata)
+	switch {
+	case !isMetadata:
+		delete(object.GetAnnotations(), "kubectl.kubernetes.io/last-applied-configuration")
+	case helm.ReleaseOf(object) != "":
+		maps.DeleteFunc(metadata.Annotations, func(key, _ string) bool { return !helm.IsNote(key) })
+	default:
+		metadata.Annotations, metadata.OwnerReferences = nil, nil
+		if metadata.Namespace != "" {
+			metadata.Labels = nil
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package testbed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// Program is a process that runs beside the control plane.
+type Program struct {
+	// Health and Metrics are the URLs of a Helmward's two plain servers.
+	Health, Metrics string
+
+	command *exec.Cmd
+	log     string
+	exited  chan struct{}
+}
+
+// Launch starts a Helmward, such as "reconciler", and does not wait for it.
+func (c *Cluster) Launch(args ...string) (*Program, error) {
+	health, metrics := FreeAddress(), FreeAddress()
+	p, err := c.launch(c.binary(), append(args, "--health-addr="+health, "--metrics-addr="+metrics)...)
+	if err == nil {
+		p.Health, p.Metrics = "http://"+health, "http://"+metrics
+	}
+	return p, err
+}
+
+func (c *Cluster) launch(program string, args ...string) (*Program, error) {
+	log, err := os.CreateTemp(c.Dir, "*.log")
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{command: c.Command(program, args...), log: log.Name(), exited: make(chan struct{})}
+	p.command.Stdout, p.command.Stderr = log, log
+	if err := errors.Join(p.command.Start(), log.Close()); err != nil {
+		return nil, err
+	}
+	go func() {
+		_ = p.command.Wait() // ExitCode tells.
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// Run starts a Helmward, and returns when it is ready.
+func (c *Cluster) Run(args ...string) (*Program, error) {
+	p, err := c.Launch(args...)
+	if err != nil {
+		return nil, err
+	}
+	if err := Until(func() (bool, error) {
+		select {
+		case <-p.exited:
+			return false, errors.New("it has exited")
+		default:
+			return p.Answers("/readyz"), nil
+		}
+	}); err != nil {
+		p.Kill()
+		return nil, fmt.Errorf("helmward %s is not ready: %w\n%s", args[0], err, p.Log())
+	}
+	return p, nil
+}
+
+// Reconciler runs one that needs no lease.
+func (c *Cluster) Reconciler(flags ...string) (*Program, error) {
+	return c.Run(append([]string{"reconciler", "--leader-elect=false"}, flags...)...)
+}
+
+// Answers tells whether a probe passes.
+func (p *Program) Answers(path string) bool {
+	response, err := http.Get(p.Health + path)
+	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+}
+
+// Log returns all that the program has printed.
+func (p *Program) Log() string {
+	content, _ := os.ReadFile(p.log)
+	return string(content)
+}
+
+// Exited is closed when the program has ended.
+func (p *Program) Exited() <-chan struct{} {
+	return p.exited
+}
+
+// ExitCode waits for the program to end.
+func (p *Program) ExitCode() int {
+	<-p.exited
+	return p.command.ProcessState.ExitCode()
+}
+
+// Kill is kill -9.
+func (p *Program) Kill() {
+	_ = p.command.Process.Kill() // It may have ended already.
+	<-p.exited
+}
+
+// Terminate sends SIGTERM, and does not wait.
+func (p *Program) Terminate() {
+	_ = p.command.Process.Signal(syscall.SIGTERM)
+}
+
+// Until waits, for up to a minute, for a condition.
+func Until(done func() (bool, error)) error {
+	return wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return done() })
+}
+
+// FreeAddress returns a loopback address on which nothing listens.
+func FreeAddress() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = listener.Close() }()
+	return listener.Addr().String()
+}

@@ -1,0 +1,94 @@
+package testbed
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/test/testcerts"
+)
+
+// Webhook is where the API server sends admission requests, whether or not a program listens there.
+type Webhook struct {
+	*Program
+	Address, CertDir string
+	CA               testcerts.Pair
+
+	cluster *Cluster
+}
+
+// Webhook runs the webhook, and returns when the API server calls it by the generated configurations.
+func (c *Cluster) Webhook() (*Webhook, error) {
+	w := &Webhook{Address: FreeAddress(), CertDir: filepath.Join(c.Dir, "certificates"), CA: testcerts.NewCA(), cluster: c}
+	if err := errors.Join(os.Mkdir(w.CertDir, 0o700), w.Certify(w.CA.Issue())); err != nil {
+		return nil, err
+	}
+	if err := w.Restart(); err != nil {
+		return nil, err
+	}
+	if err := w.register(); err != nil {
+		w.Kill()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Certify puts a certificate where the webhook reads it.
+func (w *Webhook) Certify(pair testcerts.Pair) error {
+	return errors.Join(os.WriteFile(filepath.Join(w.CertDir, "tls.key"), pair.Key, 0o600), os.WriteFile(filepath.Join(w.CertDir, "tls.crt"), pair.Certificate, 0o600))
+}
+
+// Restart replaces the program with one that has these flags.
+func (w *Webhook) Restart(flags ...string) (err error) {
+	if w.Program != nil {
+		w.Kill()
+	}
+	w.Program, err = w.cluster.Run(append([]string{"webhook", "--listen=" + w.Address, "--cert-dir=" + w.CertDir}, flags...)...)
+	return err
+}
+
+func (w *Webhook) register() error {
+	manifests, err := os.ReadFile(filepath.Join(w.cluster.Root, "config", "webhook", "manifests.yaml"))
+	if err != nil {
+		return err
+	}
+	var (
+		ctx        = context.Background()
+		mutating   admissionregistrationv1.MutatingWebhookConfiguration
+		validating admissionregistrationv1.ValidatingWebhookConfiguration
+	)
+	first, second, _ := strings.Cut(string(manifests), "\n---\n")
+	if err := errors.Join(yaml.Unmarshal([]byte(first), &mutating), yaml.Unmarshal([]byte(second), &validating)); err != nil {
+		return err
+	}
+	for i := range mutating.Webhooks {
+		w.redirect(&mutating.Webhooks[i].ClientConfig)
+	}
+	for i := range validating.Webhooks {
+		w.redirect(&validating.Webhooks[i].ClientConfig)
+	}
+	if err := errors.Join(w.cluster.Create(ctx, &mutating), w.cluster.Create(ctx, &validating)); err != nil {
+		return err
+	}
+	return Until(func() (bool, error) {
+		// Only the validator, which was registered last, refuses this address.
+		probe := &v1.HelmRelease{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "probe"},
+			Spec:       v1.HelmReleaseSpec{Chart: v1.Chart{Repository: "https://", Name: "probe"}},
+		}
+		err := w.cluster.Create(ctx, probe, client.DryRunAll)
+		return err != nil && strings.Contains(err.Error(), "denied the request"), nil
+	})
+}
+
+func (w *Webhook) redirect(config *admissionregistrationv1.WebhookClientConfig) {
+	*config = admissionregistrationv1.WebhookClientConfig{URL: new("https://" + w.Address + *config.Service.Path), CABundle: w.CA.Certificate}
+}

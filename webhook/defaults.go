@@ -1,0 +1,96 @@
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"gomodules.xyz/jsonpatch/v2"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	v1 "github.com/helmward/helmward/api/v1"
+)
+
+// Defaults writes the defaults into a release, and returns them as a patch that only adds. old is nil on create.
+func Defaults(release, old *v1.HelmRelease) []jsonpatch.Operation {
+	var patch []jsonpatch.Operation
+	spec, named := &release.Spec, release
+	if old != nil {
+		named = old
+	}
+	for _, name := range []struct {
+		path  string
+		field *string
+		value string
+	}{
+		{"/spec/releaseName", &spec.ReleaseName, named.GetReleaseName()},
+		{"/spec/targetNamespace", &spec.TargetNamespace, named.GetTargetNamespace()},
+		{"/spec/storageNamespace", &spec.StorageNamespace, named.GetStorageNamespace()},
+	} {
+		// With generateName, the object gets its name only after mutation.
+		if *name.field == "" && (release.Name != "" || name.field != &spec.ReleaseName) {
+			*name.field, patch = name.value, append(patch, jsonpatch.NewOperation("add", name.path, name.value))
+		}
+	}
+	if spec.Timeout == nil {
+		spec.Timeout = new(intstr.FromInt32(v1.DefaultTimeoutSeconds))
+		patch = append(patch, jsonpatch.NewOperation("add", "/spec/timeout", spec.Timeout))
+	}
+	if spec.MaxHistory == nil {
+		spec.MaxHistory = new(int32(v1.DefaultMaxHistory))
+		patch = append(patch, jsonpatch.NewOperation("add", "/spec/maxHistory", spec.MaxHistory))
+	}
+	if spec.Wait == nil {
+		spec.Wait = new(true)
+		patch = append(patch, jsonpatch.NewOperation("add", "/spec/wait", spec.Wait))
+	}
+	if !slices.Contains(release.Finalizers, v1.Finalizer) {
+		release.Finalizers = append(release.Finalizers, v1.Finalizer)
+		patch = append(patch, jsonpatch.NewOperation("add", "/metadata/finalizers", release.Finalizers))
+	}
+	return patch
+}
+
+// stamp returns the patch that sets the hash annotation of a release with its defaults. If the hash cannot be
+// computed, the old one stays, and validation or the reconciler says why.
+func (a *Admission) stamp(ctx context.Context, release, old *v1.HelmRelease) []jsonpatch.Operation {
+	var hash string
+	if old != nil {
+		hash = old.Annotations[v1.SpecHashAnnotation]
+	}
+	if release.Spec.ReleaseName != "" && (old == nil || !equality.Semantic.DeepEqual(release.Spec, old.Spec)) {
+		if values, problems := a.Inputs.Values(ctx, release); len(problems) == 0 {
+			hash = values.SpecHash
+		}
+	}
+	path := "/metadata/annotations/" + strings.ReplaceAll(v1.SpecHashAnnotation, "/", "~1")
+	switch sent, wasSent := release.Annotations[v1.SpecHashAnnotation]; {
+	case hash == "" && wasSent:
+		return []jsonpatch.Operation{jsonpatch.NewOperation("remove", path, nil)}
+	case hash == sent:
+		return nil
+	case release.Annotations == nil:
+		return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{v1.SpecHashAnnotation: hash})}
+	default:
+		return []jsonpatch.Operation{jsonpatch.NewOperation("add", path, hash)}
+	}
+}
+
+// unquotedVersion refuses a version that YAML has read as a number. The schema would too, but not say what to do.
+func unquotedVersion(raw []byte) *field.Error {
+	var release struct {
+		Spec struct {
+			Chart struct {
+				Version *float64 `json:"version"`
+			} `json:"chart"`
+		} `json:"spec"`
+	}
+	if err := json.Unmarshal(raw, &release); err != nil || release.Spec.Chart.Version == nil {
+		return nil //nolint:nilerr // Then it is not a number.
+	}
+	return field.Invalid(field.NewPath("spec", "chart", "version"), *release.Spec.Chart.Version,
+		`YAML reads this as a number, and 1.10 as 1.1; put it in quotes, as in "1.10"`)
+}
