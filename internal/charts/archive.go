@@ -17,7 +17,7 @@ import (
 
 func init() {
 	// Helm counts each nested archive by itself. Load counts them together, against a limit that is a flag.
-	loader.MaxDecompressedChartSize = math.MaxInt64
+	loader.MaxDecompressedChartSize, loader.MaxDecompressedFileSize = math.MaxInt64, math.MaxInt64
 }
 
 // ErrTooLarge says that a chart unpacks to more than the limit.

@@ -1,0 +1,65 @@
+package integration
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmward/helmward/test/testchart"
+)
+
+var _ = Describe("A chart's crds/", func() {
+	var group string
+	BeforeEach(func() { group = namespace + ".example.com" })
+
+	described := func() string {
+		installed := crd("widgets." + group)
+		if err := cluster.Get(ctx, client.ObjectKeyFromObject(installed), installed); apierrors.IsNotFound(err) {
+			return ""
+		}
+		return installed.Spec.Versions[0].Schema.OpenAPIV3Schema.Description
+	}
+	withCRD := func(version, description string) testchart.Chart {
+		return app(version).With("crds/widget.yaml", definition(group, description))
+	}
+
+	It("is installed before the chart is rendered, and is never deleted", func() {
+		publish(withCRD("1.0.0", "first").With("templates/widget.yaml", `{{ if .Capabilities.APIVersions.Has "`+group+`/v1" }}
+apiVersion: `+group+`/v1
+kind: Widget
+metadata: {name: mine}
+{{ end }}`))
+		deploy("web")
+		Expect(kubectl("get", "widgets."+group)).To(ContainSubstring("mine"))
+		remove("web")
+		Expect(described()).To(Equal("first"))
+	})
+
+	It("is updated only with upgradeCRDs", func() {
+		publish(withCRD("1.0.0", "first"))
+		deploy("web")
+		publish(withCRD("1.0.1", "second"))
+		ready("web", "1.0.1")
+		Expect(described()).To(Equal("first"))
+		edit("web", "upgradeCRDs: true")
+		ready("web")
+		publish(withCRD("1.0.2", "third"))
+		ready("web", "1.0.2")
+		Expect(described()).To(Equal("third"))
+	})
+
+	It("is left out with skipCRDs", func() {
+		publish(withCRD("1.0.0", "first"))
+		deploy("web", "skipCRDs: true")
+		Expect(described()).To(BeEmpty())
+	})
+
+	It("is left out of a subchart that is disabled", func() {
+		publish(app("1.0.0").
+			With("Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\ndependencies: [{name: part, version: 1.0.0, condition: part.enabled}]\n").
+			Including("charts/part", testchart.New("part", "1.0.0").With("crds/widget.yaml", definition(group, "part"))))
+		deploy("web", "values: {part: {enabled: false}}")
+		Expect(described()).To(BeEmpty())
+	})
+})

@@ -1,0 +1,137 @@
+package integration
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/helmward/helmward/api/v1"
+)
+
+// killedHelm runs Helm's command line until the revisions are as given, and then kills it.
+func killedHelm(name, until string, args ...string) {
+	GinkgoHelper()
+	command := cluster.Command("../../bin/helm", append(args, "--namespace", namespace)...)
+	Expect(command.Start()).To(Succeed())
+	defer func() { _, _ = command.Process.Kill(), command.Wait() }()
+	Eventually(revisions(name)).Should(Equal(until))
+}
+
+var _ = Describe("After a kill", func() {
+	It("an install is made again, with its install hooks", func() {
+		create(release("web", "values: {claim: data, hooks: [post-install, post-upgrade]}"))
+		waiting("web", "PersistentVolumeClaim")
+		withoutReconciler(func() { bind("data") })
+		explained("web", v1.CauseRecovery, "revision 1 was cut short")
+		settlesAt("web", "1 failed, 2 deployed")
+		Expect([]int{hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 0}))
+	})
+
+	It("an upgrade leaves no orphan, even with a history of one", func() {
+		deploy("web", "maxHistory: 1")
+		edit("web", "values: {claim: data, extra: halfway}")
+		waiting("web", "PersistentVolumeClaim")
+		withoutReconciler(func() { edit("web", "values: null") })
+		ready("web")
+		Expect(revisions("web")()).To(Equal("3 deployed"))
+		Expect(exists("data", &corev1.PersistentVolumeClaim{})()).To(BeFalse())
+		Expect(exists("halfway", &corev1.ConfigMap{})()).To(BeFalse())
+	})
+
+	It("an uninstall is finished", func() {
+		deploy("web", "values: {job: pre-delete}")
+		Expect(cluster.Delete(ctx, get("web"))).To(Succeed())
+		waiting("web", "uninstalling", "Job")
+		var first batchv1.Job
+		Expect(cluster.Get(ctx, key("job"), &first)).To(Succeed())
+		restartReconciler()
+		Eventually(func() bool {
+			var second batchv1.Job
+			return cluster.Get(ctx, key("job"), &second) == nil && second.UID != first.UID
+		}).Should(BeTrue())
+		setStatus(&first, jobComplete)
+		Eventually(exists("web", &v1.HelmRelease{})).Should(BeFalse())
+		Expect(revisions("web")()).To(BeEmpty())
+	})
+
+	It("of someone else's upgrade, that is left alone until the timeout, and then the next change goes through", func() {
+		deploy("web")
+		killedHelm("web", "1 deployed, 2 pending-upgrade", "upgrade", "web", packaged(app("1.0.0")), "--set", "claim=data", "--wait")
+		edit("web", "values: {message: next}")
+		waiting("web", v1.ReasonExternalOperation)
+		settlesAt("web", "1 deployed, 2 pending-upgrade")
+		edit("web", "timeout: 1")
+		ready("web")
+		Expect(revisions("web")()).To(Equal("1 superseded, 2 failed, 3 deployed"))
+		Expect(exists("data", &corev1.PersistentVolumeClaim{})()).To(BeFalse())
+	})
+
+	It("of someone else's uninstall, the release is installed again", func() {
+		deploy("web", "{timeout: 2, values: {job: pre-delete}}")
+		killedHelm("web", "1 uninstalling", "uninstall", "web")
+		Eventually(revisions("web")).Should(Equal("1 uninstalled, 2 deployed"))
+		ready("web")
+	})
+})
+
+var _ = Describe("A release that someone else", func() {
+	adopting := func(overlays ...string) *v1.HelmRelease {
+		sent := release("web", overlays...)
+		sent.Annotations = map[string]string{v1.AdoptAnnotation: "true"}
+		return sent
+	}
+
+	It("installed is not touched, not even by deletion", func() {
+		helm("install", "web", packaged(app("1.0.0")))
+		create(release("web", "values: {message: mine}"))
+		stalled("web", v1.ReasonNotOwned, v1.AdoptAnnotation)
+		remove("web")
+		Expect(revisions("web")()).To(Equal(once))
+		Expect(shown("web", "message")()).To(Equal("default"))
+	})
+
+	It("installed alike is adopted by labels alone", func() {
+		umbrella := app("1.0.0").Including("charts/part", app("0.1.0").With("templates/configmap.yaml", ""))
+		publish(umbrella)
+		helm("install", "web", packaged(umbrella), "--set", "message=hi,port=80")
+		var before, after corev1.Secret
+		Expect(cluster.Get(ctx, key("sh.helm.release.v1.web.v1"), &before)).To(Succeed())
+		create(adopting("values: {message: hi, port: 80}"))
+		ready("web")
+		settlesAt("web", once)
+		Expect(cluster.Get(ctx, key(before.Name), &after)).To(Succeed())
+		Expect(after.Data).To(Equal(before.Data))
+		Expect(events("web")()).To(ConsistOf("Normal Adoption: revision 1: adopted as it was"))
+		remove("web")
+		Expect(revisions("web")()).To(BeEmpty())
+	})
+
+	It("installed otherwise is adopted by one upgrade", func() {
+		helm("install", "web", packaged(app("0.9.0")), "--set", "message=old")
+		create(adopting())
+		explained("web", v1.CauseAdoption, "adopted; chart 0.9.0 to 1.0.0; values changed: message")
+		settlesAt("web", twice)
+	})
+
+	It("upgraded or rolled back is reported, and stays until the spec changes", func() {
+		deploy("web")
+		helm("upgrade", "web", packaged(app("1.0.0")), "--set", "message=by-hand")
+		Eventually(condition("web", v1.ConditionDrifted)).Should(containing("True", "revision 2 was made by hand"))
+		settlesAt("web", twice)
+		edit("web", "values: {message: ours}")
+		Eventually(shown("web", "message")).Should(Equal("ours"))
+		ready("web")
+		Expect(condition("web", v1.ConditionDrifted)()).To(BeEmpty())
+		helm("rollback", "web", "1")
+		Eventually(condition("web", v1.ConditionDrifted)).Should(containing("True", "revision 4 was made by hand"))
+		settlesAt("web", "1 superseded, 2 superseded, 3 superseded, 4 deployed")
+	})
+
+	It("uninstalled is installed again", func() {
+		deploy("web")
+		helm("uninstall", "web", "--keep-history")
+		Eventually(revisions("web")).Should(Equal("1 uninstalled, 2 deployed"))
+		Expect(shown("web", "version")()).To(Equal("1.0.0"))
+	})
+})
