@@ -38,6 +38,9 @@ linters:
       # Tests run the programs, and read the files, that they chose themselves.
       - path: (_test\.go$|^test/)
         linters: [gosec]
+      # A helper that takes a name reads better than one that knows it.
+      - path: _test\.go$
+        linters: [unparam]
       - path: _test\.go$
         linters: [revive]
         text: dot-imports

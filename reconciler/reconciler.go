@@ -8,6 +8,7 @@ import (
 	"context"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -70,11 +71,12 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 // read gets the HelmRelease, no older than our own last write to it.
 func (p *pass) read(ctx context.Context, key types.NamespacedName) (found bool, err error) {
 	var cached v1.HelmRelease
-	if err := p.client.Get(ctx, key, &cached); client.IgnoreNotFound(err) != nil {
-		return false, err
-	} else if err != nil {
+	switch err := p.client.Get(ctx, key, &cached); {
+	case apierrors.IsNotFound(err):
 		p.memos.forget(key)
 		return false, nil
+	case err != nil:
+		return false, err
 	}
 	p.release = p.memo.newer(&cached)
 	return true, nil

@@ -142,12 +142,7 @@ func (c *conditions) flag(kind string, present bool, reason, message string) {
 
 // summarise sets the three conditions that kstatus reads.
 func (c *conditions) summarise(v verdict) {
-	status := metav1.ConditionFalse
-	if v.standing == ready {
-		status = metav1.ConditionTrue
-	} else if v.standing == working {
-		status = metav1.ConditionUnknown
-	}
+	status := cmp.Or(map[standing]metav1.ConditionStatus{ready: metav1.ConditionTrue, working: metav1.ConditionUnknown}[v.standing], metav1.ConditionFalse)
 	c.set(v1.ConditionReady, status, v.reason, v.message)
 	c.flag(v1.ConditionReconciling, v.standing == working || v.standing == retrying, v.reason, v.message)
 	c.flag(v1.ConditionStalled, v.standing == stalled, v.reason, v.message)

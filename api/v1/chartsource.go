@@ -70,6 +70,8 @@ type SourceType string
 // The kinds of chart source.
 const (
 	SourceTypeHelm SourceType = "helm"
+	SourceTypeOCI  SourceType = "oci"
+	SourceTypeGit  SourceType = "git"
 )
 
 // ChartSourceStatus says whether a source answers.

@@ -23,7 +23,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 const (
 	// SpecHashAnnotation shows the hash of what shapes a release. It is a report: nothing is decided from it.
 	SpecHashAnnotation = "helmward.io/spec-hash"
-	// AdoptAnnotation, set to "true", lets a HelmRelease take over a Helm release that it did not install.
+	// AdoptAnnotation with the value "true" lets a HelmRelease take over a Helm release that it did not install.
 	AdoptAnnotation = "helmward.io/adopt"
 	// CRDRevisionAnnotation numbers the revisions of a CRD. Raise it with every change to the schema.
 	CRDRevisionAnnotation = "helmward.io/crd-revision"

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	secretType = "helm.sh/release.v1"
+	secretType = "helm.sh/release.v1" //nolint:gosec // It is the name of a type.
 	secretKey  = "release"
 	// maxRecordSize bounds what a Secret of 1 MiB may unpack to.
 	maxRecordSize = 256 << 20

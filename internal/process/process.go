@@ -159,11 +159,12 @@ func (p *Process) Run(ctx context.Context) error {
 	go func() {
 		bounded, cancel := context.WithTimeout(ctx, p.options.StartTimeout)
 		defer cancel()
-		if p.GetCache().WaitForCacheSync(bounded) {
+		switch {
+		case p.GetCache().WaitForCacheSync(bounded):
 			p.synced.Store(true)
-		} else if ctx.Err() == nil {
+		case ctx.Err() == nil:
 			p.fail(fmt.Errorf("the caches did not sync within %s (--start-timeout): %w", p.options.StartTimeout, p.watches.cause()))
-		} else {
+		default:
 			p.fail(nil)
 		}
 	}()

@@ -54,7 +54,7 @@ func TestAnAnswerIsFetchedAgainAtItsExpiry(t *testing.T) {
 		}
 		time.Sleep(time.Hour - 1)
 		c.expect(cached, 1)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		c.expect(Freshness{LastGood: true}, 1)
 		c.expect(cached, 2)
 		time.Sleep(time.Second)
@@ -89,7 +89,7 @@ func TestRetryAfterEnds(t *testing.T) {
 		c.expect(anew, 1)
 		time.Sleep(90*time.Second - 1)
 		c.expect(anew, 1)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		c.expect(anew, 2)
 	})
 }
