@@ -2,6 +2,7 @@ package reconciler
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -9,12 +10,8 @@ import (
 	"github.com/helmward/helmward/internal/inputs"
 )
 
-const (
-	// maxFaults bounds the revisions that one goal may lose to a failing API server or admission webhook.
-	maxFaults = 10
-	// uninstallGrace is how long someone else's `helm uninstall` is taken to be running, if it runs no hook.
-	uninstallGrace = 5 * time.Second
-)
+// uninstallGrace is how long someone else's `helm uninstall` is taken to be running, if it runs no hook.
+const uninstallGrace = 5 * time.Second
 
 // decide says what to do about a release. It does no I/O.
 func decide(release *v1.HelmRelease, seen observation) step {
@@ -22,7 +19,7 @@ func decide(release *v1.HelmRelease, seen observation) step {
 	if !next.action.restsOnHistory() {
 		return next
 	}
-	if seen.unreadable != nil {
+	if seen.unreadable != nil && next.action != relinquish {
 		return stay(say(retrying, v1.PhaseFailed, v1.ReasonStorageFailed, "%v", seen.unreadable).until(seen.now.Add(backoff(4))))
 	}
 	if next.mark.Goal == "" {
@@ -44,7 +41,7 @@ type situation struct {
 
 func (s situation) next() step {
 	switch {
-	case s.DeletionTimestamp != nil:
+	case s.doomed():
 		return s.whenDeleted()
 	case !slices.Contains(s.Finalizers, v1.Finalizer):
 		return do(addFinalizer, v1.PhasePending, "starting")
@@ -60,13 +57,17 @@ func (s situation) next() step {
 	if last != nil && (last.Status.IsPending() || last.Status == helm.Uninstalling) {
 		return s.whenUnfinished(last)
 	}
+	if ours := s.history.Current().Stamped(); ours != nil && ours.Marked && !last.Marked && last.Goal != ours.Goal && owns(s.HelmRelease, s.history) {
+		return do(carry, v1.PhasePending, "noting a revision that was made by hand")
+	}
 	if len(s.problems) > 0 {
 		return s.blockedBy(v1.PhaseFailed, s.problems...)
 	}
 	chart := chooseChart(s.HelmRelease, s.observation)
 	switch {
-	case chart == nil:
-		return s.blockedBy(v1.PhaseChartFetchFailed, *s.source.problem)
+	case chart == nil || s.values.SpecHash == "":
+		// Values that are in the chart need it too.
+		return s.withoutChart(chart)
 	case last == nil:
 		return s.deploy(chart, v1.CauseInstall, 1)
 	case !owns(s.HelmRelease, s.history):
@@ -81,6 +82,8 @@ func (s situation) whenOurs(chart *wantedChart, last *helm.Record) step {
 	ours := s.history.Current().Stamped()
 	chartChanged, specChanged := ours.ChartDigest != chart.digest, ours.SpecHash != s.values.SpecHash
 	switch {
+	case ours.Marked && ours.RollbackTo > 0 && ours.Goal == s.goal(chart):
+		return s.whenRolledBack(chart, ours)
 	case chartChanged && specChanged:
 		return s.deploy(chart, v1.CauseChartAndSpecChanged, 1)
 	case chartChanged:
@@ -88,13 +91,23 @@ func (s situation) whenOurs(chart *wantedChart, last *helm.Record) step {
 	case specChanged:
 		return s.deploy(chart, v1.CauseSpecChanged, 1)
 	case !ours.Succeeded():
-		return s.whenFailed(chart, ours, last)
+		return s.whenFailed(chart, ours)
+	case !last.Marked && s.GetDriftMode() == v1.DriftCorrect:
+		return s.deploy(chart, v1.CauseDriftCorrection, 1)
 	case !last.Succeeded():
 		return stay(say(stalled, v1.PhaseFailed, v1.ReasonExternalRevision,
 			"revision %d was made by hand and has failed; change spec.redeployToken to deploy this spec again", last.Revision))
+	case s.testsDue(last):
+		return s.whenTesting(chart, last)
 	default:
-		return stay(s.steady(chart, last))
+		return s.whenSteady(s.steady(chart, last), last)
 	}
+}
+
+func (s situation) testsDue(last *helm.Record) bool {
+	settings := s.GetTest()
+	return settings.Enable && last.Marked && last.RollbackTo == 0 &&
+		last.Outcome != helm.TestsPassed && (last.Outcome != helm.TestsIgnored || !settings.IgnoreFailures)
 }
 
 func (s situation) steady(chart *wantedChart, last *helm.Record) verdict {
@@ -110,33 +123,15 @@ func (s situation) steady(chart *wantedChart, last *helm.Record) verdict {
 	return v
 }
 
-// whenFailed is about a revision that failed with the fingerprints that are wanted now.
-func (s situation) whenFailed(chart *wantedChart, ours, last *helm.Record) step {
-	failed := say(stalled, v1.PhaseDeployFailed, failureReason(s.history, ours), "revision %d failed: %s", ours.Revision, failureOf(ours))
-	switch {
-	case ours.Goal != goalToken(s.HelmRelease, s.values.SpecHash, chart.digest):
-		return s.deploy(chart, v1.CauseRetry, 1)
-	case ours.Revision != last.Revision:
-		// A person has taken over.
-	case ours.Outcome == helm.Interrupted:
-		return s.deploy(chart, v1.CauseRecovery, ours.Attempt)
-	case ours.Outcome == helm.Faulted && ours.Attempt < maxFaults:
-		if due := ours.Modified.Add(2 * backoff(ours.Attempt)); s.now.Before(due) {
-			failed.standing = retrying
-			return stay(failed.until(due))
-		}
-		return s.deploy(chart, v1.CauseRecovery, ours.Attempt+1)
-	}
-	failed.message += "; mend the cause, or change spec.redeployToken to try again"
-	return stay(failed)
-}
-
 func (s situation) whenAdopting(chart *wantedChart, last *helm.Record) step {
-	next := s.deploy(chart, v1.CauseAdoption, 1)
-	if s.stored != nil && next.action != none && last.Status == helm.Deployed && s.stored.sameChart && len(s.stored.changed) == 0 {
-		next.action, next.mark.Message = adopt, "adopted as it was"
+	// Only Helm's record can tell, so until that is read the step is to adopt.
+	if s.stored == nil || last.Status == helm.Deployed && s.stored.namespace == s.GetTargetNamespace() && s.stored.sameChart && len(s.stored.changed) == 0 &&
+		len(s.Spec.PostRenderers) == 0 && s.Spec.CommonMetadata == nil {
+		next := s.working(adopt, chart, v1.PhasePending, "adopting")
+		next.mark.Cause, next.mark.Message = v1.CauseAdoption, "adopted as it was"
+		return next
 	}
-	return next
+	return s.deploy(chart, v1.CauseAdoption, 1)
 }
 
 func (s situation) whenNotOurs() step {
@@ -168,17 +163,17 @@ func (s situation) whenUnfinished(last *helm.Record) step {
 // whileRunning ends a wait for something that is no longer wanted.
 func (s situation) whileRunning() step {
 	next := s.progress()
-	if kind := s.running.step.action; s.running.interrupted || kind == uninstall {
+	begun := s.running.step
+	if s.running.interrupted || begun.chart == nil {
 		return next
 	}
-	if !s.Spec.Suspend && len(s.problems) == 0 && s.source.Chart != nil {
-		mark, chart := s.running.step.mark, chooseChart(s.HelmRelease, s.observation)
-		if mark.SpecHash != s.values.SpecHash || s.source.current() && mark.ChartDigest != chart.digest {
-			next.action, next.message = interrupt, "a newer change came"
-			return next
-		}
+	if chart := chooseChart(s.HelmRelease, s.observation); chart != nil && s.values.SpecHash != "" &&
+		(begun.specHash != s.values.SpecHash || s.source.current() && begun.chart.digest != chart.digest) ||
+		begun.action == runTests && !s.GetTest().Enable {
+		next.action, next.message = interrupt, "a newer change came"
+		return next
 	}
-	return s.withPatience(next, patienceOf(s.HelmRelease))
+	return s.withPatience(next, patienceOf(s.HelmRelease, begun.action))
 }
 
 func (s situation) progress() step {
@@ -207,47 +202,15 @@ func (s situation) whenSuspended() step {
 	return stay(say(paused, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; set spec.suspend to false to deploy"))
 }
 
-func (s situation) whenDeleted() step {
-	orphan := s.Spec.DeletionPolicy == v1.DeletionPolicyOrphan
-	switch {
-	case s.running != nil:
-		return s.whenDeletedWhileRunning(orphan)
-	case !slices.Contains(s.Finalizers, v1.Finalizer):
-		return stay(say(working, v1.PhaseUninstalling, v1.ReasonProgressing, "waiting for other finalizers"))
-	case orphan || !ownsRecords(s.HelmRelease, s.history):
-		return do(removeFinalizer, v1.PhaseUninstalling, "nothing is left to uninstall")
-	}
-	next := do(uninstall, v1.PhaseUninstalling, "uninstalling")
-	next.patience = patienceOf(s.HelmRelease)
-	return next
-}
-
-func (s situation) whenDeletedWhileRunning(orphan bool) step {
-	next, patience := s.progress(), patienceOf(s.HelmRelease)
-	uninstalling := s.running.step.action == uninstall
-	switch {
-	case s.running.interrupted:
-		return next
-	case uninstalling && !orphan && !s.Spec.DisableHooks && len(s.terminating) == 0:
-	case !uninstalling && orphan:
-		// The release is left as `helm upgrade` without --wait would leave it.
-		patience.Workloads = false
-	default:
-		next.action, next.message = interrupt, "the HelmRelease was deleted"
-		return next
-	}
-	return s.withPatience(next, patience)
-}
-
 // deploy makes a revision, if nothing stands in its way.
 func (s situation) deploy(chart *wantedChart, cause v1.Cause, attempt int) step {
 	switch {
-	case chart.content == nil && chart.withdrawn != "":
-		return stay(say(stalled, v1.PhaseChartFetchFailed, v1.ReasonVersionWithdrawn, "the change cannot be deployed: %s", chart.withdrawn))
-	case chart.content == nil && s.source.problem != nil:
-		return s.blockedBy(v1.PhaseChartFetchFailed, *s.source.problem)
 	case chart.content == nil:
-		return stay(say(retrying, v1.PhaseChartFetchFailed, v1.ReasonSourceUnreachable, "the change waits for the source: %v", s.source.Outage))
+		return s.withoutChart(chart)
+	case s.cycle != nil:
+		return s.blockedBy(v1.PhasePending, *s.cycle)
+	case len(s.awaited) > 0:
+		return stay(say(retrying, v1.PhasePending, v1.ReasonDependencyNotReady, "waiting for dependencies: %s", strings.Join(s.awaited, ", ")))
 	case len(s.terminating) > 0:
 		return stay(say(stalled, v1.PhaseFailed, v1.ReasonNamespaceMissing, "namespace %s is being deleted", s.terminating[0]))
 	case len(s.missing) > 0 && !s.Spec.CreateNamespace:
@@ -258,18 +221,39 @@ func (s situation) deploy(chart *wantedChart, cause v1.Cause, attempt int) step 
 			"release %s is installed in namespace %s; create this HelmRelease anew with that as spec.targetNamespace",
 			s.GetReleaseName(), s.stored.namespace))
 	}
-	why := s.explain(chart, cause)
-	next := do(upgrade, v1.PhaseUpgrading, "upgrading: %s", why)
+	why := s.explain(chart, cause, attempt)
+	next := s.working(upgrade, chart, v1.PhaseUpgrading, "upgrading: %s", why)
 	if s.history.Current().Deployed() == nil {
-		next = do(install, v1.PhaseInstalling, "installing %s %s", chart.name, chart.version)
+		next = s.working(install, chart, v1.PhaseInstalling, "installing %s %s", chart.name, chart.version)
 	}
-	next.chart, next.patience = chart, patienceOf(s.HelmRelease)
+	next.mark.Cause, next.mark.Message, next.mark.Attempt = cause, why, attempt
+	return next
+}
+
+// working is an action towards what is wanted.
+func (s situation) working(a action, chart *wantedChart, phase v1.Phase, format string, args ...any) step {
+	next := do(a, phase, format, args...)
+	next.chart, next.specHash, next.patience = chart, s.values.SpecHash, patienceOf(s.HelmRelease, a)
 	next.mark = helm.Mark{
 		Owner: ownerToken(s.HelmRelease), SpecHash: s.values.SpecHash, ChartDigest: chart.digest, ChartName: chart.name,
-		ChartVersion: chart.version, SourceRevision: chart.revision, Cause: cause, Message: why,
-		Goal: goalToken(s.HelmRelease, s.values.SpecHash, chart.digest), Attempt: attempt,
+		ChartVersion: chart.version, SourceRevision: chart.revision, Goal: s.goal(chart), Attempt: 1, Sensitive: len(s.values.Secrets) > 0,
 	}
 	return next
+}
+
+func (s situation) goal(chart *wantedChart) string {
+	return goalToken(s.HelmRelease, s.values.SpecHash, chart.digest)
+}
+
+func (s situation) withoutChart(chart *wantedChart) step {
+	switch {
+	case chart != nil && chart.withdrawn != "":
+		return stay(say(stalled, v1.PhaseChartFetchFailed, v1.ReasonVersionWithdrawn, "the cache has lost the chart, and %s", chart.withdrawn))
+	case s.source.problem != nil:
+		return s.blockedBy(v1.PhaseChartFetchFailed, *s.source.problem)
+	default:
+		return stay(say(retrying, v1.PhaseChartFetchFailed, v1.ReasonSourceUnreachable, "waiting for the source: %v", s.source.Outage))
+	}
 }
 
 // blockedBy reports inputs that cannot be had. A watch or a poll brings the next try.
@@ -277,7 +261,8 @@ func (s situation) blockedBy(phase v1.Phase, problems ...inputs.Problem) step {
 	v := say(retrying, phase, problems[0].Reason, "%s", inputs.Describe(problems))
 	switch v.reason {
 	case v1.ReasonProgressing:
-		v = say(working, v1.PhasePending, v.reason, "fetching the chart")
+		v = say(working, v1.PhasePending, v.reason, "fetching the %s", map[v1.Phase]string{v1.PhaseChartFetchFailed: "chart", v1.PhaseFailed: "values"}[phase])
+		v.provisional = true
 	case v1.ReasonInvalidSpec, v1.ReasonInvalidValues, v1.ReasonReferenceNotFound:
 		v.standing = stalled
 	}
@@ -287,6 +272,13 @@ func (s situation) blockedBy(phase v1.Phase, problems ...inputs.Problem) step {
 	return stay(v)
 }
 
-func patienceOf(release *v1.HelmRelease) helm.Patience {
-	return helm.Patience{Timeout: release.GetTimeout(), Workloads: release.GetWait(), Jobs: release.Spec.WaitForJobs}
+func patienceOf(release *v1.HelmRelease, a action) helm.Patience {
+	patience := helm.Patience{Timeout: release.GetTimeout(), Workloads: release.GetWait(), Jobs: release.Spec.WaitForJobs}
+	if a == rollback {
+		patience.Timeout, patience.Workloads = release.GetRollback().GetTimeout(), release.GetRollback().Wait
+	}
+	if a == runTests {
+		patience.Timeout = release.GetTest().GetTimeout()
+	}
+	return patience
 }

@@ -66,8 +66,8 @@ func (s *situation) adopting(sameChart bool, changed ...string) {
 }
 
 func (s *situation) upgrading() {
-	mark := s.ours(helm.PendingUpgrade).Mark
-	s.running = &running{step: step{action: upgrade, mark: mark, verdict: verdict{standing: working}}, patience: patienceOf(s.HelmRelease)}
+	s.ours(helm.PendingUpgrade)
+	s.running = &running{step: step{action: upgrade, chart: &wantedChart{digest: "D"}, specHash: "H", verdict: verdict{standing: working}}, patience: patienceOf(s.HelmRelease, upgrade)}
 }
 
 func (s *situation) deleted() {
@@ -140,6 +140,7 @@ func TestOtherHandsDecide(t *testing.T) {
 		{why: "not ours", set: func(s *situation) { s.foreign(helm.Deployed) }, standing: stalled, reason: v1.ReasonNotOwned},
 		{why: "adopted alike", set: func(s *situation) { s.foreign(helm.Deployed); s.adopting(true) }, action: adopt, cause: v1.CauseAdoption},
 		{why: "adopted with other values", set: func(s *situation) { s.foreign(helm.Deployed); s.adopting(true, "port") }, action: upgrade, cause: v1.CauseAdoption},
+		{why: "adopted with another chart", set: func(s *situation) { s.foreign(helm.Deployed); s.adopting(false) }, action: upgrade, cause: v1.CauseAdoption},
 		{why: "adopted when failed", set: func(s *situation) { s.foreign(helm.Failed); s.adopting(true) }, action: install, cause: v1.CauseAdoption},
 		{why: "never adopted from a HelmRelease that exists", set: func(s *situation) {
 			s.ours(helm.Deployed).Owner, s.rival = "other", "shop/other"
@@ -154,6 +155,12 @@ func TestOtherHandsDecide(t *testing.T) {
 			s.ours(helm.Superseded)
 			s.byHand(helm.Deployed).SpecHash = "old"
 		}, standing: ready, reason: v1.ReasonSucceeded},
+		{why: "its labels are mended before ours are pruned", set: func(s *situation) { s.ours(helm.Superseded); s.byHand(helm.Deployed).Goal = "old" }, action: carry},
+		{why: "an edit does not undo a person's rescue", set: func(s *situation) {
+			s.ours(helm.Failed)
+			s.byHand(helm.Deployed)
+			s.Spec.WaitForJobs = true
+		}, standing: stalled, reason: v1.ReasonInstallFailed},
 		{why: "a failed revision by hand", set: func(s *situation) { s.ours(helm.Deployed); s.byHand(helm.Failed) }, standing: stalled, reason: v1.ReasonExternalRevision},
 		{why: "someone's operation", set: func(s *situation) { s.ours(helm.Deployed); s.byHand(helm.PendingUpgrade) }, standing: working, reason: v1.ReasonExternalOperation},
 		{why: "someone's operation after the timeout", set: func(s *situation) {
@@ -173,7 +180,7 @@ func TestSourcesDecide(t *testing.T) {
 		{why: "an old answer in an outage changes no chart", set: func(s *situation) {
 			s.ours(helm.Deployed)
 			s.source = offering("1.0.1", "before it was republished")
-			s.source.Outage = &source.Error{}
+			s.source.Outage, s.source.doubtful = &source.Error{}, true
 		}, standing: ready, reason: v1.ReasonSucceeded},
 		{why: "an outage with no answer at all", set: func(s *situation) {
 			s.ours(helm.Deployed)
@@ -183,6 +190,20 @@ func TestSourcesDecide(t *testing.T) {
 			s.ours(helm.Deployed)
 			s.source, s.Spec.Chart.Version = sourceAnswer{problem: problem(v1.ReasonSourceUnreachable, "spec.chart.repository")}, "2.x"
 		}, standing: retrying, reason: v1.ReasonSourceUnreachable},
+		{why: "an outage does not undo a failed upgrade of the chart", set: func(s *situation) {
+			s.ours(helm.Deployed).Mark = helm.Mark{Owner: ownerToken(s.HelmRelease), ChartName: "app", ChartVersion: "1.0.0", ChartDigest: "old"}
+			s.ours(helm.Failed)
+			s.source = sourceAnswer{problem: problem(v1.ReasonSourceUnreachable, "spec.chart.repository"), remembered: &charts.Chart{Digest: "old"}}
+		}, standing: stalled, reason: v1.ReasonUpgradeFailed},
+		{why: "a new range waits for its answer", set: func(s *situation) {
+			s.ours(helm.Deployed)
+			s.source = sourceAnswer{problem: problem(v1.ReasonProgressing, "spec.chart.repository"), first: true}
+		}, standing: working, reason: v1.ReasonProgressing},
+		{why: "another source may offer a lower version", set: func(s *situation) {
+			s.ours(helm.Deployed)
+			s.source = offering("1.0.0", "lower")
+			s.source.moved = true
+		}, action: upgrade, cause: v1.CauseChartChanged},
 		{why: "a first fetch is progress", set: func(s *situation) {
 			s.source = sourceAnswer{problem: problem(v1.ReasonProgressing, "spec.chart.repository")}
 		}, standing: working, reason: v1.ReasonProgressing},

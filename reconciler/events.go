@@ -21,8 +21,9 @@ import (
 
 const (
 	// reasonWarning is that of an event that passes on a warning of the API server.
-	reasonWarning = "APIWarning"
-	maxEvent      = 1024
+	reasonWarning        = "APIWarning"
+	reasonDriftCorrected = "DriftCorrected"
+	maxEvent             = 1024
 	// eventLife is how long the API server keeps an event. An older revision gets none after a status is lost.
 	eventLife = time.Hour
 )
@@ -36,7 +37,7 @@ type events struct {
 
 func (p *pass) events() events {
 	return events{client: p.client, subject: corev1.ObjectReference{
-		APIVersion: v1.GroupVersion.String(), Kind: "HelmRelease", Namespace: p.release.Namespace, Name: p.release.Name, UID: p.release.UID,
+		APIVersion: v1.GroupVersion.String(), Kind: kindRelease, Namespace: p.release.Namespace, Name: p.release.Name, UID: p.release.UID,
 	}}
 }
 
@@ -53,7 +54,7 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			e.send(ctx, identity, corev1.EventTypeNormal, string(entry.Reason), fmt.Sprintf("revision %d: %s", entry.Revision, entry.Message))
 		}
 		switch ended := known == nil || known.Status != entry.Status; {
-		case ended && entry.Failure != "":
+		case entry.Failure != "" && (known == nil || known.Failure == ""):
 			toldOfFailure = true
 			e.send(ctx, identity, corev1.EventTypeWarning, "Failed", fmt.Sprintf("revision %d failed: %s", entry.Revision, entry.Failure))
 		case ended && known != nil && entry.Status == helm.Deployed.String():
@@ -66,17 +67,18 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 		status metav1.ConditionStatus
 	}{{v1.ConditionReady, metav1.ConditionFalse}, {v1.ConditionChartFetched, metav1.ConditionFalse}, {v1.ConditionDrifted, metav1.ConditionTrue}} {
 		now, earlier := meta.FindStatusCondition(after.Conditions, trouble.kind), meta.FindStatusCondition(before.Conditions, trouble.kind)
-		if now == nil || now.Status != trouble.status || now.Reason == v1.ReasonSuspended || slices.Contains(told, now.Reason) ||
+		if now == nil || now.Status != trouble.status || now.Reason == v1.ReasonSuspended || now.Reason == v1.ReasonDependencyNotReady || slices.Contains(told, now.Reason) ||
 			earlier != nil && earlier.Reason == now.Reason || toldOfFailure && trouble.kind == v1.ConditionReady {
 			continue
 		}
 		told = append(told, now.Reason)
-		e.warn(ctx, now.Reason, now.Message)
+		e.repeat(ctx, corev1.EventTypeWarning, now.Reason, now.Message)
 	}
 }
 
-func (e events) warn(ctx context.Context, reason, message string) {
-	e.send(ctx, rand.Text(), corev1.EventTypeWarning, reason, message)
+// repeat writes an event each time that it is called.
+func (e events) repeat(ctx context.Context, kind, reason, message string) {
+	e.send(ctx, rand.Text(), kind, reason, message)
 }
 
 // send writes one event for an identity and a reason, however often it is called. A failure is only logged.

@@ -26,12 +26,12 @@ type memo struct {
 	operation *operation
 	setback   *setback
 
-	// asked is the chart that the spec names, and askedAt is when it began to.
-	asked   *v1.Chart
-	askedAt time.Time
-	// awaited is the fetch whose end wakes the release, and awaitedSince is when the wait for an answer began.
-	awaited      <-chan struct{}
-	awaitedSince time.Time
+	question *question
+	// awaited is the fetch whose end wakes the release.
+	awaited    <-chan struct{}
+	inspection *inspection
+	// uninstalled is set once this process has begun to uninstall the release.
+	uninstalled bool
 }
 
 // setback is a failure that left no record of itself, such as a template that does not render.

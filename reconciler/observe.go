@@ -2,7 +2,6 @@ package reconciler
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"time"
 
@@ -29,9 +28,15 @@ type observation struct {
 	values   inputs.Values
 	problems []inputs.Problem
 	source   sourceAnswer
+	// interval is how often the release is polled.
+	interval time.Duration
+	dependencyFacts
+	inspection *inspection
 
 	// missing and terminating are those of the target and storage namespaces that are so.
 	missing, terminating []string
+	// evicted is true if the HelmRelease's own namespace is being deleted.
+	evicted bool
 
 	// stored is what Helm's records hold beyond their labels. It is read only before acting.
 	stored *stored
@@ -73,12 +78,21 @@ func (p *pass) observe(ctx context.Context) error {
 	if err := p.observeNamespaces(ctx); err != nil {
 		return err
 	}
-	if p.release.DeletionTimestamp == nil && !p.release.Spec.Suspend {
-		p.seen.values, p.seen.problems = p.inputs().Values(ctx, p.release)
-		p.observeSource(ctx)
-		p.seen.now = time.Now()
+	switch {
+	case p.situation().doomed():
+		p.seen.values.Map = inputs.Inline(p.release)
+		return p.observeDependants(ctx)
+	case p.release.Spec.Suspend:
+		return nil
 	}
-	return nil
+	p.observeSource(ctx)
+	p.seen.values, p.seen.problems = p.inputs().Values(ctx, p.release)
+	p.seen.now = time.Now()
+	return p.observeDependencies(ctx)
+}
+
+func (p *pass) situation() situation {
+	return situation{p.release, p.seen}
 }
 
 // observeOwnWork takes in what our operation is doing, or has done.
@@ -87,7 +101,7 @@ func (p *pass) observeOwnWork() {
 	if op := p.memo.operation; op != nil {
 		// Read in this order, a history with a pending revision always comes with its operation.
 		ended := op.ended()
-		if op.target == targetOf(p.release) {
+		if op.records == recordsOf(p.release) {
 			p.seen.history = op.session.History()
 			p.memo.expect(p.seen.history)
 		}
@@ -97,7 +111,7 @@ func (p *pass) observeOwnWork() {
 			p.seen.running = op.observe()
 		}
 	}
-	p.seen.now, p.seen.setback = time.Now(), p.memo.setback
+	p.seen.now, p.seen.setback, p.seen.inspection = time.Now(), p.memo.setback, p.memo.inspection
 }
 
 func (p *pass) observeRival(ctx context.Context) error {
@@ -119,7 +133,7 @@ func (p *pass) observeRival(ctx context.Context) error {
 }
 
 func (p *pass) observeNamespaces(ctx context.Context) error {
-	for _, name := range slices.Compact([]string{p.release.GetTargetNamespace(), p.release.GetStorageNamespace()}) {
+	for _, name := range namespacesOf(p.release) {
 		namespace := metadataOf(kindNamespace)
 		switch err := p.client.Get(ctx, client.ObjectKey{Name: name}, namespace); {
 		case apierrors.IsNotFound(err) && name == p.release.Namespace:
@@ -130,9 +144,14 @@ func (p *pass) observeNamespaces(ctx context.Context) error {
 			return err
 		case namespace.DeletionTimestamp != nil:
 			p.seen.terminating = append(p.seen.terminating, name)
+			p.seen.evicted = p.seen.evicted || name == p.release.Namespace
 		}
 	}
 	return nil
+}
+
+func namespacesOf(release *v1.HelmRelease) []string {
+	return slices.Compact(slices.Sorted(slices.Values([]string{release.Namespace, release.GetTargetNamespace(), release.GetStorageNamespace()})))
 }
 
 // confirm reads the history from the API server, and the last revision whole.
@@ -142,7 +161,7 @@ func (p *pass) confirm(ctx context.Context) {
 }
 
 func (p *pass) readRecords(ctx context.Context) error {
-	target := targetOf(p.release)
+	target := p.target()
 	history, err := p.helm.History(ctx, target)
 	if err != nil {
 		return err
@@ -152,18 +171,22 @@ func (p *pass) readRecords(ctx context.Context) error {
 	if err := p.observeRival(ctx); err != nil {
 		return err
 	}
-	if p.session, err = p.helm.Open(ctx, target, history, p.seen.values.Secrets); err != nil {
+	if p.session, err = p.helm.Open(ctx, target, history, p.seen.values.Map, p.seen.values.Secrets); err != nil {
 		return err
 	}
 	last := history.Current().Last()
-	if last == nil || p.release.DeletionTimestamp != nil {
+	if last == nil || p.situation().doomed() {
 		return nil
 	}
 	whole, err := p.session.Stored(last.Revision)
 	if err != nil {
 		return err
 	}
-	facts := &stored{namespace: whole.Namespace(), hookRunning: whole.HookRunning(), changed: values.Changed(whole.Values(), p.seen.values.Map)}
+	wanted := p.seen.values.Map
+	if !p.release.GetResetValues() {
+		wanted = values.Merged(whole.Values(), wanted)
+	}
+	facts := &stored{namespace: whole.Namespace(), hookRunning: whole.HookRunning(), changed: values.Changed(whole.Values(), wanted)}
 	facts.chartName, facts.chartVersion = whole.Chart()
 	if offered := p.seen.source.Chart; offered != nil && !owns(p.release, history) {
 		facts.sameChart = whole.HasChart(offered)
@@ -172,17 +195,10 @@ func (p *pass) readRecords(ctx context.Context) error {
 	return nil
 }
 
-// noteChart returns when the spec began to name its chart, or the zero time if that was before this process.
-func (m *memo) noteChart(release *v1.HelmRelease) time.Time {
-	if !reflect.DeepEqual(m.asked, &release.Spec.Chart) {
-		if m.asked = release.Spec.Chart.DeepCopy(); release.Status.ObservedGeneration != release.Generation {
-			m.askedAt = time.Now()
-		}
-	}
-	return m.askedAt
-}
-
-const kindNamespace = "Namespace"
+const (
+	kindNamespace = "Namespace"
+	kindRelease   = "HelmRelease"
+)
 
 func metadataOf(kind string) *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: corev1.SchemeGroupVersion.String(), Kind: kind}}

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -14,8 +15,9 @@ import (
 
 // operation is a Helm action on a goroutine of its own. It holds a worker only until it first has to wait.
 type operation struct {
-	step    step
-	target  helm.Target
+	step step
+	// records names the Helm release, which is another if the HelmRelease was made anew meanwhile.
+	records string
 	session *helm.Session
 	pace    *helm.Pace
 	// before is the last revision when it began.
@@ -29,7 +31,7 @@ type operation struct {
 func (p *pass) start(ctx context.Context, next step, run func(*helm.Pace) error) {
 	key, queue, parked := client.ObjectKeyFromObject(p.release), p.queue, make(chan struct{})
 	park := sync.OnceFunc(func() { close(parked) })
-	op := &operation{step: next, target: targetOf(p.release), session: p.session, before: lastRevision(p.seen.history), done: make(chan struct{})}
+	op := &operation{step: next, records: recordsOf(p.release), session: p.session, before: lastRevision(p.seen.history), done: make(chan struct{})}
 	op.pace = helm.NewPace(next.patience, func() {
 		park()
 		queue.wake(key)
@@ -41,7 +43,7 @@ func (p *pass) start(ctx context.Context, next step, run func(*helm.Pace) error)
 	queue.operations.Go(func() {
 		op.err = guarded(func() error { return run(op.pace) })
 		for _, warning := range op.session.Warnings() {
-			events.warn(context.WithoutCancel(ctx), reasonWarning, warning)
+			events.repeat(context.WithoutCancel(ctx), corev1.EventTypeWarning, reasonWarning, warning)
 		}
 		if op.err != nil {
 			logger.Info("Failed", "why", next.mark.Message, "error", op.err.Error())

@@ -5,6 +5,7 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -87,13 +88,24 @@ func (p *pass) act(ctx context.Context, next step) error {
 	case addFinalizer:
 		return p.setFinalizer(ctx, true)
 	case removeFinalizer:
-		return p.setFinalizer(ctx, false)
+		return p.letGo(ctx)
+	case relinquish:
+		return p.relinquish(ctx)
 	case interrupt:
 		p.memo.operation.pace.Interrupt(next.message)
 	case adjust:
 		p.memo.operation.pace.Adjust(next.patience)
 	case install, upgrade:
 		p.deploy(ctx, next)
+	case rollback:
+		p.rollBack(ctx, next)
+	case runTests:
+		p.test(ctx, next)
+	case inspect:
+		p.inspect(ctx)
+	case carry:
+		ours := *p.seen.history.Current().Stamped()
+		p.start(ctx, next, func(*helm.Pace) error { return p.session.Carry(ours) })
 	case adopt:
 		p.start(ctx, next, func(*helm.Pace) error { return p.session.Adopt(next.mark) })
 	case abandon:
@@ -120,8 +132,12 @@ func (p *pass) inputs() *inputs.Resolver {
 	return p.references.resolver(p.release.Status.ObservedGeneration != p.release.Generation)
 }
 
-func targetOf(release *v1.HelmRelease) helm.Target {
-	return helm.Target{Name: release.GetReleaseName(), Namespace: release.GetTargetNamespace(), StorageNamespace: release.GetStorageNamespace()}
+func (p *pass) target() helm.Target {
+	target := helm.Target{Name: p.release.GetReleaseName(), Namespace: p.release.GetTargetNamespace(), StorageNamespace: p.release.GetStorageNamespace()}
+	if account := cmp.Or(p.release.Spec.ServiceAccountName, p.options.DefaultServiceAccount); account != "" {
+		target.User = "system:serviceaccount:" + p.release.Namespace + ":" + account
+	}
+	return target
 }
 
 // backoff is the pause after so many failures in a row.

@@ -51,17 +51,25 @@ func deployedOf(release *v1.HelmRelease, history helm.History) *helm.Record {
 	)
 }
 
+// triedOf returns the last revision that this HelmRelease made towards what it wanted, or nil.
+func triedOf(release *v1.HelmRelease, history helm.History) *helm.Record {
+	if !owns(release, history) {
+		return nil
+	}
+	return history.Current().Newest(func(r helm.Record) bool { return r.Marked && r.RollbackTo == 0 })
+}
+
 // drift describes a last revision that someone else made, or is empty.
 func drift(release *v1.HelmRelease, history helm.History) string {
 	last := history.Last()
 	if !owns(release, history) || last.Marked {
 		return ""
 	}
-	return fmt.Sprintf("revision %d was made by hand and is %s; it stays until the spec or the chart changes", last.Revision, last.Status)
+	return fmt.Sprintf("revision %d was made by hand and is %s; it stays until the spec hash or the chart changes", last.Revision, last.Status)
 }
 
 func failureReason(history helm.History, failed *helm.Record) string {
-	if history.Current().Newest(func(r helm.Record) bool { return r.Revision < failed.Revision && r.Succeeded() }) == nil {
+	if history.Current().Before(failed.Revision) == nil {
 		return v1.ReasonInstallFailed
 	}
 	return v1.ReasonUpgradeFailed
@@ -69,4 +77,8 @@ func failureReason(history helm.History, failed *helm.Record) string {
 
 func failureOf(record *helm.Record) string {
 	return cmp.Or(record.Failure, "see `helm history`")
+}
+
+func rollbackOf(record *helm.Record) string {
+	return cmp.Or(record.Message, fmt.Sprint("back to revision ", record.RollbackTo))
 }

@@ -15,7 +15,7 @@ import (
 
 // report writes what has changed of the events, the status and the hash annotation.
 func (p *pass) report(ctx context.Context, next step) error {
-	if p.release.DeletionTimestamp != nil && next.action == removeFinalizer {
+	if next.action == removeFinalizer || next.provisional && p.release.Status.ObservedGeneration == p.release.Generation {
 		return nil
 	}
 	if status := statusOf(p.release, p.seen, next); !equality.Semantic.DeepEqual(status, p.release.Status) {

@@ -28,6 +28,8 @@ type Options struct {
 	Interval time.Duration
 	// StallTimeout is how long queued work may stand still before /healthz fails.
 	StallTimeout time.Duration
+	// DefaultServiceAccount is impersonated, in the namespace of each release that names none.
+	DefaultServiceAccount string
 }
 
 // Setup adds the reconciler to a process.

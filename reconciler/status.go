@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -28,13 +26,16 @@ func statusOf(release *v1.HelmRelease, seen observation, next step) v1.HelmRelea
 	if last := seen.history.Last(); last != nil {
 		status.ReleaseStatus = last.Status.String()
 	}
-	if deployed := deployedOf(release, seen.history); deployed != nil {
+	if deployed := deployedOf(release, seen.history); deployed != nil && deployed.Marked && deployed.Revision == seen.history.Deployed().Revision {
 		status.Revision, status.ChartVersion = sourceRevision(deployed), deployed.ChartVersion
 		status.SpecHash, status.ChartDigest = deployed.SpecHash, deployed.ChartDigest
 	}
 	if owns(release, seen.history) {
 		status.History = s.entries()
-		status.LastAttemptedRevision = sourceRevision(seen.history.Current().Stamped())
+		status.RollbackCount = s.rollbacks(next)
+	}
+	if tried := triedOf(release, seen.history); tried != nil {
+		status.LastAttemptedRevision = sourceRevision(tried)
 	}
 	if next.chart != nil {
 		status.LastAttemptedRevision = next.chart.revision
@@ -43,7 +44,9 @@ func statusOf(release *v1.HelmRelease, seen observation, next step) v1.HelmRelea
 	c.summarise(next.verdict)
 	s.chartFetched(&c)
 	s.released(&c)
-	c.flag(v1.ConditionDrifted, drift(release, seen.history) != "", v1.ReasonExternalRevision, drift(release, seen.history))
+	s.tested(&c)
+	s.rolledBack(&c)
+	s.drifted(&c)
 	status.Conditions = c.list
 	return status
 }
@@ -55,7 +58,7 @@ func sourceRevision(record *helm.Record) string {
 func (s situation) chartFetched(c *conditions) {
 	answer := s.source
 	switch chart := chooseChart(s.HelmRelease, s.observation); {
-	case answer.refreshing || answer.failedWith(v1.ReasonProgressing) || answer.Chart == nil && answer.problem == nil:
+	case answer.failedWith(v1.ReasonProgressing) || answer.Chart == nil && answer.problem == nil:
 		// Nothing new is known.
 	case chart != nil && chart.withdrawn != "":
 		c.set(v1.ConditionChartFetched, metav1.ConditionFalse, v1.ReasonVersionWithdrawn, chart.withdrawn)
@@ -68,12 +71,49 @@ func (s situation) chartFetched(c *conditions) {
 	}
 }
 
-func (s situation) released(c *conditions) {
-	if !owns(s.HelmRelease, s.history) {
-		meta.RemoveStatusCondition(&c.list, v1.ConditionReleased)
-		return
-	}
+func (s situation) rollbacks(next step) int {
 	switch ours := s.history.Current().Stamped(); {
+	case next.standing == ready || !ours.Marked || s.history.Current().Deployed() == nil:
+		return 0
+	case ours.RollbackTo > 0 && ours.Succeeded():
+		return ours.Attempt
+	case s.GetRollback().Enable:
+		return max(ours.Attempt-1, 0)
+	default:
+		return 0
+	}
+}
+
+func (s situation) tested(c *conditions) {
+	switch tried := triedOf(s.HelmRelease, s.history); {
+	case tried == nil || !s.GetTest().Enable || !tried.Succeeded():
+		c.remove(v1.ConditionTested)
+	case tried.Outcome == helm.TestsPassed:
+		c.set(v1.ConditionTested, metav1.ConditionTrue, v1.ReasonSucceeded, fmt.Sprintf("revision %d has passed its tests", tried.Revision))
+	case tried.Outcome == helm.TestsFailed || tried.Outcome == helm.TestsIgnored:
+		c.set(v1.ConditionTested, metav1.ConditionFalse, v1.ReasonTestFailed, fmt.Sprintf("the tests of revision %d failed: %s", tried.Revision, failureOf(tried)))
+	default:
+		c.set(v1.ConditionTested, metav1.ConditionUnknown, v1.ReasonProgressing, fmt.Sprintf("revision %d is not tested yet", tried.Revision))
+	}
+}
+
+func (s situation) rolledBack(c *conditions) {
+	switch last := s.history.Last(); {
+	case !owns(s.HelmRelease, s.history) || !last.Marked || last.RollbackTo == 0:
+		c.remove(v1.ConditionRolledBack)
+	case last.Succeeded():
+		c.set(v1.ConditionRolledBack, metav1.ConditionTrue, v1.ReasonSucceeded, "rolled "+rollbackOf(last))
+	case last.Status == helm.Failed:
+		c.set(v1.ConditionRolledBack, metav1.ConditionFalse, v1.ReasonRollbackFailed, failureOf(last))
+	default:
+		c.set(v1.ConditionRolledBack, metav1.ConditionUnknown, v1.ReasonProgressing, "rolling "+rollbackOf(last))
+	}
+}
+
+func (s situation) released(c *conditions) {
+	switch ours := triedOf(s.HelmRelease, s.history); {
+	case ours == nil:
+		c.remove(v1.ConditionReleased)
 	case ours.Succeeded():
 		c.set(v1.ConditionReleased, metav1.ConditionTrue, v1.ReasonSucceeded, fmt.Sprintf("revision %d succeeded", ours.Revision))
 	case ours.Status == helm.Failed:
@@ -118,39 +158,4 @@ func findEntry(entries []v1.Revision, wanted v1.Revision) *v1.Revision {
 		}
 	}
 	return nil
-}
-
-type conditions struct {
-	list       []metav1.Condition
-	generation int64
-}
-
-func (c *conditions) set(kind string, status metav1.ConditionStatus, reason, message string) {
-	meta.SetStatusCondition(&c.list, metav1.Condition{
-		Type: kind, Status: status, Reason: reason, Message: clip(message, maxMessage), ObservedGeneration: c.generation,
-	})
-}
-
-// flag sets a condition that is present only while it is true.
-func (c *conditions) flag(kind string, present bool, reason, message string) {
-	if present {
-		c.set(kind, metav1.ConditionTrue, reason, message)
-	} else {
-		meta.RemoveStatusCondition(&c.list, kind)
-	}
-}
-
-// summarise sets the three conditions that kstatus reads.
-func (c *conditions) summarise(v verdict) {
-	status := cmp.Or(map[standing]metav1.ConditionStatus{ready: metav1.ConditionTrue, working: metav1.ConditionUnknown}[v.standing], metav1.ConditionFalse)
-	c.set(v1.ConditionReady, status, v.reason, v.message)
-	c.flag(v1.ConditionReconciling, v.standing == working || v.standing == retrying, v.reason, v.message)
-	c.flag(v1.ConditionStalled, v.standing == stalled, v.reason, v.message)
-}
-
-func clip(text string, length int) string {
-	if len(text) <= length {
-		return text
-	}
-	return strings.ToValidUTF8(text[:length-len("…")], "") + "…"
 }

@@ -19,6 +19,11 @@ const (
 	adjust          action = "adjust"
 	install         action = "install"
 	upgrade         action = "upgrade"
+	rollback        action = "rollback"
+	runTests        action = "test"
+	inspect         action = "inspect"
+	carry           action = "carry"
+	relinquish      action = "relinquish"
 	adopt           action = "adopt"
 	abandon         action = "abandon"
 	uninstall       action = "uninstall"
@@ -32,8 +37,9 @@ func (a action) restsOnHistory() bool {
 type step struct {
 	action action
 	verdict
-	// chart and mark are set for an action that makes or adopts a revision.
+	// chart and specHash are what is wanted, for an action that works towards that. mark is what it records.
 	chart    *wantedChart
+	specHash string
 	mark     helm.Mark
 	patience helm.Patience
 }
@@ -60,6 +66,8 @@ type verdict struct {
 	message  string
 	// retryAt, unless zero, is when time alone changes the decision.
 	retryAt time.Time
+	// provisional is true while an answer is awaited. That is no news, unless the spec is new.
+	provisional bool
 }
 
 func say(s standing, phase v1.Phase, reason, format string, args ...any) verdict {
@@ -87,6 +95,10 @@ func (s step) failure(err error) verdict {
 		return say(retrying, v1.PhaseDeployFailed, v1.ReasonInstallFailed, "cannot install %s %s: %v", s.chart.name, s.chart.version, err)
 	case upgrade:
 		return say(retrying, v1.PhaseDeployFailed, v1.ReasonUpgradeFailed, "cannot upgrade to %s %s: %v", s.chart.name, s.chart.version, err)
+	case rollback:
+		return say(retrying, v1.PhaseRollbackFailed, v1.ReasonRollbackFailed, "cannot roll back: %v; it is to go %s", err, s.mark.Message)
+	case runTests:
+		return say(retrying, v1.PhaseTesting, v1.ReasonTestFailed, "cannot run the tests: %v", err)
 	case uninstall:
 		return say(retrying, v1.PhaseUninstalling, v1.ReasonUninstallFailed,
 			"cannot uninstall: %v; to go on without, set disableHooks: true or deletionPolicy: Orphan", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -47,8 +48,12 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		}),
 		indexer.IndexField(ctx, &v1.HelmRelease{}, byNeed, func(object client.Object) []string {
 			release := object.(*v1.HelmRelease)
-			needs := []string{
-				recordsOf(release), need(kindNamespace, "", release.GetTargetNamespace()), need(kindNamespace, "", release.GetStorageNamespace()),
+			needs := []string{recordsOf(release)}
+			for _, name := range namespacesOf(release) {
+				needs = append(needs, need(kindNamespace, "", name))
+			}
+			for _, ref := range release.Spec.DependsOn {
+				needs = append(needs, need(kindRelease, ref.From(release.Namespace).Namespace, ref.Name))
 			}
 			for _, ref := range inputs.References(release) {
 				needs = append(needs, ref.String())
@@ -83,9 +88,19 @@ func (w watches) releasesOf(kind string) handler.EventHandler {
 	})
 }
 
-// relatives wakes a HelmRelease, and any other that claims the same Helm release.
+// relatives wakes a HelmRelease, any other that claims the same Helm release, and its dependants. Once it is being
+// deleted, its dependencies may be waiting for it too.
 func (w watches) relatives(ctx context.Context, object client.Object) []reconcile.Request {
-	return append(w.releases(ctx, recordsOf(object.(*v1.HelmRelease))), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(object)})
+	release := object.(*v1.HelmRelease)
+	requests := slices.Concat(
+		[]reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(release)}},
+		w.releases(ctx, recordsOf(release)), w.releases(ctx, need(kindRelease, release.Namespace, release.Name)))
+	if release.DeletionTimestamp != nil || !slices.Contains(release.Finalizers, v1.Finalizer) {
+		for _, ref := range release.Spec.DependsOn {
+			requests = append(requests, reconcile.Request{NamespacedName: ref.From(release.Namespace)})
+		}
+	}
+	return requests
 }
 
 func (w watches) releases(ctx context.Context, needed string) []reconcile.Request {

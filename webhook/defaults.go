@@ -2,14 +2,12 @@ package webhook
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"gomodules.xyz/jsonpatch/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	v1 "github.com/helmward/helmward/api/v1"
 )
@@ -77,20 +75,4 @@ func (a *Admission) stamp(ctx context.Context, release, old *v1.HelmRelease) []j
 	default:
 		return []jsonpatch.Operation{jsonpatch.NewOperation("add", path, hash)}
 	}
-}
-
-// unquotedVersion refuses a version that YAML has read as a number. The schema would too, but not say what to do.
-func unquotedVersion(raw []byte) *field.Error {
-	var release struct {
-		Spec struct {
-			Chart struct {
-				Version *float64 `json:"version"`
-			} `json:"chart"`
-		} `json:"spec"`
-	}
-	if err := json.Unmarshal(raw, &release); err != nil || release.Spec.Chart.Version == nil {
-		return nil //nolint:nilerr // Then it is not a number.
-	}
-	return field.Invalid(field.NewPath("spec", "chart", "version"), *release.Spec.Chart.Version,
-		`YAML reads this as a number, and 1.10 as 1.1; put it in quotes, as in "1.10"`)
 }

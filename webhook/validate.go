@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,8 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/values"
 )
 
 const migrateAnnotation = "helm.fluxcd.io/migrate"
@@ -64,6 +67,11 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	if old == nil || valuesChanged(release, old) {
 		r.checkValues(ctx, release, old)
 	}
+	r.Errors = append(r.Errors, changedErrors(selfContained, release, old)...)
+	if old == nil || !slices.Equal(release.Spec.DependsOn, old.Spec.DependsOn) {
+		r.checkDependencies(ctx, release)
+	}
+	r.checkDroppedNulls(release)
 	if _, ok := release.Annotations[migrateAnnotation]; ok {
 		r.warn("the annotation %s does nothing: Helmward does not talk to Tiller; convert a Helm 2 release with the helm-2to3 plugin", migrateAnnotation)
 	}
@@ -105,6 +113,63 @@ func (r *review) checkNamespaces(ctx context.Context, release *v1.HelmRelease) {
 		if name != release.Namespace && !release.Spec.CreateNamespace &&
 			apierrors.IsNotFound(r.Inputs.Objects.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{})) {
 			r.warn("namespace %s does not exist; the release waits for it, unless you set spec.createNamespace: true", name)
+		}
+	}
+}
+
+// selfContained applies the rules that need only the object, but are beyond CEL.
+func selfContained(release *v1.HelmRelease) field.ErrorList {
+	errs := postrender.Of(release).Validate()
+	if drift := release.Spec.DriftDetection; drift != nil {
+		for i, rule := range drift.Ignore {
+			if _, err := postrender.Matcher(rule.Target); err != nil {
+				errs = append(errs, field.Invalid(specPath.Child("driftDetection", "ignore").Index(i).Child("target"), *rule.Target, err.Error()))
+			}
+		}
+	}
+	return errs
+}
+
+// changedErrors leaves out what was wrong with the old object too.
+func changedErrors(check func(*v1.HelmRelease) field.ErrorList, release, old *v1.HelmRelease) field.ErrorList {
+	errs := check(release)
+	if old != nil && len(errs) > 0 {
+		for _, before := range check(old) {
+			errs = slices.DeleteFunc(errs, func(err *field.Error) bool { return err.Error() == before.Error() })
+		}
+	}
+	return errs
+}
+
+func (r *review) checkDependencies(ctx context.Context, release *v1.HelmRelease) {
+	if cycle := inputs.Cycle(ctx, r.Inputs.Objects, release); cycle != nil {
+		r.add(*cycle)
+		return
+	}
+	for i, ref := range release.Spec.DependsOn {
+		if key := ref.From(release.Namespace); apierrors.IsNotFound(r.Inputs.Objects.Get(ctx, key, &v1.HelmRelease{})) {
+			r.warn("spec.dependsOn[%d]: HelmRelease %s does not exist; the release waits for it", i, key)
+		}
+	}
+}
+
+// checkDroppedNulls finds the nulls that a client-side apply was given, and did not send.
+func (r *review) checkDroppedNulls(release *v1.HelmRelease) {
+	var (
+		applied     v1.HelmRelease
+		typed, sent map[string]any
+	)
+	if json.Unmarshal([]byte(release.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) != nil || applied.Spec.Values == nil {
+		return
+	}
+	// Both are JSON objects, or the schema would have refused them.
+	if _ = json.Unmarshal(applied.Spec.Values.Raw, &typed); release.Spec.Values != nil {
+		_ = json.Unmarshal(release.Spec.Values.Raw, &sent)
+	}
+	kept := values.Nulls(sent)
+	for _, path := range values.Nulls(typed) {
+		if !slices.Contains(kept, path) {
+			r.warn("spec.values.%s: kubectl has dropped this null, so the chart's default stays; apply with --server-side, or put it in a ConfigMap", path)
 		}
 	}
 }

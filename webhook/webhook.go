@@ -13,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -66,8 +65,8 @@ func withDeadline(next http.Handler) http.Handler {
 }
 
 func (a *Admission) mutate(ctx context.Context, request admission.Request) admission.Response {
-	if unquoted := unquotedVersion(request.Object.Raw); unquoted != nil {
-		return respond(request, Findings{Errors: field.ErrorList{unquoted}})
+	if errs := Malformed(request.Object.Raw); len(errs) > 0 {
+		return respond(request, Findings{Errors: errs})
 	}
 	release, old, err := decode[v1.HelmRelease](request)
 	if err != nil || release.Spec.Chart == (v1.Chart{}) || release.DeletionTimestamp != nil {

@@ -36,17 +36,18 @@ type ChartSourceList struct {
 
 // ChartSourceSpec says where a source is, and how to reach it.
 type ChartSourceSpec struct {
-	// Address of the source.
+	// Address of the source: a Helm repository, `oci://` and a path in a registry, or a Git repository.
 	// +kubebuilder:validation:MaxLength=2048
-	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/]')",message="must begin with https:// or http://"
-	// +kubebuilder:validation:XValidation:rule="!self.matches('^https?://[^/]*@')",message="must not hold credentials; put them in a Secret and name it in secretRef"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^((https?|oci|ssh)://[^/]|[^/:@]+@[^/:]+:.)')",message="must begin with https://, http://, oci:// or ssh://, or be like git@host:path"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^((https?|oci)://[^/]*|ssh://[^/]*:[^/]*)@')",message="must not hold credentials; put them in a Secret and name it in secretRef"
 	URL string `json:"url"`
 
-	// The kind of source. Defaults to `helm`.
+	// The kind of source: `helm`, `oci` or `git`. Unset, `oci://` is `oci`, an SSH address or one that ends in `.git`
+	// is `git`, and any other is `helm`.
 	// +optional
 	Type SourceType `json:"type,omitempty"`
 
-	// A Secret in this namespace with credentials: `username` and `password`, `ca.crt`, `tls.crt` and `tls.key`.
+	// A Secret in this namespace with credentials, with the same keys as for a HelmRelease.
 	// +optional
 	SecretRef *LocalReference `json:"secretRef,omitempty"`
 
@@ -60,11 +61,20 @@ type ChartSourceSpec struct {
 	// Also send the credentials to other hosts that the index or a redirect points to.
 	// +optional
 	PassCredentials bool `json:"passCredentials,omitempty"`
+
+	// Talk to an OCI registry without TLS.
+	// +optional
+	PlainHTTP bool `json:"plainHTTP,omitempty"`
+
+	// Other namespaces whose releases may use this source, and so its credentials, by their labels. An empty selector
+	// allows all; without one, none.
+	// +optional
+	AllowedNamespaces *metav1.LabelSelector `json:"allowedNamespaces,omitempty"`
 }
 
 // SourceType is a kind of chart source.
 //
-// +kubebuilder:validation:Enum=helm
+// +kubebuilder:validation:Enum=helm;oci;git
 type SourceType string
 
 // The kinds of chart source.

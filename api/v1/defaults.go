@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
 
 // The defaults that admission writes out. The getters below apply them too, so a HelmRelease that was stored while
@@ -16,6 +17,7 @@ import (
 const (
 	DefaultTimeoutSeconds = 300
 	DefaultMaxHistory     = 10
+	DefaultMaxRetries     = 5
 	DefaultValuesKey      = "values.yaml"
 )
 
@@ -68,6 +70,41 @@ func (r *HelmRelease) GetMaxHistory() int {
 		return DefaultMaxHistory
 	}
 	return int(*r.Spec.MaxHistory)
+}
+
+// GetRollback returns the rollback settings, which are all off if there are none.
+func (r *HelmRelease) GetRollback() Rollback {
+	return ptr.Deref(r.Spec.Rollback, Rollback{})
+}
+
+// GetMaxRetries returns how often a failure is tried again; 0 is no limit.
+func (r Rollback) GetMaxRetries() int {
+	return int(ptr.Deref(r.MaxRetries, DefaultMaxRetries))
+}
+
+// GetTimeout returns how long a rollback waits.
+func (r Rollback) GetTimeout() time.Duration {
+	return timeout(r.Timeout)
+}
+
+// GetTest returns the test settings, which are off if there are none.
+func (r *HelmRelease) GetTest() Test {
+	return ptr.Deref(r.Spec.Test, Test{})
+}
+
+// GetTimeout returns how long a test is waited for.
+func (t Test) GetTimeout() time.Duration {
+	return timeout(t.Timeout)
+}
+
+// GetCleanup tells whether tests that have passed are deleted.
+func (t Test) GetCleanup() bool {
+	return ptr.Deref(t.Cleanup, true)
+}
+
+// GetDriftMode returns what is done about drift.
+func (r *HelmRelease) GetDriftMode() DriftMode {
+	return cmp.Or(ptr.Deref(r.Spec.DriftDetection, DriftDetection{}).Mode, DriftDisabled)
 }
 
 // From returns the object that the reference names when it is written in the given namespace.

@@ -13,7 +13,7 @@ import (
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=hr;hwr,categories=helmward
 // +kubebuilder:metadata:annotations="helmward.io/crd-revision=1"
-// +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.spec.releaseName`
+// +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.status.releaseName`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.chartVersion`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
@@ -83,12 +83,27 @@ type HelmReleaseSpec struct {
 	// +optional
 	ValuesFrom []ValuesSource `json:"valuesFrom,omitempty"`
 
+	// Secrets whose key `values.yaml` is merged before all other values. Deprecated in favour of `valuesFrom`.
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=atomic
+	// +optional
+	ValueFileSecrets []LocalReference `json:"valueFileSecrets,omitempty"`
+
+	// Changes to the rendered manifest, applied in order.
+	// +listType=atomic
+	// +optional
+	PostRenderers []PostRenderer `json:"postRenderers,omitempty"`
+
+	// Labels and annotations for every object, set after the post-renderers.
+	// +optional
+	CommonMetadata *CommonMetadata `json:"commonMetadata,omitempty"`
+
 	// Any new text here changes the spec hash, which is the way to ask for an upgrade with nothing else changed.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	RedeployToken string `json:"redeployToken,omitempty"`
 
-	// How often the source is polled, 1s or more. Unset, the ChartSource's interval decides, and then the
+	// How often the source is polled and drift is looked for, 1s or more. Unset, the ChartSource's interval decides, and then the
 	// reconciler's `--charts-sync-interval`.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -145,6 +160,32 @@ type HelmReleaseSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == 'v3'",message="only v3 is supported; convert a Helm 2 release with the helm-2to3 plugin first"
 	// +optional
 	HelmVersion string `json:"helmVersion,omitempty"`
+
+	// What follows a failed upgrade. Without it, the failed revision stays and the release is Stalled.
+	// +optional
+	Rollback *Rollback `json:"rollback,omitempty"`
+
+	// Whether the chart's tests are run.
+	// +optional
+	Test *Test `json:"test,omitempty"`
+
+	// HelmReleases that must be Ready before this one is installed or upgraded. If both are deleted, this one is
+	// uninstalled first.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	DependsOn []ObjectReference `json:"dependsOn,omitempty"`
+
+	// Whether objects that were changed or deleted are reported, or restored.
+	// +optional
+	DriftDetection *DriftDetection `json:"driftDetection,omitempty"`
+
+	// A service account in the HelmRelease's namespace, as which Helm does everything. Defaults to the reconciler's
+	// `--default-service-account`, and without that to the reconciler's own rights.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`
+	// +optional
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
 	// Start nothing new. An action that has begun runs to its end, and deletion still uninstalls.
 	// +optional

@@ -20,13 +20,17 @@ type HelmReleaseStatus struct {
 	// +optional
 	ReleaseStatus string `json:"releaseStatus,omitempty"`
 
-	// The source revision that is deployed: a chart version.
+	// The source revision that is deployed: a chart version, or a Git commit.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
 	// The source revision that was last tried.
 	// +optional
 	LastAttemptedRevision string `json:"lastAttemptedRevision,omitempty"`
+
+	// How often the change that is wanted now has been rolled back.
+	// +optional
+	RollbackCount int `json:"rollbackCount,omitempty"`
 
 	// Version of the chart that is deployed.
 	// +optional
@@ -45,7 +49,7 @@ type HelmReleaseStatus struct {
 	// +optional
 	History []Revision `json:"history,omitempty"`
 
-	// Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released and Drifted.
+	// Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released, Tested, RolledBack and Drifted.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -95,6 +99,8 @@ const (
 	CauseChartAndSpecChanged Cause = "ChartAndSpecChanged"
 	CauseRecovery            Cause = "Recovery"
 	CauseRetry               Cause = "Retry"
+	CauseRollback            Cause = "Rollback"
+	CauseDriftCorrection     Cause = "DriftCorrection"
 	CauseAdoption            Cause = "Adoption"
 	CauseExternal            Cause = "External"
 )
@@ -109,6 +115,11 @@ const (
 	PhaseInstalling       Phase = "Installing"
 	PhaseUpgrading        Phase = "Upgrading"
 	PhaseDeployFailed     Phase = "DeployFailed"
+	PhaseTesting          Phase = "Testing"
+	PhaseTestFailed       Phase = "TestFailed"
+	PhaseRollingBack      Phase = "RollingBack"
+	PhaseRolledBack       Phase = "RolledBack"
+	PhaseRollbackFailed   Phase = "RollbackFailed"
 	PhaseSucceeded        Phase = "Succeeded"
 	PhaseFailed           Phase = "Failed"
 	PhaseSuspended        Phase = "Suspended"
@@ -127,32 +138,41 @@ const (
 	ConditionChartFetched = "ChartFetched"
 	// ConditionReleased tells how the last install or upgrade ended.
 	ConditionReleased = "Released"
-	// ConditionDrifted is present when the release was changed by someone else.
+	// ConditionTested tells how the tests of the last revision ended, if tests are enabled.
+	ConditionTested = "Tested"
+	// ConditionRolledBack is present while the last revision is a rollback.
+	ConditionRolledBack = "RolledBack"
+	// ConditionDrifted is true when the release was changed by someone else.
 	ConditionDrifted = "Drifted"
 )
 
 // The reasons of conditions and events.
 const (
-	ReasonSucceeded         = "Succeeded"
-	ReasonProgressing       = "Progressing"
-	ReasonSuspended         = "Suspended"
-	ReasonInvalidSpec       = "InvalidSpec"
-	ReasonReferenceNotFound = "ReferenceNotFound"
-	ReasonReferenceFailed   = "ReferenceFailed"
-	ReasonInvalidValues     = "InvalidValues"
-	ReasonSourceUnreachable = "SourceUnreachable"
-	ReasonSourceNotFound    = "SourceNotFound"
-	ReasonAccessDenied      = "AccessDenied"
-	ReasonChartNotFound     = "ChartNotFound"
-	ReasonInvalidChart      = "InvalidChart"
-	ReasonVersionWithdrawn  = "VersionWithdrawn"
-	ReasonNamespaceMissing  = "NamespaceMissing"
-	ReasonNotOwned          = "NotOwned"
-	ReasonExternalOperation = "ExternalOperation"
-	ReasonExternalRevision  = "ExternalRevision"
-	ReasonInterrupted       = "Interrupted"
-	ReasonInstallFailed     = "InstallFailed"
-	ReasonUpgradeFailed     = "UpgradeFailed"
-	ReasonUninstallFailed   = "UninstallFailed"
-	ReasonStorageFailed     = "StorageFailed"
+	ReasonSucceeded          = "Succeeded"
+	ReasonProgressing        = "Progressing"
+	ReasonSuspended          = "Suspended"
+	ReasonInvalidSpec        = "InvalidSpec"
+	ReasonReferenceNotFound  = "ReferenceNotFound"
+	ReasonReferenceFailed    = "ReferenceFailed"
+	ReasonInvalidValues      = "InvalidValues"
+	ReasonSourceUnreachable  = "SourceUnreachable"
+	ReasonSourceNotFound     = "SourceNotFound"
+	ReasonAccessDenied       = "AccessDenied"
+	ReasonChartNotFound      = "ChartNotFound"
+	ReasonInvalidChart       = "InvalidChart"
+	ReasonVersionWithdrawn   = "VersionWithdrawn"
+	ReasonNamespaceMissing   = "NamespaceMissing"
+	ReasonNotOwned           = "NotOwned"
+	ReasonExternalOperation  = "ExternalOperation"
+	ReasonExternalRevision   = "ExternalRevision"
+	ReasonObjectsChanged     = "ObjectsChanged"
+	ReasonInspectionFailed   = "InspectionFailed"
+	ReasonDependencyNotReady = "DependencyNotReady"
+	ReasonTestFailed         = "TestFailed"
+	ReasonRolledBack         = "RolledBack"
+	ReasonRollbackFailed     = "RollbackFailed"
+	ReasonInstallFailed      = "InstallFailed"
+	ReasonUpgradeFailed      = "UpgradeFailed"
+	ReasonUninstallFailed    = "UninstallFailed"
+	ReasonStorageFailed      = "StorageFailed"
 )

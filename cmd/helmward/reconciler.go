@@ -31,6 +31,7 @@ func reconcilerCommand() *cobra.Command {
 	countFlag(flags, &options.Workers, "workers", "4", "releases worked on at a time; one that waits does not count")
 	durationFlag(flags, &options.Interval, "charts-sync-interval", "3m", "how often a source is polled, unless a release or its ChartSource says")
 	durationFlag(flags, &options.StallTimeout, "stall-timeout", "5m", "how long queued work may stand still before /healthz fails")
+	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "service account to impersonate, in its own namespace, for a release that names none")
 	flags.BoolVar(&leaderElect, "leader-elect", true, "work only while holding a lease; turn off only where one reconciler runs")
 	flags.StringVar(&s.LeaseNamespace, "leader-election-namespace", "", "namespace of the lease; without it, the pod's own")
 	return command

@@ -56,6 +56,54 @@ spec:
           spec:
             description: Where the source is, and how to reach it.
             properties:
+              allowedNamespaces:
+                description: |-
+                  Other namespaces whose releases may use this source, and so its credentials, by their labels. An empty selector
+                  allows all; without one, none.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
               interval:
                 description: How often the source is polled, 1s or more, for releases
                   that set no interval of their own.
@@ -69,9 +117,12 @@ spec:
                 description: Also send the credentials to other hosts that the index
                   or a redirect points to.
                 type: boolean
+              plainHTTP:
+                description: Talk to an OCI registry without TLS.
+                type: boolean
               secretRef:
-                description: 'A Secret in this namespace with credentials: `username`
-                  and `password`, `ca.crt`, `tls.crt` and `tls.key`.'
+                description: A Secret in this namespace with credentials, with the
+                  same keys as for a HelmRelease.
                 properties:
                   name:
                     description: Name of the object.
@@ -82,20 +133,26 @@ spec:
                 - name
                 type: object
               type:
-                description: The kind of source. Defaults to `helm`.
+                description: |-
+                  The kind of source: `helm`, `oci` or `git`. Unset, `oci://` is `oci`, an SSH address or one that ends in `.git`
+                  is `git`, and any other is `helm`.
                 enum:
                 - helm
+                - oci
+                - git
                 type: string
               url:
-                description: Address of the source.
+                description: 'Address of the source: a Helm repository, `oci://` and
+                  a path in a registry, or a Git repository.'
                 maxLength: 2048
                 type: string
                 x-kubernetes-validations:
-                - message: must begin with https:// or http://
-                  rule: self.matches('^https?://[^/]')
+                - message: must begin with https://, http://, oci:// or ssh://, or
+                    be like git@host:path
+                  rule: self.matches('^((https?|oci|ssh)://[^/]|[^/:@]+@[^/:]+:.)')
                 - message: must not hold credentials; put them in a Secret and name
                     it in secretRef
-                  rule: '!self.matches(''^https?://[^/]*@'')'
+                  rule: '!self.matches(''^((https?|oci)://[^/]*|ssh://[^/]*:[^/]*)@'')'
             required:
             - url
             type: object

@@ -21,7 +21,7 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .spec.releaseName
+    - jsonPath: .status.releaseName
       name: Release
       type: string
     - jsonPath: .status.chartVersion
@@ -66,20 +66,56 @@ spec:
               chart:
                 description: Where the chart comes from.
                 properties:
+                  chartPullSecret:
+                    description: The old name of `secretRef`.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  digest:
+                    description: |-
+                      Deploy only a chart with this chart digest, as `status.chartDigest` shows it. It is not the digest of an archive
+                      or of an OCI manifest.
+                    maxLength: 71
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  git:
+                    description: 'URL of a Git repository: `https://`, `ssh://` or
+                      `git@host:path`.'
+                    maxLength: 2048
+                    minLength: 1
+                    type: string
                   name:
-                    description: Name of the chart in the repository.
+                    description: Name of the chart in a Helm repository or a registry.
                     maxLength: 250
                     minLength: 1
                     type: string
+                  path:
+                    description: The chart's folder in a Git repository; `.` is its
+                      root.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  ref:
+                    description: A Git branch, tag or commit. Empty is the remote's
+                      HEAD.
+                    maxLength: 256
+                    type: string
                   repository:
-                    description: 'URL of a Helm repository: the folder that holds
-                      `index.yaml`.'
+                    description: URL of a Helm repository, which is the folder that
+                      holds `index.yaml`, or `oci://` and a path in a registry.
                     maxLength: 2048
                     minLength: 1
                     type: string
                   secretRef:
-                    description: 'A Secret with credentials for the source: `username`
-                      and `password`, `ca.crt`, `tls.crt` and `tls.key`.'
+                    description: |-
+                      A Secret with credentials for the source: `username` and `password`, `ca.crt`, `tls.crt` and `tls.key`,
+                      `identity` and `known_hosts`, or `.dockerconfigjson`.
                     properties:
                       name:
                         description: Name of the object.
@@ -95,6 +131,10 @@ spec:
                     required:
                     - name
                     type: object
+                  skipDepUpdate:
+                    description: Fetch no dependencies for a chart from Git, and use
+                      what its `charts/` folder holds.
+                    type: boolean
                   sourceRef:
                     description: A ChartSource to take the chart from.
                     properties:
@@ -114,20 +154,47 @@ spec:
                     type: object
                   version:
                     description: An exact version or a semver range, in quotes. Empty
-                      is the newest stable version.
+                      is the newest stable version. Not for Git.
                     maxLength: 256
                     type: string
-                required:
-                - name
                 type: object
                 x-kubernetes-validations:
-                - message: set exactly one of repository and sourceRef
-                  rule: has(self.repository) != has(self.sourceRef)
+                - message: set exactly one of repository, git and sourceRef
+                  rule: '[has(self.repository), has(self.git), has(self.sourceRef)].exists_one(x,
+                    x)'
+                - fieldPath: .name
+                  message: name the chart to take from the repository
+                  reason: FieldValueRequired
+                  rule: '!has(self.repository) || has(self.name)'
+                - fieldPath: .path
+                  message: name the chart's folder in the Git repository; . is its
+                    root
+                  reason: FieldValueRequired
+                  rule: '!has(self.git) || has(self.path)'
                 - fieldPath: .secretRef
                   message: a ChartSource brings its own credentials; set secretRef
                     there
                   reason: FieldValueForbidden
-                  rule: '!(has(self.sourceRef) && has(self.secretRef))'
+                  rule: '!(has(self.sourceRef) && (has(self.secretRef) || has(self.chartPullSecret)))'
+                - fieldPath: .chartPullSecret
+                  message: this is the old name of secretRef; set only that
+                  reason: FieldValueForbidden
+                  rule: '!(has(self.secretRef) && has(self.chartPullSecret))'
+              commonMetadata:
+                description: Labels and annotations for every object, set after the
+                  post-renderers.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations to set.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels to set.
+                    type: object
+                type: object
               createNamespace:
                 description: Create the target and storage namespaces if they are
                   missing. They are never deleted.
@@ -139,6 +206,30 @@ spec:
                 - Uninstall
                 - Orphan
                 type: string
+              dependsOn:
+                description: |-
+                  HelmReleases that must be Ready before this one is installed or upgraded. If both are deleted, this one is
+                  uninstalled first.
+                items:
+                  description: ObjectReference names an object in any namespace.
+                  properties:
+                    name:
+                      description: Name of the object.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    namespace:
+                      description: Namespace of the object. Defaults to the HelmRelease's
+                        own.
+                      maxLength: 63
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               disableHooks:
                 description: Run no hooks on install, upgrade and uninstall.
                 type: boolean
@@ -146,6 +237,68 @@ spec:
                 description: The API server validates every object. Its warnings about
                   unknown fields become events, unless this is true.
                 type: boolean
+              driftDetection:
+                description: Whether objects that were changed or deleted are reported,
+                  or restored.
+                properties:
+                  ignore:
+                    description: Fields that others may change.
+                    items:
+                      description: DriftIgnore names fields that are left out of drift
+                        detection.
+                      properties:
+                        paths:
+                          description: JSON pointers, such as `/spec/replicas`. An
+                            empty one is the whole object.
+                          items:
+                            pattern: ^(/.*)?$
+                            type: string
+                          maxItems: 100
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        target:
+                          description: The objects that this is about. Without it,
+                            all.
+                          properties:
+                            annotationSelector:
+                              description: A selector of the same form for annotations.
+                              type: string
+                            group:
+                              description: A regular expression for the API group.
+                              type: string
+                            kind:
+                              description: A regular expression for the kind.
+                              type: string
+                            labelSelector:
+                              description: A label selector, such as `app=web`.
+                              type: string
+                            name:
+                              description: A regular expression for the name.
+                              type: string
+                            namespace:
+                              description: A regular expression for the namespace.
+                              type: string
+                            version:
+                              description: A regular expression for the API version.
+                              type: string
+                          type: object
+                      required:
+                      - paths
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  mode:
+                    description: |-
+                      `disabled`, the default; `warn`, which reports changed and deleted objects at each interval; or `correct`,
+                      which restores them, and also replaces a Helm revision that was made by hand.
+                    enum:
+                    - disabled
+                    - warn
+                    - correct
+                    type: string
+                type: object
               forceUpgrade:
                 description: Replace objects on upgrade instead of patching them,
                   as `helm upgrade --force` does.
@@ -160,7 +313,7 @@ spec:
                   rule: self == 'v3'
               interval:
                 description: |-
-                  How often the source is polled, 1s or more. Unset, the ChartSource's interval decides, and then the
+                  How often the source is polled and drift is looked for, 1s or more. Unset, the ChartSource's interval decides, and then the
                   reconciler's `--charts-sync-interval`.
                 maxLength: 32
                 type: string
@@ -174,6 +327,88 @@ spec:
                 format: int32
                 minimum: 0
                 type: integer
+              postRenderers:
+                description: Changes to the rendered manifest, applied in order.
+                items:
+                  description: PostRenderer changes the rendered manifest. It sees
+                    neither hooks nor `crds/`.
+                  properties:
+                    kustomize:
+                      description: Changes in the terms of a kustomization.
+                      properties:
+                        images:
+                          description: Replacements of container images, applied after
+                            the patches.
+                          items:
+                            description: Image replaces a container image wherever
+                              it is used.
+                            properties:
+                              digest:
+                                description: The digest to use instead of a tag.
+                                type: string
+                              name:
+                                description: The image to replace, without its tag.
+                                minLength: 1
+                                type: string
+                              newName:
+                                description: The name to use instead.
+                                type: string
+                              newTag:
+                                description: The tag to use instead.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        patches:
+                          description: Patches, applied in order.
+                          items:
+                            description: Patch is a change to some of the objects.
+                            properties:
+                              patch:
+                                description: A strategic merge patch or a JSON patch,
+                                  as YAML or JSON text.
+                                minLength: 1
+                                type: string
+                              target:
+                                description: The objects to patch. A strategic merge
+                                  patch without a target patches the object that it
+                                  names.
+                                properties:
+                                  annotationSelector:
+                                    description: A selector of the same form for annotations.
+                                    type: string
+                                  group:
+                                    description: A regular expression for the API
+                                      group.
+                                    type: string
+                                  kind:
+                                    description: A regular expression for the kind.
+                                    type: string
+                                  labelSelector:
+                                    description: A label selector, such as `app=web`.
+                                    type: string
+                                  name:
+                                    description: A regular expression for the name.
+                                    type: string
+                                  namespace:
+                                    description: A regular expression for the namespace.
+                                    type: string
+                                  version:
+                                    description: A regular expression for the API
+                                      version.
+                                    type: string
+                                type: object
+                            required:
+                            - patch
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               redeployToken:
                 description: Any new text here changes the spec hash, which is the
                   way to ask for an upgrade with nothing else changed.
@@ -191,6 +426,59 @@ spec:
                   Start each upgrade from the chart's defaults. With false, values of the deployed revision are kept unless they
                   are overridden. Defaults to true.
                 type: boolean
+              rollback:
+                description: What follows a failed upgrade. Without it, the failed
+                  revision stays and the release is Stalled.
+                properties:
+                  disableHooks:
+                    description: Run no rollback hooks.
+                    type: boolean
+                  enable:
+                    description: Go back to the revision that last succeeded.
+                    type: boolean
+                  force:
+                    description: Replace objects instead of patching them.
+                    type: boolean
+                  maxRetries:
+                    description: |-
+                      How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec start
+                      the count anew.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  recreate:
+                    description: Delete the release's pods, so that they are made
+                      anew.
+                    type: boolean
+                  retry:
+                    description: With `enable`, try again after a failure, with a
+                      pause that doubles from 2 seconds up to 10 minutes.
+                    type: boolean
+                  timeout:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'How long a rollback waits for each hook, and for
+                      the workloads: seconds, or a duration. Defaults to 300.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be 1 or more seconds without quotes, or a duration
+                        such as 5m
+                      rule: 'type(self) == int ? (self >= 1 && self <= 2147483647)
+                        : (self.matches(''^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$'')
+                        && duration(self) >= duration(''1s''))'
+                  wait:
+                    description: Wait until the objects are ready before calling a
+                      rollback deployed.
+                    type: boolean
+                type: object
+              serviceAccountName:
+                description: |-
+                  A service account in the HelmRelease's namespace, as which Helm does everything. Defaults to the reconciler's
+                  `--default-service-account`, and without that to the reconciler's own rights.
+                maxLength: 253
+                pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                type: string
               skipCRDs:
                 description: Leave out the chart's `crds/` folder.
                 type: boolean
@@ -210,6 +498,35 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              test:
+                description: Whether the chart's tests are run.
+                properties:
+                  cleanup:
+                    description: Delete the Pods and Jobs of tests that have all passed.
+                      Defaults to true.
+                    type: boolean
+                  enable:
+                    description: Run the tests once for each revision, as `helm test`
+                      does. The release is Ready only when they have passed.
+                    type: boolean
+                  ignoreFailures:
+                    description: Report a failed test, but stay Ready and do not roll
+                      back.
+                    type: boolean
+                  timeout:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'How long to wait for each test: seconds, or a duration.
+                      Defaults to 300.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be 1 or more seconds without quotes, or a duration
+                        such as 5m
+                      rule: 'type(self) == int ? (self >= 1 && self <= 2147483647)
+                        : (self.matches(''^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$'')
+                        && duration(self) >= duration(''1s''))'
+                type: object
               timeout:
                 anyOf:
                 - type: integer
@@ -226,6 +543,23 @@ spec:
                 description: Also apply `crds/` on upgrade, and update CRDs that exist
                   already. CRDs from that folder are never deleted.
                 type: boolean
+              valueFileSecrets:
+                description: Secrets whose key `values.yaml` is merged before all
+                  other values. Deprecated in favour of `valuesFrom`.
+                items:
+                  description: LocalReference names an object in the same namespace.
+                  properties:
+                    name:
+                      description: Name of the object.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
               values:
                 description: Values for the chart. They override those of `valuesFrom`,
                   except entries with a `targetPath`.
@@ -237,6 +571,20 @@ spec:
                 items:
                   description: ValuesSource is one place that values are read from.
                   properties:
+                    chartFileRef:
+                      description: A file of the chart.
+                      properties:
+                        optional:
+                          description: Go on without it if the chart has no such file.
+                          type: boolean
+                        path:
+                          description: Its path from the chart's root, such as `values-production.yaml`.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                      required:
+                      - path
+                      type: object
                     configMapKeyRef:
                       description: A key of a ConfigMap.
                       properties:
@@ -262,6 +610,22 @@ spec:
                           type: boolean
                       required:
                       - name
+                      type: object
+                    externalSourceRef:
+                      description: A file on the web, polled as the chart's source
+                        is.
+                      properties:
+                        optional:
+                          description: Go on without it if the server says that it
+                            has no such file. An outage is an error all the same.
+                          type: boolean
+                        url:
+                          description: Its `https://` or `http://` address.
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                      required:
+                      - url
                       type: object
                     secretKeyRef:
                       description: A key of a Secret.
@@ -297,8 +661,10 @@ spec:
                       type: string
                   type: object
                   x-kubernetes-validations:
-                  - message: set exactly one of configMapKeyRef and secretKeyRef
-                    rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                  - message: set exactly one of configMapKeyRef, secretKeyRef, externalSourceRef
+                      and chartFileRef
+                    rule: '[has(self.configMapKeyRef), has(self.secretKeyRef), has(self.externalSourceRef),
+                      has(self.chartFileRef)].exists_one(x, x)'
                 maxItems: 1000
                 type: array
                 x-kubernetes-list-type: atomic
@@ -346,7 +712,7 @@ spec:
                 type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus reads them;
-                  ChartFetched, Released and Drifted.
+                  ChartFetched, Released, Tested, RolledBack and Drifted.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -463,8 +829,13 @@ spec:
                   or `failed`.
                 type: string
               revision:
-                description: 'The source revision that is deployed: a chart version.'
+                description: 'The source revision that is deployed: a chart version,
+                  or a Git commit.'
                 type: string
+              rollbackCount:
+                description: How often the change that is wanted now has been rolled
+                  back.
+                type: integer
               specHash:
                 description: Spec hash of what is deployed.
                 type: string

@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/postrender"
 )
 
 // The prefixes that name the method of each fingerprint. A SHA-256 in hexadecimal follows.
@@ -21,16 +22,52 @@ const (
 
 // shape is everything but the chart that shapes a release. Its JSON is what is hashed.
 type shape struct {
-	ReleaseName      string         `json:"releaseName"`
-	TargetNamespace  string         `json:"targetNamespace"`
-	StorageNamespace string         `json:"storageNamespace"`
-	Values           map[string]any `json:"values,omitempty"`
-	ReuseValues      bool           `json:"reuseValues,omitempty"`
-	RedeployToken    string         `json:"redeployToken,omitempty"`
+	ReleaseName      string            `json:"releaseName"`
+	TargetNamespace  string            `json:"targetNamespace"`
+	StorageNamespace string            `json:"storageNamespace"`
+	Values           map[string]any    `json:"values,omitempty"`
+	ReuseValues      bool              `json:"reuseValues,omitempty"`
+	RedeployToken    string            `json:"redeployToken,omitempty"`
+	PostRenderers    []renderer        `json:"postRenderers,omitempty"`
+	Labels           map[string]string `json:"labels,omitempty"`
+	Annotations      map[string]string `json:"annotations,omitempty"`
+}
+
+type renderer struct {
+	Patches []patch    `json:"patches,omitempty"`
+	Images  []v1.Image `json:"images,omitempty"`
+}
+
+type patch struct {
+	Content json.RawMessage `json:"content"`
+	Target  *v1.Selector    `json:"target,omitempty"`
+}
+
+// renderers leaves out those that do nothing, and takes a patch by what it says rather than how it is written.
+func renderers(written []v1.PostRenderer) []renderer {
+	var all []renderer
+	for _, r := range written {
+		if r.Kustomize == nil || len(r.Kustomize.Patches)+len(r.Kustomize.Images) == 0 {
+			continue
+		}
+		canonical := renderer{Images: r.Kustomize.Images}
+		for _, p := range r.Kustomize.Patches {
+			documents, parseErr := postrender.Documents(p.Patch)
+			content, err := json.Marshal(documents)
+			if parseErr != nil || err != nil {
+				// What JSON cannot say, such as a map with numbers for keys, counts as text.
+				content, _ = json.Marshal(p.Patch)
+			}
+			canonical.Patches = append(canonical.Patches, patch{Content: content, Target: p.Target})
+		}
+		all = append(all, canonical)
+	}
+	return all
 }
 
 // Spec returns the spec hash of a release with its effective values.
 func Spec(release *v1.HelmRelease, values map[string]any) (string, error) {
+	steps := postrender.Of(release)
 	// encoding/json sorts the keys of maps and writes each float64 in one way only, which makes this canonical.
 	canonical, err := json.Marshal(shape{
 		ReleaseName:      release.GetReleaseName(),
@@ -39,6 +76,9 @@ func Spec(release *v1.HelmRelease, values map[string]any) (string, error) {
 		Values:           values,
 		ReuseValues:      !release.GetResetValues(),
 		RedeployToken:    release.Spec.RedeployToken,
+		PostRenderers:    renderers(steps.Renderers),
+		Labels:           steps.Metadata.Labels,
+		Annotations:      steps.Metadata.Annotations,
 	})
 	if err != nil {
 		return "", fmt.Errorf("hashing the spec: %w", err)

@@ -43,6 +43,14 @@ func (s *Session) Adopt(mark Mark) error {
 	return s.relabel(*last, mark.labels(last.Revision), mark.annotations())
 }
 
+// Carry puts the labels of our last revision on a later one that was made by hand. A rollback has copied older ones,
+// which would be all that is left once Helm has pruned ours.
+func (s *Session) Carry(ours Record) error {
+	last := s.History().Last()
+	ours.Sensitive = ours.Sensitive || last.Sensitive
+	return s.relabel(*last, ours.labels(ours.Revision), nil)
+}
+
 // relabel changes the metadata of a record, if that is as it was read. An empty value removes its key.
 func (s *Session) relabel(record Record, labels, annotations map[string]string) error {
 	var patch struct {

@@ -41,10 +41,14 @@ func (c *cluster) outcome() Outcome {
 }
 
 func (s *Stored) fail(outcome Outcome, failure string) {
-	failure = strings.ToValidUTF8(failure[:min(len(failure), maxFailure)], "")
+	failure = clipFailure(failure)
 	s.release.SetStatus(Failed, failure)
 	s.meta.Labels = overlay(s.meta.Labels, map[string]string{labelOutcome: outcome.label(s.release.Version)})
 	s.meta.Annotations = overlay(s.meta.Annotations, map[string]string{noteFailure: failure})
+}
+
+func clipFailure(failure string) string {
+	return strings.ToValidUTF8(failure[:min(len(failure), maxFailure)], "")
 }
 
 // supersede leaves only the newest deployed revision deployed.
@@ -86,9 +90,14 @@ func (s *Session) prune(c *cluster, limit int) error {
 	return nil
 }
 
-// needed are the last revision, the deployed one, and each failed one that alone knows of some object.
+// needed are the last revision, the deployed one, one that a rollback may yet go to, and each failed one that
+// alone knows of some object.
 func (c *cluster) needed(history History) (map[int]bool, error) {
-	needed := map[int]bool{history.Last().Revision: true}
+	last := history.Last()
+	needed := map[int]bool{last.Revision: true, last.RollbackTo: !last.Succeeded()}
+	if before := history.Before(last.Revision); before != nil && last.Outcome == Untested {
+		needed[before.Revision] = true
+	}
 	if deployed := history.Deployed(); deployed != nil {
 		needed[deployed.Revision] = true
 	}

@@ -1,16 +1,18 @@
 package helm
 
 import (
+	"bytes"
 	"fmt"
 
 	"helm.sh/helm/v3/pkg/action"
-	"helm.sh/helm/v3/pkg/chartutil"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/values"
 )
 
 // Deployment is an install or an upgrade.
@@ -22,9 +24,13 @@ type Deployment struct {
 	Install bool
 	// CreateNamespaces are made first, if they are missing.
 	CreateNamespaces []string
+	PostRender       postrender.Steps
+	// ReuseValuesOf, unless zero, is the revision whose values are kept where they are not overridden.
+	ReuseValuesOf int
+	// Tested says that tests will follow.
+	Tested bool
 
 	MaxHistory          int
-	ReuseValues         bool
 	Force               bool
 	SkipCRDs            bool
 	UpgradeCRDs         bool
@@ -42,15 +48,22 @@ func (s *Session) deploy(deployment Deployment, pace *Pace) error {
 	if err != nil {
 		return err
 	}
-	d.mark = deployment.Mark
+	if d.mark, d.steps = deployment.Mark, deployment.PostRender; deployment.Tested {
+		d.outcome = Untested
+	}
 	if deployment.IgnoreUnknownFields {
 		c.validation = metav1.FieldValidationIgnore
 	}
-	values := runtime.DeepCopyJSON(deployment.Values)
-	if deployment.ReuseValues && !deployment.Install {
-		values = chartutil.MergeTables(values, runtime.DeepCopyJSON(d.visible[0].Values()))
+	given := runtime.DeepCopyJSON(deployment.Values)
+	if deployment.ReuseValuesOf > 0 {
+		base, err := s.Stored(deployment.ReuseValuesOf)
+		if err != nil {
+			return err
+		}
+		given = values.Merged(base.Values(), given)
+		d.mark.Sensitive = d.mark.Sensitive || readRecord(&base.meta).Sensitive
 	}
-	if err := c.layGround(deployment, values); err != nil {
+	if err := c.layGround(deployment, given); err != nil {
 		return err
 	}
 	config, err := s.configuration(d, c)
@@ -62,23 +75,32 @@ func (s *Session) deploy(deployment Deployment, pace *Pace) error {
 		install := action.NewInstall(config)
 		install.ReleaseName, install.Namespace, install.DisableHooks = s.target.Name, s.target.Namespace, deployment.DisableHooks
 		install.Replace, install.Wait, install.SkipCRDs, install.SkipSchemaValidation = true, true, true, true
-		_, err = install.Run(deployment.Chart.Copy(), values)
+		install.PostRenderer = postRenderer{deployment.PostRender}
+		_, err = install.Run(deployment.Chart.Copy(), given)
 	} else {
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.DisableHooks, upgrade.Force = s.target.Namespace, deployment.DisableHooks, deployment.Force
 		upgrade.ResetValues, upgrade.Wait, upgrade.SkipSchemaValidation = true, true, true
-		_, err = upgrade.Run(s.target.Name, deployment.Chart.Copy(), values)
+		upgrade.PostRenderer = postRenderer{deployment.PostRender}
+		_, err = upgrade.Run(s.target.Name, deployment.Chart.Copy(), given)
 	}
 	return s.conclude(d, c, deployment.MaxHistory, err)
 }
 
+type postRenderer struct{ steps postrender.Steps }
+
+func (p postRenderer) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
+	changed, err := p.steps.Manifest(rendered.String())
+	return bytes.NewBufferString(changed), err
+}
+
 // layGround checks the values, and makes what the release needs but does not own.
-func (c *cluster) layGround(deployment Deployment, values map[string]any) error {
-	resolved, err := deployment.Chart.Resolve(values)
+func (c *cluster) layGround(deployment Deployment, given map[string]any) error {
+	resolved, err := deployment.Chart.Resolve(given)
 	if err != nil {
 		return err
 	}
-	if err := charts.CheckSchema(resolved, values); err != nil {
+	if err := charts.CheckSchema(resolved, given); err != nil {
 		return err
 	}
 	for _, name := range deployment.CreateNamespaces {

@@ -7,6 +7,8 @@ import (
 
 	"helm.sh/helm/v3/pkg/release"
 	helmdriver "helm.sh/helm/v3/pkg/storage/driver"
+
+	"github.com/helmward/helmward/internal/postrender"
 )
 
 // driver is Helm's storage for one action. It shows Helm only the revisions that matter, which are read already, and
@@ -15,8 +17,11 @@ import (
 type driver struct {
 	session *Session
 	visible []*Stored
-	// mark goes on the revision that the action creates.
-	mark Mark
+	// mark and outcome go on the revision that the action creates.
+	mark    Mark
+	outcome Outcome
+	// steps are applied to its hooks, which Helm keeps from a post-renderer.
+	steps postrender.Steps
 	// current is the revision that the action works on.
 	current *Stored
 }
@@ -58,6 +63,12 @@ func (d *driver) Query(labels map[string]string) ([]*release.Release, error) {
 }
 
 func (d *driver) Create(_ string, created *release.Release) error {
+	for _, hook := range created.Hooks {
+		var err error
+		if hook.Manifest, err = d.steps.Hook(hook.Manifest); err != nil {
+			return err
+		}
+	}
 	stored := &Stored{release: created}
 	if last := len(d.visible) - 1; last >= 0 {
 		// Labels that a person gave the release carry over, as with `helm upgrade`.
@@ -67,6 +78,7 @@ func (d *driver) Create(_ string, created *release.Release) error {
 		})
 	}
 	stored.meta.Labels = overlay(stored.meta.Labels, d.mark.labels(created.Version))
+	stored.meta.Labels = overlay(stored.meta.Labels, map[string]string{labelOutcome: d.outcome.label(created.Version)})
 	stored.meta.Annotations = overlay(nil, d.mark.annotations())
 	created.Info.Description = d.mark.Message
 	if err := d.session.create(stored); err != nil {

@@ -38,6 +38,8 @@ type Target struct {
 	Name             string
 	Namespace        string
 	StorageNamespace string
+	// User, unless empty, is impersonated for all that a session does.
+	User string
 }
 
 // NewEngine returns an Engine. It makes no request.

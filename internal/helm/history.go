@@ -55,6 +55,11 @@ func (h History) Deployed() *Record {
 	return h.Newest(func(r Record) bool { return r.Status == Superseded })
 }
 
+// Before returns the newest revision before the given one that succeeded, or nil.
+func (h History) Before(revision int) *Record {
+	return h.Newest(func(r Record) bool { return r.Revision < revision && r.Succeeded() })
+}
+
 // Stamped returns the last record that Helmward wrote, or else the last that inherited its labels, or nil.
 func (h History) Stamped() *Record {
 	if marked := h.Newest(func(r Record) bool { return r.Marked }); marked != nil {

@@ -31,6 +31,8 @@ const (
 	labelGoal         = prefix + "goal"
 	labelAttempt      = prefix + "attempt"
 	labelOutcome      = prefix + "outcome"
+	labelSensitive    = prefix + "sensitive"
+	labelRollbackTo   = prefix + "rollback-to"
 
 	noteCause          = prefix + "cause"
 	noteMessage        = prefix + "message"
@@ -61,6 +63,13 @@ const (
 	Interrupted Outcome = "interrupted"
 	// Faulted is a revision that failed because the API server did, through no fault of the chart.
 	Faulted Outcome = "faulted"
+
+	// Untested is a revision that was made with tests enabled, before they have run.
+	Untested    Outcome = "untested"
+	TestsPassed Outcome = "tests-passed"
+	TestsFailed Outcome = "tests-failed"
+	// TestsIgnored are tests that failed while failures were ignored.
+	TestsIgnored Outcome = "tests-ignored"
 )
 
 // Mark is what Helmward writes with a revision.
@@ -74,6 +83,10 @@ type Mark struct {
 	// Goal is a Token of the fingerprints and the whole spec. Attempts are counted for one goal.
 	Goal    string
 	Attempt int
+	// RollbackTo, unless zero, is the revision that this one goes back to, and whose fingerprints it has.
+	RollbackTo int
+	// Sensitive is true if some of the values came from a Secret.
+	Sensitive bool
 
 	Cause          v1.Cause
 	Message        string
@@ -136,7 +149,7 @@ func (m Mark) labels(revision int) map[string]string {
 		}
 		return value
 	}
-	return map[string]string{
+	labels := map[string]string{
 		labelOwner:        m.Owner,
 		labelRevision:     strconv.Itoa(revision),
 		labelSpecHash:     toLabel(m.SpecHash),
@@ -146,7 +159,15 @@ func (m Mark) labels(revision int) map[string]string {
 		labelGoal:         m.Goal,
 		labelAttempt:      strconv.Itoa(m.Attempt),
 		labelOutcome:      "",
+		labelRollbackTo:   "",
 	}
+	if labels[labelSensitive] = ""; m.Sensitive {
+		labels[labelSensitive] = "true"
+	}
+	if m.RollbackTo > 0 {
+		labels[labelRollbackTo] = strconv.Itoa(m.RollbackTo)
+	}
+	return labels
 }
 
 func (m Mark) annotations() map[string]string {
@@ -209,6 +230,8 @@ func readRecord(secret metav1.Object) Record {
 			ChartVersion:   strings.ReplaceAll(labels[labelChartVersion], "_", "+"),
 			Goal:           labels[labelGoal],
 			Attempt:        number(labels[labelAttempt]),
+			RollbackTo:     number(labels[labelRollbackTo]),
+			Sensitive:      labels[labelSensitive] != "",
 			Cause:          v1.Cause(notes[noteCause]),
 			Message:        notes[noteMessage],
 			SourceRevision: notes[noteSourceRevision],

@@ -15,12 +15,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"github.com/helmward/helmward/internal/redact"
+	"github.com/helmward/helmward/internal/values"
 )
 
 // Session is one look at a release and at most one action on it. One goroutine at a time may use it, except for
@@ -34,9 +37,12 @@ type Session struct {
 	http    *http.Client
 	core    corev1client.CoreV1Interface
 	dynamic dynamic.Interface
-	// Secrets are removed from every error and warning.
+	// secrets are removed from every error and warning.
 	secrets redact.Secrets
+	known   map[string]any
 	stored  map[int]*Stored
+	// quiet drops the warnings of the API server.
+	quiet bool
 
 	mu       sync.Mutex
 	history  History
@@ -45,12 +51,20 @@ type Session struct {
 
 // Open starts a session from a history that was just read from the API server. The session outlives ctx: a request
 // that is cut off would leave its outcome unknown, so actions are ended through their Pace.
-func (e *Engine) Open(ctx context.Context, target Target, history History, secrets redact.Secrets) (*Session, error) {
+//
+// secrets are those of the known values that came from Secrets.
+func (e *Engine) Open(ctx context.Context, target Target, history History, known map[string]any, secrets redact.Secrets) (*Session, error) {
 	s := &Session{
 		ctx: context.WithoutCancel(ctx), engine: e, target: target, opened: time.Now(),
-		config: rest.CopyConfig(e.config), http: e.http, secrets: secrets, stored: map[int]*Stored{}, history: history,
+		config: rest.CopyConfig(e.config), http: e.http, secrets: slices.Clip(secrets), known: known, stored: map[int]*Stored{}, history: history,
 	}
 	s.config.WarningHandler, s.config.WarningHandlerWithContext = nil, warningHandler{s}
+	if target.User != "" {
+		// The connections stay shared. The configuration is for the clients that Helm builds itself, as for `lookup`.
+		s.config.Impersonate = rest.ImpersonationConfig{UserName: target.User}
+		s.http = new(*e.http)
+		s.http.Transport = transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: target.User}, e.http.Transport)
+	}
 	var err error
 	if s.dynamic, err = dynamic.NewForConfigAndClient(s.config, s.http); err != nil {
 		return nil, err
@@ -93,7 +107,16 @@ func (s *Session) warn(message string) {
 type warningHandler struct{ session *Session }
 
 func (h warningHandler) HandleWarningHeaderWithContext(_ context.Context, _ int, _, message string) {
-	h.session.warn(message)
+	if !h.session.quiet {
+		h.session.warn(message)
+	}
+}
+
+// conceal takes the values of a revision that had some from a Secret. Nothing says which, so all that are not
+// known to be harmless count as secret.
+func (s *Session) conceal(stored map[string]any) {
+	known := sets.New(values.Scalars(s.known)...)
+	s.secrets = append(s.secrets, slices.DeleteFunc(values.Scalars(stored), known.Has)...)
 }
 
 // redacted is the only way that an error of an action leaves the package.

@@ -65,6 +65,9 @@ func (s *Session) Stored(revision int) (*Stored, error) {
 	if err != nil {
 		return nil, fmt.Errorf("revision %d is corrupt; restore or delete Secret %s/%s", revision, secret.Namespace, name)
 	}
+	if readRecord(secret).Sensitive {
+		s.conceal(decoded.Config)
+	}
 	// What was decided from the labels must be what Helm sees.
 	decoded.Name, decoded.Version, decoded.Info.Status = s.target.Name, revision, Status(secret.Labels["status"])
 	s.stored[revision] = &Stored{release: decoded, meta: secret.ObjectMeta}

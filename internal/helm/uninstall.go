@@ -2,8 +2,11 @@ package helm
 
 import (
 	"cmp"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/action"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Uninstall removes the release's objects and then its records. It can be run again after any failure.
@@ -40,4 +43,23 @@ func (s *Session) uninstall(disableHooks bool, pace *Pace) error {
 		}
 	}
 	return nil
+}
+
+// Remains lists the release's objects that exist outside a namespace, or that cannot be read.
+func (s *Session) Remains(outside string) ([]string, error) {
+	_, c, err := s.prepare(nil)
+	if err != nil {
+		return nil, s.redacted(err)
+	}
+	var remains []string
+	for _, info := range c.earlier {
+		name := s.secrets.From(nameOf(info))
+		if info.Namespace == outside || slices.Contains(remains, name) {
+			continue
+		}
+		if _, err := c.resource(info).Get(s.ctx, info.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+			remains = append(remains, name)
+		}
+	}
+	return remains, nil
 }

@@ -81,6 +81,7 @@ func (c *cluster) awaitAll(objects kube.ResourceList, workloads bool, lacks func
 	began, polled := time.Now(), false
 	return c.await(workloads, func() (string, error) {
 		defer func() { polled = true }()
+		patience, _ := c.pace.State()
 		for ; len(objects) > 0; objects = objects[1:] {
 			info := objects[0]
 			lack, failed := lacks(info)
@@ -100,7 +101,7 @@ func (c *cluster) awaitAll(objects kube.ResourceList, workloads bool, lacks func
 			switch {
 			case failed != nil:
 				return "", fmt.Errorf("%s failed: %w%s", nameOf(info), failed, c.explain(info))
-			case lack != "" && time.Since(began) >= explainAfter:
+			case lack != "" && time.Since(began) >= min(explainAfter, patience.Timeout/2):
 				return nameOf(info) + ": " + lack + c.explain(info), nil
 			case lack != "":
 				return nameOf(info) + ": " + lack, nil

@@ -50,6 +50,14 @@ func valuesEntries(release *v1.HelmRelease) []entry {
 	return entries
 }
 
+// Inline returns the values that a release holds itself.
+func Inline(release *v1.HelmRelease) map[string]any {
+	if release.Spec.Values == nil {
+		return nil
+	}
+	return values.Compose([]values.Layer{{Content: release.Spec.Values.Raw, JSON: true}}).Values
+}
+
 // Values composes the values of a release, and reports every reference that fails.
 func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease) (Values, []Problem) {
 	entries := valuesEntries(release)

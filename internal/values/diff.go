@@ -47,3 +47,18 @@ func changed(paths []string, path string, before, after any) []string {
 	}
 	return paths
 }
+
+// Nulls returns the paths of the keys that are set to null, in order.
+func Nulls(values map[string]any) []string {
+	var paths []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if values[key] == nil {
+			paths = append(paths, keyEscaper.Replace(key))
+		}
+		inner, _ := values[key].(map[string]any)
+		for _, path := range Nulls(inner) {
+			paths = append(paths, keyEscaper.Replace(key)+"."+path)
+		}
+	}
+	return paths
+}

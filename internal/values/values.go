@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	goyaml "go.yaml.in/yaml/v2"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmward/helmward/internal/redact"
 )
@@ -120,6 +121,19 @@ func line(err error) string {
 		return " at " + match[1]
 	}
 	return ""
+}
+
+// Merged returns a copy of base with other values merged over it.
+func Merged(base, over map[string]any) map[string]any {
+	merged := map[string]any{}
+	merge(merged, runtime.DeepCopyJSON(base))
+	merge(merged, runtime.DeepCopyJSON(over))
+	return merged
+}
+
+// Scalars returns the strings and numbers in some values, as a message would quote them.
+func Scalars(values map[string]any) redact.Secrets {
+	return appendScalars(nil, values)
 }
 
 // merge combines maps key by key. Anything else, a null or a list too, replaces what was there.

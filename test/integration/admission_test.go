@@ -75,6 +75,13 @@ var _ = Describe("Validation", func() {
 			`The HelmRelease "web" is invalid: spec.chart.version: Invalid value: "^7": no version of app matches; newest are 1.0.0`),
 		Entry("a malformed version", "name: app, version: latest", "", "spec.chart.version", `"latest"`, "not a version or a range"),
 		Entry("an unquoted 1.10", "name: app, version: 1.10", "", "spec.chart.version", "in quotes"),
+		Entry("an unquoted token", "name: app", "redeployToken: 2", "spec.redeployToken: Invalid value: 2", "in quotes"),
+		Entry("a namespace in capitals", "name: app", "targetNamespace: Shop", `is invalid: spec.targetNamespace: Invalid value: "Shop": must be at most 63 lower-case`),
+		Entry("a patch that is a file name", "name: app", "postRenderers: [{kustomize: {patches: [{patch: patch.yaml}]}}]", "patches[0].patch", "files cannot be named"),
+		Entry("a JSON patch for nothing", "name: app", "postRenderers: [{kustomize: {patches: [{patch: '[{op: remove, path: /a}]'}]}}]", "patches[0].target"),
+		Entry("a label that cannot be one", "name: app", "commonMetadata: {labels: {team: 'a b'}}", "spec.commonMetadata.labels"),
+		Entry("a malformed selector", "name: app", "driftDetection: {ignore: [{target: {name: '('}, paths: [/a]}]}", "spec.driftDetection.ignore[0].target"),
+		Entry("a dependency on itself", "name: app", "dependsOn: [{name: web}]", "spec.dependsOn[0]", "cycle"),
 		Entry("a range where only prereleases exist", `name: beta, version: "*"`, "", "spec.chart.version", "-0"),
 		Entry("an unknown chart", "name: ap", "", "spec.chart.name", "nearest are app"),
 		Entry("a library chart", "name: lib", "", "spec.chart.name", "library chart"),
@@ -89,7 +96,7 @@ var _ = Describe("Validation", func() {
 		Entry("two sources", "name: app, sourceRef: {name: charts}", "", "spec.chart", "exactly one"),
 		Entry("an empty values reference", "name: app", "valuesFrom: [{}]", "spec.valuesFrom[0]", "exactly one"),
 		Entry("an interval under a second", "name: app", "interval: 10ms", "spec.interval", "1s or more"),
-		Entry("an interval that Go cannot parse", "name: app", "interval: 1d", "spec.interval", "1s or more"),
+		Entry("an interval that Go cannot parse", "name: app", "interval: 1d", `spec.interval: Invalid value: "1d"`, "1s or more"),
 		Entry("a timeout of nothing", "name: app", "timeout: 0", "spec.timeout"),
 		Entry("a timeout in words", "name: app", "timeout: soon", "spec.timeout", "such as 5m"),
 		Entry("a release name that Helm would refuse", "name: app", "releaseName: Web_1", "spec.releaseName"),
@@ -140,6 +147,10 @@ var _ = Describe("Validation", func() {
 		sent := release("web", "targetNamespace: "+namespace+"-later")
 		sent.Annotations = map[string]string{"helm.fluxcd.io/migrate": "true"}
 		Expect(apply(sent)).To(containing("Warning: the annotation helm.fluxcd.io/migrate", "createNamespace", "created"))
+	})
+
+	It("warns of a null that kubectl has dropped", func() {
+		Expect(applyText(manifest("name: app", "values: {message: null, port: 80}"))).To(containing("Warning: spec.values.message", "--server-side"))
 	})
 
 	It("takes a renewed certificate without a restart", func() {

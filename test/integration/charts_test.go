@@ -111,3 +111,22 @@ func packaged(chart testchart.Chart) string {
 	Expect(os.WriteFile(path, chart.Archive(), 0o600)).To(Succeed())
 	return path
 }
+
+const workload = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ .Release.Name }}
+  labels: &labels {app: {{ .Release.Name }}}
+  annotations:
+spec:
+  replicas: 1
+  selector: {matchLabels: *labels}
+  template:
+    metadata: {labels: *labels}
+    spec:
+      containers:
+        - name: app
+          image: example.invalid/app:1
+          ports: [{containerPort: 80}]
+          resources: {requests: {cpu: 0.5, memory: 1024Mi}}
+`

@@ -63,3 +63,39 @@ metadata: {name: mine}
 		Expect(described()).To(BeEmpty())
 	})
 })
+
+var _ = Describe("A release whose manifest has an API version that the cluster has dropped", func() {
+	var group string
+	widget := func(version, apiVersion string) testchart.Chart {
+		return app(version).With("templates/widget.yaml", "apiVersion: "+group+"/"+apiVersion+"\nkind: Widget\nmetadata: {name: mine}\nsize: "+version+"\n")
+	}
+	served := func() string { return kubectl("get", "--raw", "/apis") }
+	BeforeEach(func() {
+		group = namespace + ".example.com"
+		must(applyText(definition(group, "widgets") + `    - {name: v1beta1, served: true, storage: false, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`))
+		publish(widget("1.0.0", "v1beta1"))
+		deploy("web")
+		must(applyText(definition(group, "widgets")))
+		Eventually(served).ShouldNot(ContainSubstring(group + "/v1beta1"))
+	})
+
+	It("is upgraded in place", func() {
+		before := kubectl("get", "widgets.v1."+group, "mine", "--output=jsonpath={.metadata.uid}")
+		publish(widget("1.0.1", "v1"))
+		ready("web", "1.0.1")
+		Expect(kubectl("get", "widgets.v1."+group, "mine", "--output=jsonpath={.metadata.uid} {.size}")).To(Equal(before + " 1.0.1"))
+	})
+
+	It("is uninstalled whole", func() {
+		remove("web")
+		Expect(kubectl("get", "widgets.v1."+group, "--output=name")).To(BeEmpty())
+	})
+
+	It("is upgraded and uninstalled when the whole kind is gone", func() {
+		kubectl("delete", "crd", "widgets."+group)
+		Eventually(served).ShouldNot(ContainSubstring(group))
+		publish(app("1.0.1"))
+		ready("web", "1.0.1")
+		remove("web")
+	})
+})

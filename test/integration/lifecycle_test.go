@@ -9,6 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
 )
@@ -80,6 +81,21 @@ var _ = Describe("A failure", func() {
 		ready("web")
 		Expect(revisions("web")()).To(Equal("1 failed, 2 deployed"))
 		Expect([]int{hookRuns("pre-install")(), hookRuns("pre-upgrade")()}).To(Equal([]int{2, 0}))
+	})
+
+	It("names the workload that is not ready, and what its pod says", func() {
+		runControllers("deployment-controller", "replicaset-controller")
+		publish(app("1.0.0").With("templates/workload.yaml", workload))
+		create(release("web"))
+		var pods corev1.PodList
+		Eventually(func() ([]corev1.Pod, error) {
+			err := cluster.List(ctx, &pods, client.InNamespace(namespace))
+			return pods.Items, err
+		}).Should(HaveLen(1))
+		setStatus(&pods.Items[0], `{"containerStatuses":[{"name":"app","state":{"waiting":{"reason":"ImagePullBackOff","message":"no such image"}}}]}`)
+		waiting("web", "ImagePullBackOff")
+		edit("web", "timeout: 1")
+		stalled("web", "Deployment "+namespace+"/web", "container app: ImagePullBackOff: no such image")
 	})
 
 	It("names the hook that failed", func() {

@@ -126,6 +126,13 @@ var _ = Describe("A release that someone else", func() {
 		helm("rollback", "web", "1")
 		Eventually(condition("web", v1.ConditionDrifted)).Should(containing("True", "revision 4 was made by hand"))
 		settlesAt("web", "1 superseded, 2 superseded, 3 superseded, 4 deployed")
+		Expect(get("web").Status).To(And(HaveField("ChartVersion", ""), HaveField("SpecHash", "")))
+
+		By("also once Helm has pruned every revision of ours")
+		for range 2 {
+			helm("upgrade", "web", packaged(app("1.0.0")), "--history-max=1")
+		}
+		settlesAt("web", "5 superseded, 6 deployed")
 	})
 
 	It("uninstalled is installed again", func() {

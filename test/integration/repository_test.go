@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -96,6 +97,40 @@ var _ = Describe("An HTTP repository", func() {
 		Eventually(repo.Requests).WithArguments("index.yaml").Should(BeNumerically(">", repo.Requests("index.yaml")))
 		edit("web", "values: {message: edited}")
 		Eventually(shown("web", "message")).Should(Equal("edited"))
+	})
+
+	Describe("that is slower than a worker waits for", func() {
+		BeforeEach(func() {
+			repo.Intercept(func(http.ResponseWriter, *http.Request) bool {
+				time.Sleep(400 * time.Millisecond)
+				return false
+			})
+		})
+
+		It("neither retries a failed upgrade nor unsettles its status, and nor does an outage", func() {
+			deploy("web")
+			publish(app("1.0.1").With("values.yaml", "extra: Not_A_Name"))
+			stalled("web", "revision 2 failed")
+			edit("web", "values: {message: edited}")
+			stalled("web", "revision 3 failed")
+			before := get("web").ResourceVersion
+			settlesAt("web", "1 deployed, 2 failed, 3 failed")
+			Expect(get("web").ResourceVersion).To(Equal(before))
+			repo.Intercept(chartrepo.Status(http.StatusServiceUnavailable))
+			settlesAt("web", "1 deployed, 2 failed, 3 failed")
+			restartReconciler()
+			settlesAt("web", "1 deployed, 2 failed, 3 failed")
+			stalled("web", "revision 3 failed")
+		})
+
+		It("gives one revision for an edit of both range and values", func() {
+			publish(app("1.1.0"))
+			deploy("web", "chart: {version: 1.0.0}")
+			edit("web", "{chart: {version: ^1.0.0}, values: {message: edited}}")
+			ready("web")
+			Expect(shown("web", "version")()).To(Equal("1.1.0"))
+			settlesAt("web", twice)
+		})
 	})
 
 	It("leaves the release alone when a new version is no chart", func() {

@@ -55,6 +55,20 @@ valuesFrom:
 		settlesAt("web", once)
 	})
 
+	It("stay secret when they are only in a stored revision", func() {
+		publish(app("1.0.0").With("templates/hook.yaml", `apiVersion: v1
+kind: ConfigMap
+metadata: {name: goodbye, labels: {a: {{ .Values.password | quote }}}, annotations: {helm.sh/hook: pre-delete}}
+{{ if .Values.fail }}{{ fail .Values.password }}{{ end }}`))
+		create(secret("private", "values.yaml", "password: hunter2 is no label!"))
+		deploy("web", "{resetValues: false, valuesFrom: [{secretKeyRef: {name: private}}]}")
+		edit("web", "{valuesFrom: null, values: {fail: true}}")
+		notReady("web", "templates/hook.yaml", "***")
+		Expect(cluster.Delete(ctx, get("web"))).To(Succeed())
+		notReady("web", v1.ReasonUninstallFailed, "***")
+		Expect(everythingSaid("web")).NotTo(ContainSubstring("hunter2"))
+	})
+
 	It("stay secret when a template or the API server quotes them", func() {
 		publish(app("1.0.0").With("templates/check.yaml", `{{ if hasPrefix "bad" (.Values.password | default "") }}{{ fail .Values.password }}{{ end }}`))
 		create(secret("private", "values.yaml", "password: fine"))

@@ -45,7 +45,7 @@ var _ = BeforeEach(func() {
 			Expect(client.IgnoreNotFound(cluster.Patch(ctx, &release, orphan))).To(Succeed())
 			Expect(client.IgnoreNotFound(cluster.Delete(ctx, &release))).To(Succeed())
 		}
-		Expect(cluster.DeleteAllOf(ctx, &v1.ChartSource{}, client.InNamespace(namespace))).To(Succeed())
+		Expect(client.IgnoreNotFound(cluster.DeleteAllOf(ctx, &v1.ChartSource{}, client.InNamespace(namespace)))).To(Succeed())
 	}, namespace)
 })
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 
@@ -74,6 +75,12 @@ func (c *Cluster) Run(args ...string) (*Program, error) {
 // Reconciler runs one that needs no lease.
 func (c *Cluster) Reconciler(flags ...string) (*Program, error) {
 	return c.Run(append([]string{"reconciler", "--leader-elect=false"}, flags...)...)
+}
+
+// Controllers runs some of the controllers of kube-controller-manager.
+func (c *Cluster) Controllers(names ...string) (*Program, error) {
+	return c.launch(c.Asset("kube-controller-manager"), "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0",
+		"--kube-api-qps=1000", "--controllers="+strings.Join(names, ","))
 }
 
 // Answers tells whether a probe passes.

@@ -1,0 +1,134 @@
+// Package postrender applies a release's post-renderers and common metadata to what a chart has rendered.
+package postrender
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/yaml"
+
+	v1 "github.com/helmward/helmward/api/v1"
+)
+
+// Steps are the changes that a release asks for. The zero value changes nothing.
+type Steps struct {
+	Renderers []v1.PostRenderer
+	Metadata  v1.CommonMetadata
+}
+
+// Of returns the steps of a release.
+func Of(release *v1.HelmRelease) Steps {
+	steps := Steps{Renderers: release.Spec.PostRenderers}
+	if release.Spec.CommonMetadata != nil {
+		steps.Metadata = *release.Spec.CommonMetadata
+	}
+	return steps
+}
+
+// Manifest applies all steps.
+func (s Steps) Manifest(manifest string) (string, error) {
+	for i, renderer := range s.Renderers {
+		if k := renderer.Kustomize; k != nil && len(k.Patches)+len(k.Images) > 0 {
+			var err error
+			if manifest, err = kustomize(manifest, k); err != nil {
+				return "", fmt.Errorf("spec.postRenderers[%d]: %w", i, err)
+			}
+		}
+	}
+	return s.Hook(manifest)
+}
+
+// Hook sets the common metadata alone.
+func (s Steps) Hook(manifest string) (string, error) {
+	if len(s.Metadata.Labels)+len(s.Metadata.Annotations) == 0 {
+		return manifest, nil
+	}
+	objects, err := (&kio.ByteReader{Reader: strings.NewReader(manifest), OmitReaderAnnotations: true}).Read()
+	if err != nil {
+		return "", fmt.Errorf("spec.commonMetadata: %w", err)
+	}
+	var written bytes.Buffer
+	for _, object := range objects {
+		// A template often shares one map of labels with a selector, through an anchor.
+		err := errors.Join(object.DeAnchor(), set(object, kyaml.LabelsField, s.Metadata.Labels), set(object, kyaml.AnnotationsField, s.Metadata.Annotations))
+		if err != nil {
+			return "", fmt.Errorf("spec.commonMetadata: %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+		written.WriteString("---\n" + object.MustString())
+	}
+	return written.String(), nil
+}
+
+func set(object *kyaml.RNode, field string, wanted map[string]string) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	metadata, err := object.Pipe(kyaml.LookupCreate(kyaml.MappingNode, kyaml.MetadataField))
+	if err != nil {
+		return err
+	}
+	merged := kyaml.NewMapRNode(nil)
+	if existing := metadata.Field(field); existing != nil && !existing.IsNilOrEmpty() {
+		merged = existing.Value.Copy()
+	}
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		value := kyaml.NewStringRNode(wanted[key])
+		value.YNode().Style = kyaml.DoubleQuotedStyle
+		if err := merged.PipeE(kyaml.FieldSetter{Name: key, Value: value, OverrideStyle: true}); err != nil {
+			return err
+		}
+	}
+	return metadata.PipeE(kyaml.SetField(field, merged))
+}
+
+// kustomizing is held while Kustomize runs, as it keeps its schemas in unguarded globals.
+var kustomizing sync.Mutex
+
+// kustomize works in memory, and names no file or URL that a user chose.
+func kustomize(manifest string, changes *v1.Kustomize) (string, error) {
+	const resources = "manifest.yaml"
+	kustomization := types.Kustomization{Resources: []string{resources}}
+	for _, patch := range changes.Patches {
+		kustomization.Patches = append(kustomization.Patches, types.Patch{Patch: readable(patch.Patch), Target: selectorOf(patch.Target)})
+	}
+	for _, image := range changes.Images {
+		kustomization.Images = append(kustomization.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
+	}
+	encoded, err := yaml.Marshal(kustomization)
+	files := filesys.MakeFsInMemory()
+	if err := errors.Join(err, files.WriteFile("kustomization.yaml", encoded), files.WriteFile(resources, []byte(manifest))); err != nil {
+		return "", err
+	}
+	kustomizing.Lock()
+	defer kustomizing.Unlock()
+	// The default options keep the order in which Helm installs.
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, ".")
+	if err != nil {
+		return "", err
+	}
+	text, err := built.AsYaml()
+	return string(text), err
+}
+
+// readable writes a JSON patch as JSON. Kustomize takes one that begins with a bracket for that, flow YAML too.
+func readable(patch string) string {
+	if documents, err := Documents(patch); err == nil {
+		if operations, isList := documents[0].([]any); isList && len(documents) == 1 {
+			if encoded, err := json.Marshal(operations); err == nil {
+				return string(encoded)
+			}
+		}
+	}
+	return patch
+}

@@ -1,0 +1,129 @@
+package reconciler
+
+import (
+	"fmt"
+	"time"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/helm"
+)
+
+const (
+	// maxFaults bounds the revisions that one goal may lose to a failing API server or admission webhook.
+	maxFaults = 10
+	// The pause before a retry doubles from the first to the longest.
+	firstRetry, longestRetry = 2 * time.Second, 10 * time.Minute
+
+	wayOut = "; mend the cause, or change spec.redeployToken to try again"
+)
+
+// whenFailed is about a revision that failed with the fingerprints that are wanted now.
+func (s situation) whenFailed(chart *wantedChart, ours *helm.Record) step {
+	failed := say(stalled, v1.PhaseDeployFailed, failureReason(s.history, ours), "revision %d failed: %s", ours.Revision, failureOf(ours))
+	switch {
+	case s.takenOver():
+		return giveUp(failed)
+	case ours.Goal != s.goal(chart):
+		return s.deploy(chart, v1.CauseRetry, 1)
+	case ours.Outcome == helm.Interrupted:
+		return s.deploy(chart, v1.CauseRecovery, ours.Attempt)
+	case ours.Outcome == helm.Faulted && ours.Attempt < maxFaults:
+		return s.afterPause(ours, failed, s.deploy(chart, v1.CauseRecovery, ours.Attempt+1))
+	}
+	return s.remedy(chart, ours, failed, s.deploy(chart, v1.CauseRetry, ours.Attempt+1))
+}
+
+// whenTesting is about a deployed revision whose tests have not passed.
+func (s situation) whenTesting(chart *wantedChart, ours *helm.Record) step {
+	test := func(attempt int) step {
+		next := s.working(runTests, chart, v1.PhaseTesting, "testing revision %d", ours.Revision)
+		next.mark.Attempt = attempt
+		return next
+	}
+	switch {
+	case ours.Outcome == "":
+		// Tests were switched on later. Attempt 0 keeps their failure from bringing back a revision of long ago.
+		return test(0)
+	case ours.Outcome == helm.Untested:
+		return test(ours.Attempt)
+	case ours.Goal != s.goal(chart):
+		return test(min(ours.Attempt, 1))
+	}
+	failed := say(stalled, v1.PhaseTestFailed, v1.ReasonTestFailed, "the tests of revision %d failed: %s", ours.Revision, failureOf(ours))
+	if ours.Attempt == 0 {
+		return giveUp(failed)
+	}
+	return s.remedy(chart, ours, failed, test(ours.Attempt+1))
+}
+
+// remedy rolls back, or, with nothing to go back to, tries again.
+func (s situation) remedy(chart *wantedChart, ours *helm.Record, failed verdict, again step) step {
+	if target := s.history.Current().Before(ours.Revision); target != nil && s.GetRollback().Enable {
+		return s.rollBack(chart, target, ours.Attempt, fmt.Sprintf("back to revision %d, as %s", target.Revision, failed.message))
+	}
+	return s.retry(ours, failed, again)
+}
+
+func (s situation) rollBack(chart *wantedChart, target *helm.Record, attempt int, why string) step {
+	next := s.working(rollback, chart, v1.PhaseRollingBack, "rolling %s", why)
+	// The fingerprints are those of what will be deployed, and the goal is the one that failed.
+	mark := helm.Mark{}
+	if target.Marked {
+		mark = target.Mark
+	}
+	mark.Owner, mark.Goal, mark.Attempt, mark.RollbackTo = next.mark.Owner, next.mark.Goal, attempt, target.Revision
+	mark.Cause, mark.Message, mark.Sensitive = v1.CauseRollback, why, target.Sensitive
+	next.mark = mark
+	return next
+}
+
+// whenRolledBack is about a rollback from what is still wanted.
+func (s situation) whenRolledBack(chart *wantedChart, ours *helm.Record) step {
+	if ours.Succeeded() {
+		failed := say(stalled, v1.PhaseRolledBack, v1.ReasonRolledBack, "rolled %s", rollbackOf(ours))
+		return s.retry(ours, failed, s.deploy(chart, v1.CauseRetry, ours.Attempt+1))
+	}
+	failed := say(stalled, v1.PhaseRollbackFailed, v1.ReasonRollbackFailed, "the rollback failed: %s; it was to go %s", failureOf(ours), rollbackOf(ours))
+	target := s.history.Current().Before(ours.RollbackTo + 1)
+	switch {
+	case target == nil || s.takenOver():
+	case ours.Outcome == helm.Interrupted:
+		return s.rollBack(chart, target, ours.Attempt, rollbackOf(ours))
+	case ours.Outcome == helm.Faulted && ours.Attempt < maxFaults:
+		return s.afterPause(ours, failed, s.rollBack(chart, target, ours.Attempt+1, rollbackOf(ours)))
+	}
+	return giveUp(failed)
+}
+
+// retry spends the budget, which is counted on Helm's records so that it outlives the process.
+func (s situation) retry(ours *helm.Record, failed verdict, again step) step {
+	settings := s.GetRollback()
+	switch budget := settings.GetMaxRetries(); {
+	case !settings.Enable || !settings.Retry || s.takenOver():
+		return giveUp(failed)
+	case budget > 0 && ours.Attempt > budget:
+		failed.message += fmt.Sprintf("; no retry is left of %d", budget)
+		return giveUp(failed)
+	}
+	return s.afterPause(ours, failed, again)
+}
+
+func (s situation) afterPause(ours *helm.Record, failed verdict, again step) step {
+	pause := min(firstRetry<<min(max(ours.Attempt-1, 0), 10), longestRetry)
+	if due := ours.Modified.Add(pause); s.now.Before(due) {
+		failed.standing = retrying
+		failed.message += fmt.Sprintf("; trying again after %s", pause)
+		return stay(failed.until(due))
+	}
+	return again
+}
+
+func giveUp(failed verdict) step {
+	failed.message += wayOut
+	return stay(failed)
+}
+
+// takenOver is true when a person has made a revision since our last. Nothing is retried over that.
+func (s situation) takenOver() bool {
+	return !s.history.Last().Marked
+}

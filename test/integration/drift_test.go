@@ -1,0 +1,77 @@
+package integration
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/helmward/helmward/api/v1"
+)
+
+var _ = Describe("Drift", func() {
+	drifted := condition("web", v1.ConditionDrifted)
+	BeforeEach(func() {
+		publish(app("1.0.0").With("templates/workload.yaml", workload).With("templates/more.yaml", `
+apiVersion: v1
+kind: Secret
+metadata: {name: password}
+stringData: {password: {{ randAlpha 20 }}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec: {clusterIP: "", ports: [{port: 80}], selector: {app: web}}
+`))
+	})
+
+	It("is not found in random values, defaults, additions or ignored fields", func() {
+		deploy("web", "{wait: false, driftDetection: {mode: correct, ignore: [{target: {kind: Deployment}, paths: [/spec/replicas]}]}}")
+		kubectl("scale", "deployment", "web", "--replicas=5")
+		kubectl("label", "configmap", "web", "added=yes")
+		edit("web", "timeout: 60")
+		Eventually(drifted).Should(HavePrefix("False"))
+		Expect(events("web")()).To(HaveLen(1))
+
+		By("keeping an ignored field while another is restored")
+		kubectl("set", "image", "deployment/web", "app=example.invalid/other")
+		Eventually(kubectl).WithArguments("get", "deployment", "web", "--output=jsonpath={.spec.replicas} {..image}").Should(Equal("5 example.invalid/app:1"))
+	})
+
+	It("is only reported with warn, by path and never by content", func() {
+		deploy("web", "{wait: false, driftDetection: {mode: warn}}")
+		kubectl("patch", "secret", "password", `--patch={"stringData":{"password":"hunter2"}}`)
+		kubectl("delete", "configmap", "web")
+		Eventually(drifted).Should(containing("True", "Secret "+namespace+"/password was changed at /data/password", "ConfigMap "+namespace+"/web was deleted"))
+		ready("web")
+		Expect(events("web")()).To(ContainElement(HavePrefix("Warning ObjectsChanged")))
+		Expect(exists("web", &corev1.ConfigMap{})()).To(BeFalse())
+		Expect(everythingSaid("web")).NotTo(Or(ContainSubstring("hunter2"), ContainSubstring("aHVudGVy")))
+		edit("web", "driftDetection: null")
+		ready("web")
+		Expect(drifted()).To(BeEmpty())
+	})
+
+	It("is corrected with no revision and no hook", func() {
+		deploy("web", "{wait: false, driftDetection: {mode: correct}, values: {hooks: [post-install, post-upgrade]}}")
+		password := kubectl("get", "secret", "password", "--output=jsonpath={.data}")
+		kubectl("patch", "configmap", "web", `--patch={"data":{"message":null}}`)
+		kubectl("delete", "secret", "password")
+		Eventually(shown("web", "message")).Should(Equal("default"))
+		Eventually(func() (string, error) {
+			return kubectlWith("", "get", "secret", "password", "--output=jsonpath={.data}")
+		}).Should(Equal(password))
+		Eventually(events("web")).Should(ContainElement(containing("Normal DriftCorrected", "/data/message")))
+		settlesAt("web", once)
+		Expect([]int{hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 0}))
+		remove("web")
+		Expect(exists("password", &corev1.Secret{})()).To(BeFalse())
+	})
+
+	It("of a revision made by hand is put back with correct", func() {
+		deploy("web", "{wait: false, resetValues: false, driftDetection: {mode: correct}}")
+		helm("upgrade", "web", packaged(app("1.0.0")), "--set", "message=by-hand")
+		explained("web", v1.CauseDriftCorrection, "revision 2 was made by hand")
+		settlesAt("web", "1 superseded, 2 superseded, 3 deployed")
+		Expect(shown("web", "message")()).To(Equal("default"))
+	})
+})
