@@ -4,7 +4,7 @@ GOLANGCI_LINT_VERSION := v2.12.2
 TOOLS := $(CURDIR)/.tools
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
-GENERATED := api/v1/zz_generated.deepcopy.go config/crd/*.yaml config/webhook/manifests.yaml
+GENERATED := api/v1/zz_generated.deepcopy.go config/crd/*.yaml config/webhook/manifests.yaml docs/api.md
 
 # The real control plane, for a recipe's shell.
 WITH_ASSETS = assets=$$(test/assets.sh $(TOOLS)) && KUBEBUILDER_ASSETS=$$assets
@@ -30,6 +30,7 @@ lint: $(GOLANGCI_LINT)
 generate: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) webhook paths=./webhook/... output:webhook:dir=config/webhook
+	go run ./test/apidocs > docs/api.md
 
 # Fails if generating changes a file, whether or not the tree has uncommitted work.
 verify:

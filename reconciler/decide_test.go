@@ -232,6 +232,38 @@ func TestWaitsAndDeletionDecide(t *testing.T) {
 	})
 }
 
+func TestRollbackDecides(t *testing.T) {
+	// failed makes an upgrade that failed long ago, at this attempt.
+	failed := func(s *situation, settings v1.Rollback, attempt int) {
+		s.Spec.Rollback, s.now = &settings, now.Add(time.Hour)
+		s.ours(helm.Deployed).SpecHash = "good"
+		s.ours(helm.Failed).Attempt = attempt
+	}
+	rolledBack := func(settings v1.Rollback, attempt int, status helm.Status, outcome helm.Outcome) func(*situation) {
+		return func(s *situation) {
+			failed(s, settings, attempt)
+			back := s.ours(status)
+			back.SpecHash, back.RollbackTo, back.Attempt, back.Outcome = "good", 1, attempt, outcome
+		}
+	}
+	on, again := v1.Rollback{Enable: true}, v1.Rollback{Enable: true, Retry: true}
+	check(t, []decision{
+		{why: "a failed upgrade", set: func(s *situation) { failed(s, on, 1) }, action: rollback, cause: v1.CauseRollback},
+		{why: "retry alone does nothing", set: func(s *situation) { failed(s, v1.Rollback{Retry: true}, 1) }, standing: stalled, reason: v1.ReasonUpgradeFailed},
+		{why: "rolled back", set: rolledBack(on, 1, helm.Deployed, ""), standing: stalled, reason: v1.ReasonRolledBack},
+		{why: "the fifth retry", set: rolledBack(again, 5, helm.Deployed, ""), action: upgrade, cause: v1.CauseRetry},
+		{why: "no sixth", set: rolledBack(again, 6, helm.Deployed, ""), standing: stalled, reason: v1.ReasonRolledBack},
+		{why: "zero is no limit", set: rolledBack(v1.Rollback{Enable: true, Retry: true, MaxRetries: new(int32(0))}, 500, helm.Deployed, ""), action: upgrade, cause: v1.CauseRetry},
+		{why: "a retry has its pause", set: func(s *situation) { rolledBack(again, 1, helm.Deployed, "")(s); s.now = now }, standing: retrying, reason: v1.ReasonRolledBack},
+		{why: "a failed rollback is not retried", set: rolledBack(again, 1, helm.Failed, ""), standing: stalled, reason: v1.ReasonRollbackFailed},
+		{why: "one that was cut short is", set: rolledBack(on, 1, helm.Failed, helm.Interrupted), action: rollback, cause: v1.CauseRollback},
+		{why: "a rollback needs no source", set: func(s *situation) {
+			failed(s, on, 1)
+			s.source = sourceAnswer{problem: problem(v1.ReasonSourceUnreachable, "spec.chart.repository")}
+		}, action: rollback, cause: v1.CauseRollback},
+	})
+}
+
 func TestASetbackDelaysOnlyItsOwnGoal(t *testing.T) {
 	s, m := given(), &memo{}
 	first := decide(s.HelmRelease, s.observation)
