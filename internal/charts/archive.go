@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"path"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -23,7 +25,10 @@ func init() {
 // ErrTooLarge says that a chart unpacks to more than the limit.
 var ErrTooLarge = errors.New("the chart unpacks to more than the limit")
 
-const maxNesting = 16
+const (
+	maxNesting    = 16
+	byteOrderMark = "\ufeff"
+)
 
 // Load reads a chart archive that unpacks to at most limit bytes, nested archives included.
 func Load(archive []byte, limit int64) (*Chart, error) {
@@ -31,6 +36,26 @@ func Load(archive []byte, limit int64) (*Chart, error) {
 		return nil, err
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
+	if err != nil {
+		return nil, err
+	}
+	return New(loaded)
+}
+
+// LoadFiles reads a chart from the files of its folder, by their paths in it, and takes what the archives among
+// them unpack to from the budget.
+func LoadFiles(files map[string][]byte, budget *int64) (*Chart, error) {
+	var buffered []*loader.BufferedFile
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		content := bytes.TrimPrefix(files[name], []byte(byteOrderMark))
+		if isSubchart(name) {
+			if err := measure(bytes.NewReader(content), budget, 1); errors.Is(err, ErrTooLarge) {
+				return nil, err
+			}
+		}
+		buffered = append(buffered, &loader.BufferedFile{Name: name, Data: content})
+	}
+	loaded, err := loader.LoadFiles(buffered)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +93,7 @@ func measure(archive io.Reader, budget *int64, depth int) error {
 		size := max(header.Size, 0)
 		*budget -= size
 		charged += unpaid + size
-		if isSubchart(header) {
+		if isSubchart(header.Name) {
 			// Helm skips some archives under charts/, so one that is broken is left for Helm to judge.
 			if err := measure(withoutByteOrderMark(entries), budget, depth+1); errors.Is(err, ErrTooLarge) {
 				return err
@@ -77,17 +102,16 @@ func measure(archive io.Reader, budget *int64, depth int) error {
 	}
 }
 
-func isSubchart(header *tar.Header) bool {
-	name := path.Clean("/" + strings.ReplaceAll(header.Name, `\`, "/"))
+func isSubchart(name string) bool {
+	name = path.Clean("/" + strings.ReplaceAll(name, `\`, "/"))
 	return path.Ext(name) == ".tgz" && strings.Contains(name, "/charts/")
 }
 
 // withoutByteOrderMark drops what Helm drops from the start of every file, an archive too.
 func withoutByteOrderMark(file io.Reader) io.Reader {
-	const mark = "\ufeff"
 	buffered := bufio.NewReader(file)
-	if start, _ := buffered.Peek(len(mark)); string(start) == mark {
-		_, _ = buffered.Discard(len(mark))
+	if start, _ := buffered.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+		_, _ = buffered.Discard(len(byteOrderMark))
 	}
 	return buffered
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -43,6 +44,45 @@ func size(loaded *chart.Chart) (total int64) {
 	return total
 }
 
+// UnpackedSize is the size of the files of the chart and its subcharts, each counted once.
+func (c *Chart) UnpackedSize() int64 {
+	return unpackedSize(c.loaded)
+}
+
+func unpackedSize(loaded *chart.Chart) (total int64) {
+	for _, file := range loaded.Raw {
+		if !strings.HasPrefix(file.Name, "charts/") {
+			total += int64(len(file.Data))
+		}
+	}
+	for _, subchart := range loaded.Dependencies() {
+		total += unpackedSize(subchart)
+	}
+	return total
+}
+
+// File returns a file by its path in the chart. The content is shared, and must not be changed.
+func (c *Chart) File(name string) ([]byte, bool) {
+	name = path.Clean(name)
+	// If an archive has a file twice, the later one counts, as it does for values.yaml in Helm.
+	for _, file := range slices.Backward(c.loaded.Raw) {
+		if file.Name == name {
+			return file.Data, true
+		}
+	}
+	return nil, false
+}
+
+// FileNames returns the paths that File knows, sorted.
+func (c *Chart) FileNames() []string {
+	names := make([]string, len(c.loaded.Raw))
+	for i, file := range c.loaded.Raw {
+		names[i] = file.Name
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Copy returns a chart that Helm's actions may change. File contents are shared.
 func (c *Chart) Copy() *chart.Chart {
 	return clone(c.loaded)
@@ -72,14 +112,18 @@ func (c *Chart) Installable() error {
 	if c.loaded.Metadata.Type == "library" {
 		return errors.New("it is a library chart, which cannot be installed; name a chart that uses it")
 	}
-	var missing []string
+	if missing := c.Missing(); len(missing) > 0 {
+		return fmt.Errorf("its charts/ folder lacks %s; run `helm dependency build` before packaging it", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// Missing returns the names of the dependencies that the chart has no subchart for.
+func (c *Chart) Missing() (missing []string) {
 	for _, wanted := range c.loaded.Metadata.Dependencies {
 		if !slices.ContainsFunc(c.loaded.Dependencies(), func(has *chart.Chart) bool { return has.Name() == wanted.Name }) {
 			missing = append(missing, wanted.Name)
 		}
 	}
-	if len(missing) > 0 {
-		return fmt.Errorf("its charts/ folder lacks %s; run `helm dependency build` before packaging it", strings.Join(missing, ", "))
-	}
-	return nil
+	return missing
 }
