@@ -1,0 +1,97 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"helm.sh/helm/v3/pkg/ignore"
+)
+
+// ChartFiles returns the files that `helm package` would take from a folder, by their paths in it.
+func (c *Checkout) ChartFiles(ctx context.Context, chart *Folder) (map[string][]byte, error) {
+	if _, ok := chart.entries["Chart.yaml"]; !ok {
+		return nil, fmt.Errorf("%w Chart.yaml in the folder %s%s", ErrNotFound, chart.Path, chart.nearest("chart"))
+	}
+	rules, err := c.ignoreRules(ctx, chart)
+	if err != nil {
+		return nil, err
+	}
+	w := walk{checkout: c, rules: rules, files: map[string][]byte{}, inside: map[string]bool{}}
+	return w.files, w.folder(ctx, chart, "")
+}
+
+func (c *Checkout) ignoreRules(ctx context.Context, chart *Folder) (*ignore.Rules, error) {
+	var text unpacked
+	if _, ok := chart.entries[ignore.HelmIgnore]; ok {
+		found, err := c.step(ctx, chart, ignore.HelmIgnore, new(int))
+		if err == nil && found.folder == nil {
+			text, err = c.read(ctx, found.file)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	rules, err := ignore.Parse(bytes.NewReader(text.content))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not valid: %w", path.Join(chart.Path, ignore.HelmIgnore), err)
+	}
+	rules.AddDefaults()
+	return rules, nil
+}
+
+type walk struct {
+	checkout *Checkout
+	rules    *ignore.Rules
+	files    map[string][]byte
+	// inside holds the real paths of the folders that are being read.
+	inside map[string]bool
+}
+
+func (w walk) folder(ctx context.Context, folder *Folder, prefix string) error {
+	w.inside[folder.Path] = true
+	defer delete(w.inside, folder.Path)
+	for _, name := range slices.Sorted(maps.Keys(folder.entries)) {
+		if err := w.entry(ctx, folder, name, prefix+name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w walk) entry(ctx context.Context, folder *Folder, name, inChart string) error {
+	// An entry costs what its header would in an archive. A few trees can name each other into billions of them.
+	if err := errors.Join(ctx.Err(), w.checkout.spend(objectWeight+len(inChart))); err != nil {
+		return err
+	}
+	found, err := w.checkout.step(ctx, folder, name, new(int))
+	isFolder := (err == nil && found.folder != nil) || folder.entries[name].Mode == filemode.Submodule
+	switch {
+	// What is left out need not lead anywhere.
+	case w.rules.Ignore(inChart, kind{folder: isFolder}) && !errors.Is(err, ErrDamaged):
+		return nil
+	case err != nil:
+		return err
+	case isFolder && w.inside[found.folder.Path]:
+		return loop(path.Join(folder.Path, name))
+	case isFolder:
+		return w.folder(ctx, found.folder, inChart+"/")
+	}
+	file, err := w.checkout.read(ctx, found.file)
+	w.files[inChart] = file.content
+	return err
+}
+
+// kind is all that Helm's rules ask about a file.
+type kind struct {
+	fs.FileInfo
+	folder bool
+}
+
+func (k kind) IsDir() bool { return k.folder }

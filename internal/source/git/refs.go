@@ -1,0 +1,82 @@
+// Package git fetches single commits over Git's pack protocol, and reads folders from them without a work tree.
+// It opens no connection and no file: the caller brings both.
+package git
+
+import (
+	"errors"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+)
+
+const (
+	branches = "refs/heads/"
+	tags     = "refs/tags/"
+)
+
+// Refs is what a server says it has: HEAD, branches and tags.
+type Refs struct {
+	Tips         map[string]Tip `json:"tips"`
+	Capabilities string         `json:"capabilities"`
+}
+
+// Tip is where a ref points. The two differ for an annotated tag.
+type Tip struct {
+	Object string `json:"object"`
+	Commit string `json:"commit"`
+}
+
+// ReadRefs reads the advertisement that begins every exchange.
+func ReadRefs(from io.Reader) (Refs, error) {
+	advertised := packp.NewAdvRefs()
+	if err := advertised.Decode(from); err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {
+		return Refs{}, err
+	}
+	refs := Refs{Tips: map[string]Tip{}, Capabilities: advertised.Capabilities.String()}
+	if head := advertised.Head; head != nil {
+		refs.Tips["HEAD"] = Tip{Object: head.String(), Commit: head.String()}
+	}
+	for name, object := range advertised.References {
+		if strings.HasPrefix(name, branches) || strings.HasPrefix(name, tags) {
+			commit, annotated := advertised.Peeled[name]
+			if !annotated {
+				commit = object
+			}
+			refs.Tips[name] = Tip{Object: object.String(), Commit: commit.String()}
+		}
+	}
+	return refs, nil
+}
+
+// Find returns the commit that a name stands for. As in Git, a tag wins over a branch of the same name.
+func (r Refs) Find(name string) (commit string, ok bool) {
+	for _, prefix := range []string{"", "refs/", tags, branches} {
+		if tip, ok := r.Tips[prefix+name]; ok {
+			return tip.Commit, true
+		}
+	}
+	return "", false
+}
+
+// Names yields the short names of branches and tags.
+func (r Refs) Names() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name := range r.Tips {
+			if parts := strings.SplitN(name, "/", 3); len(parts) == 3 && !yield(parts[2]) {
+				return
+			}
+		}
+	}
+}
+
+// TipAt returns a ref that points to a commit, if there is one.
+func (r Refs) TipAt(commit string) (Tip, bool) {
+	for _, tip := range r.Tips {
+		if tip.Commit == commit {
+			return tip, true
+		}
+	}
+	return Tip{}, false
+}
