@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	v1 "github.com/helmward/helmward/api/v1"
 )
 
 // Every function here takes text and returns a verdict. Nothing in this file opens a connection.
@@ -64,18 +66,20 @@ func TestParseHTTPRefuses(t *testing.T) {
 
 func TestShown(t *testing.T) {
 	for name, c := range map[string]struct{ address, want string }{
-		"an @ in a path is no login":    {"https://charts.invalid/@team/a", "https://charts.invalid/@team/a"},
-		"nor is one in a query":         {"https://charts.invalid?user=a@b&token=hunter2", "https://charts.invalid"},
-		"a login":                       {"https://ada:hunter2@charts.invalid/a", "https://charts.invalid/a"},
-		"a token as the user":           {"https://hunter2@charts.invalid", "https://charts.invalid"},
-		"a password with an @":          {"https://ada:a@hunter2@charts.invalid", "https://charts.invalid"},
-		"a password with a slash":       {"https://ada:hunter2/x@charts.invalid/a", "https://charts.invalid/a"},
-		"a password with a ?":           {"https://ada:hunter2?x@charts.invalid/a", "https://charts.invalid/a"},
-		"a scheme in capitals":          {"HTTPS://ada:hunter2@charts.invalid", "HTTPS://charts.invalid"},
-		"another scheme":                {"oci://ada:hunter2@charts.invalid/a", "oci://charts.invalid/a"},
-		"the user of SSH is no secret":  {"ssh://git@charts.invalid/a", "ssh://git@charts.invalid/a"},
-		"but a password beside it is":   {"ssh://git:hunter2@charts.invalid/a", "ssh://charts.invalid/a"},
-		"a text that is not even a URL": {"charts", "charts"},
+		"an @ in a path is no login":          {"https://charts.invalid/@team/a", "https://charts.invalid/@team/a"},
+		"nor is one in a query":               {"https://charts.invalid?user=a@b&token=hunter2", "https://charts.invalid"},
+		"a login":                             {"https://ada:hunter2@charts.invalid/a", "https://charts.invalid/a"},
+		"a token as the user":                 {"https://hunter2@charts.invalid", "https://charts.invalid"},
+		"a password with an @":                {"https://ada:a@hunter2@charts.invalid", "https://charts.invalid"},
+		"a password with a slash":             {"https://ada:hunter2/x@charts.invalid/a", "https://charts.invalid/a"},
+		"a password with a ?":                 {"https://ada:hunter2?x@charts.invalid/a", "https://charts.invalid/a"},
+		"a scheme in capitals":                {"HTTPS://ada:hunter2@charts.invalid", "HTTPS://charts.invalid"},
+		"another scheme":                      {"oci://ada:hunter2@charts.invalid/a", "oci://charts.invalid/a"},
+		"the user of SSH is no secret":        {"ssh://git@charts.invalid/a", "ssh://git@charts.invalid/a"},
+		"but a password beside it is":         {"ssh://git:hunter2@charts.invalid/a", "ssh://charts.invalid/a"},
+		"nor is that of an scp-style address": {"git@charts.invalid:a@b", "git@charts.invalid:a@b"},
+		"unless it has a password":            {"git:hunter2@charts.invalid:a", "charts.invalid:a"},
+		"a text that is not even a URL":       {"charts", "charts"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := Shown(c.address); got != c.want {
@@ -104,4 +108,88 @@ func TestOrigin(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestInferType(t *testing.T) {
+	for want, addresses := range map[v1.SourceType][]string{
+		v1.SourceTypeOCI:  {"oci://a.invalid/charts", "oci://a.invalid/charts.git"},
+		v1.SourceTypeGit:  {"ssh://a.invalid/charts", "git@a.invalid:team/charts", "https://a.invalid/charts.git", "http://a.invalid/charts.git/"},
+		v1.SourceTypeHelm: {"https://a.invalid/charts", "https://ada@a.invalid:443/charts", "alias:stable", "@stable", "./charts.git", ""},
+	} {
+		for _, address := range addresses {
+			if got := InferType(address); got != want {
+				t.Errorf("%s: got %s, want %s", address, got, want)
+			}
+		}
+	}
+}
+
+func TestSSHAddresses(t *testing.T) {
+	for text, want := range map[string]string{
+		"git@a.invalid:team/charts.git":     "git a.invalid 'team/charts.git'",
+		"ada@a.invalid:/srv/charts":         "ada a.invalid '/srv/charts'",
+		"git@[2001:db8::1]:charts":          "git [2001:db8::1] 'charts'",
+		"ssh://git@a.invalid:2222/a/charts": "git a.invalid:2222 '/a/charts'",
+		"ssh://git@a.invalid/~ada/charts":   "git a.invalid '~ada/charts'",
+		"git@a.invalid:it's; new!":          `git a.invalid 'it'\''s; new'\!''`,
+	} {
+		address, err := parseGit(text)
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+		if got := address.User.Username() + " " + address.Host + strings.TrimPrefix(uploadPackCommand(address.Path), "git-upload-pack"); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestParseGitRefuses(t *testing.T) {
+	for text, want := range map[string]string{
+		"file:///srv/charts.git":              "must begin with",
+		"file:charts":                         "must begin with",
+		"/srv/charts.git":                     "must begin with",
+		"git://a.invalid/charts":              "must begin with",
+		"git:hunter2@a.invalid:charts":        "must begin with",
+		"https://hunter2@a.invalid/charts":    "secretRef",
+		"ssh://git:hunter2@a.invalid/charts":  "secretRef",
+		"https://a.invalid/charts.git?ref=v1": "goes in ref",
+		"git@a.invalid:--help":                "path of the repository",
+		"ssh://a.invalid":                     "path of the repository",
+	} {
+		if _, err := parseGit(text); err == nil || err.Kind != Invalid || !strings.Contains(err.Message, want) || strings.Contains(err.Message, "hunter2") {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestParseRegistryRefuses(t *testing.T) {
+	for text, want := range map[string]string{
+		"https://a.invalid/charts":           "such as oci://",
+		"oci://ada:hunter2@a.invalid/charts": "secretRef",
+		"oci://a.invalid/Charts":             "lower-case",
+		"oci://a.invalid/charts/web:1.0.0":   "no tag or digest",
+	} {
+		if _, err := parseRegistry(Location{URL: text}); err == nil || err.Kind != Invalid || !strings.Contains(err.Message, want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzAddresses(f *testing.F) {
+	for _, seed := range []string{"git@a.invalid:b/c.git", "ssh://git@[::1]:22/~a", "https://a:b@c/d.git", "oci://a.invalid:5000/b/c:1.0.0+d"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		InferType(text)
+		Shown(text)
+		if address, err := parseGit(text); err == nil {
+			_, password := address.User.Password()
+			if password || address.Hostname() == "" || address.Scheme == "file" || strings.HasPrefix(address.Path, "-") {
+				t.Errorf("got %#v", address)
+			}
+		}
+		if reference, err := parseOCI(text); err == nil && (reference.Registry == "" || strings.ContainsAny(reference.Registry, "@/")) {
+			t.Errorf("got %#v", reference)
+		}
+	})
 }

@@ -19,6 +19,8 @@ type archives struct {
 type archive struct {
 	chart *charts.Chart
 	etag  string
+	// checksum is that of the packed bytes.
+	checksum string
 }
 
 func checksum(content []byte) string {
@@ -41,11 +43,12 @@ func (a *archives) load(what string, content []byte) (*charts.Chart, *Error) {
 // fromDisk returns a stored archive, if there is one with this checksum. An empty checksum takes any.
 func (a *archives) fromDisk(key, sum string) (archive, bool) {
 	content := a.disk.read(key)
-	if content == nil || (sum != "" && sum != checksum(content)) {
+	found := checksum(content)
+	if content == nil || (sum != "" && sum != found) {
 		return archive{}, false
 	}
 	chart, err := a.load(key, content)
-	return archive{chart: chart}, err == nil
+	return archive{chart: chart, checksum: found}, err == nil
 }
 
 func (a *archives) remembered(ctx context.Context, key string) *charts.Chart {

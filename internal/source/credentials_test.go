@@ -32,11 +32,13 @@ func TestReadCredentialsRefuses(t *testing.T) {
 		data secret
 		want string
 	}{
-		"keys of other names":       {secret{"token": content}, "holds no credentials"},
-		"a password alone":          {secret{"password": content}, "no username"},
-		"a CA that is not PEM":      {secret{"ca.crt": content}, "ca.crt holds no PEM"},
-		"a key alone":               {secret{"tls.key": content}, "tls.crt and tls.key"},
-		"another certificate's key": {secret{"tls.crt": ca.Issue().Certificate, "tls.key": ca.Issue().Key}, "tls.crt and tls.key"},
+		"keys of other names":        {secret{"token": content}, "holds no credentials"},
+		"a password alone":           {secret{"password": content}, "no username"},
+		"a CA that is not PEM":       {secret{"ca.crt": content}, "ca.crt holds no PEM"},
+		"an identity that is no key": {secret{"identity": content}, "identity is not a private key"},
+		"a broken Docker login":      {secret{".dockerconfigjson": []byte(`{"auths":{"a":{"auth":"hunter2"}}}`)}, "not a Docker configuration"},
+		"a key alone":                {secret{"tls.key": content}, "tls.crt and tls.key"},
+		"another certificate's key":  {secret{"tls.crt": ca.Issue().Certificate, "tls.key": ca.Issue().Key}, "tls.crt and tls.key"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if _, err := ReadCredentials(c.data); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {

@@ -2,16 +2,21 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 
 	"github.com/helmward/helmward/internal/lru"
 )
+
+// partial begins the name of a file that is being written, or was when a process was killed.
+const partial = "partial-"
 
 // disk keeps files across restarts, up to a budget. Losing any of them only costs a fetch.
 type disk struct {
@@ -32,7 +37,9 @@ func openDisk(ctx context.Context, cacheDir string, budget int64) (*disk, error)
 	}
 	var found []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
+		if strings.HasPrefix(entry.Name(), partial) {
+			_ = os.Remove(filepath.Join(d.dir, entry.Name()))
+		} else if info, err := entry.Info(); err == nil {
 			found = append(found, info)
 		}
 	}
@@ -61,23 +68,88 @@ func (d *disk) read(key string) []byte {
 	return content
 }
 
-func (d *disk) write(key string, content []byte) {
-	if err := d.replace(key, content); err != nil {
-		d.log.Error(err, "Cannot write to the cache folder; what was fetched will be fetched again")
-		return
-	}
-	d.files.Put(key, struct{}{}, int64(len(content)))
+// has marks a file as used, and looks for it in the folder too.
+func (d *disk) has(key string) bool {
+	_, err := os.Stat(filepath.Join(d.dir, key))
+	return err == nil && d.touch(key)
 }
 
-func (d *disk) replace(key string, content []byte) error {
-	file, err := os.CreateTemp(d.dir, "partial-")
+// open returns nil if there is no such file. An open file stays readable when it is dropped.
+func (d *disk) open(key string) *os.File {
+	if !d.touch(key) {
+		return nil
+	}
+	file, _ := os.Open(filepath.Join(d.dir, key)) //nolint:gosec // Keys are hashes.
+	return file
+}
+
+// remove leaves an entry of little weight, which goes as any other that is not used.
+func (d *disk) remove(key string) {
+	if os.Remove(filepath.Join(d.dir, key)) == nil {
+		d.files.Put(key, struct{}{}, cellWeight)
+	}
+}
+
+func (d *disk) write(key string, content []byte) {
+	err := d.fill(key, func(file *os.File) error {
+		_, err := file.Write(content)
+		return err
+	})
+	if err != nil {
+		d.log.Error(err, "Cannot write to the cache folder; what was fetched will be fetched again")
+	}
+}
+
+// fill replaces a file with what produce writes, unless that fails.
+func (d *disk) fill(key string, produce func(*os.File) error) error {
+	return d.scratch(func(file *os.File) error {
+		if err := produce(file); err != nil {
+			return err
+		}
+		info, err := file.Stat()
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		if err := os.Rename(file.Name(), filepath.Join(d.dir, key)); err != nil {
+			return err
+		}
+		d.files.Put(key, struct{}{}, info.Size())
+		return nil
+	})
+}
+
+// scratch lends an empty file.
+func (d *disk) scratch(use func(*os.File) error) error {
+	if err := os.MkdirAll(d.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(d.dir, partial)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
+	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
+	return use(file)
+}
+
+// kept makes the values of a job outlast a restart, as JSON. Its fetch returns previous for a value that is unchanged.
+func kept[T any](d *disk, j job[*T]) job[*T] {
+	fetch := j.fetch
+	j.restore = func() (*T, bool) {
+		var stored *T
+		if err := json.Unmarshal(d.read(j.key), &stored); err != nil {
+			return nil, false
+		}
+		return stored, stored != nil
 	}
-	return os.Rename(file.Name(), filepath.Join(d.dir, key))
+	j.fetch = func(ctx context.Context, previous *T) (*T, *Error) {
+		fetched, err := fetch(ctx, previous)
+		// A value that never changes would otherwise be the first file to go, and be missed in the next outage.
+		if err == nil && (fetched != previous || !d.touch(j.key)) {
+			if encoded, err := json.Marshal(fetched); err == nil {
+				d.write(j.key, encoded)
+			}
+		}
+		return fetched, err
+	}
+	return j
 }

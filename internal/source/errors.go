@@ -37,6 +37,9 @@ const (
 	PartCredentials
 	PartName
 	PartVersion
+	PartRef
+	// PartPath is the folder of a Git chart, and all that is in it or that it depends on.
+	PartPath
 )
 
 // Error is a failure to resolve a chart. Its message never holds credentials.
@@ -46,6 +49,8 @@ type Error struct {
 	Message string
 	// retryAfter is how long the server asked to be left alone.
 	retryAfter time.Duration
+	// status is that of the HTTP answer, if the failure is one.
+	status int
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -24,7 +24,7 @@ func roomy(t *testing.T) Options {
 	t.Helper()
 	return Options{
 		CacheDir: t.TempDir(), DiskBudget: 1 << 24, MemoryBudget: 1 << 24, Timeout: time.Minute,
-		MaxIndexSize: 1 << 20, MaxArchiveSize: 1 << 20, MaxUnpackedSize: 1 << 20,
+		MaxIndexSize: 1 << 20, MaxArchiveSize: 1 << 20, MaxUnpackedSize: 1 << 20, MaxCheckoutSize: 1 << 23,
 	}
 }
 

@@ -1,13 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
 	"strings"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/suggest"
 )
 
@@ -18,6 +19,8 @@ type repositories struct {
 	disk     *disk
 	archives *archives
 	indexes  *table[*index]
+	// registries serve the entries that have an oci:// address.
+	registries *registries
 }
 
 // repository is one of them.
@@ -105,27 +108,12 @@ func (r repository) key(parts ...string) string {
 
 func (r repository) index(ctx context.Context, fresh Freshness) answer[*index] {
 	address := r.base.JoinPath("index.yaml")
-	key := r.key("index")
-	return r.indexes.get(ctx, fresh, job[*index]{
-		key: key, what: Shown(address.String()),
-		restore: func() (*index, bool) {
-			var stored *index
-			if err := json.Unmarshal(r.disk.read(key), &stored); err != nil {
-				return nil, false
-			}
-			return stored, stored != nil
-		},
+	return r.indexes.get(ctx, fresh, kept(r.disk, job[*index]{
+		key: r.key("index"), what: Shown(address.String()),
 		fetch: func(ctx context.Context, previous *index) (*index, *Error) {
-			fetched, err := r.fetchIndex(ctx, address, previous)
-			// An index that never changes would otherwise be the first file to go, and be missed in the next outage.
-			if err == nil && (fetched != previous || !r.disk.touch(key)) {
-				if encoded, err := json.Marshal(fetched); err == nil {
-					r.disk.write(key, encoded)
-				}
-			}
-			return fetched, err
+			return r.fetchIndex(ctx, address, previous)
 		},
-	})
+	}))
 }
 
 func (r repository) fetchIndex(ctx context.Context, address *url.URL, previous *index) (*index, *Error) {
@@ -168,7 +156,7 @@ func (r repository) archive(ctx context.Context, name string, listed entry, fres
 		immutable: listed.Digest != "",
 		restore:   func() (archive, bool) { return r.archives.fromDisk(stored, listed.Digest) },
 		fetch: func(ctx context.Context, previous archive) (archive, *Error) {
-			got, err := r.download(ctx, what, listed, previous.etag)
+			got, err := r.download(ctx, what, listed, previous)
 			if err != nil || got.unchanged {
 				return previous, err
 			}
@@ -176,32 +164,75 @@ func (r repository) archive(ctx context.Context, name string, listed entry, fres
 			if err == nil {
 				r.disk.write(stored, got.content)
 			}
-			return archive{chart: chart, etag: got.etag}, err
+			return archive{chart: chart, etag: got.etag, checksum: checksum(got.content)}, err
 		},
 	}
 	return r.archives.loaded.get(ctx, fresh, j)
 }
 
-func (r repository) download(ctx context.Context, what string, listed entry, etag string) (downloaded, *Error) {
+func (r repository) download(ctx context.Context, what string, listed entry, previous archive) (downloaded, *Error) {
+	if InferType(listed.URLs[0]) == v1.SourceTypeOCI {
+		return r.pull(ctx, what, listed, previous)
+	}
 	address, err := archiveAddress(r.base, listed.URLs[0])
 	if err != nil {
 		return downloaded{}, failure(BadChart, PartVersion, "the index gives %s the address %q, which %s", what, Shown(listed.URLs[0]), err.Message)
 	}
-	got, err := download{address: address, etag: etag, verbatim: true, limit: limit{r.options.MaxArchiveSize, "--max-archive-size"}}.
+	got, err := download{address: address, etag: previous.etag, verbatim: true, limit: limit{r.options.MaxArchiveSize, "--max-archive-size"}}.
 		with(ctx, r.web.client(r.location, r.base))
 	switch {
-	case err != nil && err.Kind == Denied && !r.location.PassCredentials && origin(address) != origin(r.base):
-		return got, failure(Denied, PartCredentials, "the index points to %s, which wants credentials; they go to another host only "+
-			"from a ChartSource with passCredentials", Shown(address.String()))
-	case err != nil && (err.Kind == NotFound || err.Kind == BadChart):
-		return got, failure(BadChart, PartVersion, "the index lists %s, but %s", what, err.Message)
 	case err != nil:
-		return got, err
+		return got, r.entryFailure(what, address, err)
 	case listed.Digest != "" && checksum(got.content) != listed.Digest:
-		return got, failure(mismatch, PartVersion, "the archive of %s has the digest %s, but the index says %s; "+
-			"its publisher must upload it again or rebuild the index", what, checksum(got.content), listed.Digest)
+		return got, listed.mismatch(what, checksum(got.content))
 	}
 	return got, nil
+}
+
+// pull gets an entry from a registry.
+func (r repository) pull(ctx context.Context, what string, listed entry, previous archive) (downloaded, *Error) {
+	reference, err := parseOCI(strings.TrimSpace(listed.URLs[0]))
+	if err != nil || reference.Repository == "" {
+		return downloaded{}, failure(BadChart, PartVersion, "the index gives %s the address %q, which names no chart in a registry", what, Shown(listed.URLs[0]))
+	}
+	location := r.location
+	address := registryAddress(reference, location.PlainHTTP)
+	if !location.PassCredentials && origin(address) != origin(r.base) {
+		// A Docker configuration names the hosts that it is for.
+		location.Credentials = Credentials{tls: tlsFiles{ca: location.Credentials.tls.ca}, docker: location.Credentials.docker}
+	}
+	chart := r.registries.connect(location, reference)
+	found, err := chart.fetchManifest(ctx, cmp.Or(reference.Reference, listed.Version), nil)
+	switch {
+	case err != nil:
+		return downloaded{}, r.entryFailure(what, address, err)
+	// Publishers list the digest of either.
+	case listed.Digest != "" && listed.Digest != found.Layer.Digest.Encoded() && listed.Digest != found.Digest.Encoded():
+		return downloaded{}, listed.mismatch(what, found.Layer.Digest.Encoded())
+	case previous.checksum == found.Layer.Digest.Encoded():
+		return downloaded{unchanged: true}, nil
+	}
+	content, err := chart.fetchLayer(ctx, found)
+	if err != nil {
+		return downloaded{}, r.entryFailure(what, address, err)
+	}
+	return downloaded{content: content}, nil
+}
+
+func (r repository) entryFailure(what string, address *url.URL, err *Error) *Error {
+	switch {
+	case err.Kind == Denied && !r.location.PassCredentials && origin(address) != origin(r.base):
+		return failure(Denied, PartCredentials, "the index points to %s, which wants credentials; they go to another host only "+
+			"from a ChartSource with passCredentials", Shown(address.String()))
+	case err.Kind == NotFound || err.Kind == BadChart:
+		return failure(BadChart, PartVersion, "the index lists %s, but %s", what, err.Message)
+	}
+	return err
+}
+
+func (e entry) mismatch(what, found string) *Error {
+	return failure(mismatch, PartVersion, "the archive of %s has the digest %s, but the index says %s; "+
+		"its publisher must upload it again or rebuild the index", what, found, e.Digest)
 }
 
 // archiveAddress resolves an index entry as Helm does: a relative one keeps the repository's query.

@@ -2,13 +2,18 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
+	"oras.land/oras-go/v2/registry/remote/auth"
+
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/lru"
 )
 
 // Options are the limits of a Sources. Sizes are in bytes.
@@ -20,6 +25,10 @@ type Options struct {
 	MaxIndexSize    int64
 	MaxArchiveSize  int64
 	MaxUnpackedSize int64
+	// GitTimeout takes the place of Timeout for Git, unless it is zero.
+	GitTimeout time.Duration
+	// MaxCheckoutSize bounds a Git fetch, both as it is sent and unpacked.
+	MaxCheckoutSize int64
 }
 
 // Location is a source and the way into it.
@@ -28,6 +37,8 @@ type Location struct {
 	URL             string
 	Credentials     Credentials
 	PassCredentials bool
+	// PlainHTTP reaches an OCI registry without TLS.
+	PlainHTTP bool
 }
 
 // key names a cache entry of this location. Credentials are a part of it, so what one set fetched serves no other.
@@ -39,8 +50,16 @@ func (l Location) key(parts ...string) string {
 // Request names a chart.
 type Request struct {
 	Location
+	// Name and Version name a chart in a Helm repository or an OCI registry.
 	Name    string
 	Version string
+	// Ref and Path name a chart in Git.
+	Ref, Path string
+	// SkipDepUpdate takes a Git chart as it is committed, with no dependencies but those in its charts/ folder.
+	SkipDepUpdate bool
+	// Dependency turns the repository of a Git chart's remote dependency into a Location, or refuses it. Each Resolve
+	// calls it anew, on the caller's goroutine, before any dependency is fetched. Nil is anonymous access.
+	Dependency func(ctx context.Context, repository string) (Location, *Error)
 }
 
 // Resolved is the answer to a Request.
@@ -61,6 +80,15 @@ type Expiry struct {
 	Fetched <-chan struct{}
 }
 
+// and returns the Expiry of an answer that is made of two.
+func (e Expiry) and(other Expiry) Expiry {
+	if e.At.IsZero() || (!other.At.IsZero() && other.At.Before(e.At)) {
+		e.At = other.At
+	}
+	e.Fetched = cmp.Or(e.Fetched, other.Fetched)
+	return e
+}
+
 // backend is one kind of source.
 type backend interface {
 	resolve(ctx context.Context, request Request, fresh Freshness) (Resolved, *Error)
@@ -72,6 +100,8 @@ type backend interface {
 type Sources struct {
 	backends map[v1.SourceType]backend
 	archives *archives
+	web      *web
+	files    *table[downloaded]
 }
 
 // New returns Sources whose fetches run in the background until they end, time out, or ctx is done.
@@ -80,21 +110,40 @@ func New(ctx context.Context, options Options) (*Sources, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the cache folder (--cache-dir): %w", err)
 	}
-	web := newWeb()
-	kept := &archives{
+	web, lists, contents := newWeb(), newMemory(options.MemoryBudget/2), newMemory(options.MemoryBudget/2)
+	timeout, gitTimeout := options.Timeout, cmp.Or(options.GitTimeout, options.Timeout)
+	packaged := &archives{
 		options: options, disk: store,
-		loaded: newTable(ctx, options.Timeout, options.MemoryBudget/2, func(a archive) int64 { return a.chart.Size }),
+		loaded: newTable(ctx, timeout, contents, func(a archive) int64 { return a.chart.Size }),
+	}
+	oci := &registries{
+		options: options, web: web, disk: store, archives: packaged,
+		sessions:  lru.New[string, *auth.Client](maxSessions, nil),
+		tagLists:  newTable(ctx, timeout, lists, (*tagList).size),
+		manifests: newTable(ctx, timeout, lists, weightless[*manifest]),
+		pings:     newTable(ctx, timeout, lists, weightless[string]),
+	}
+	backends := map[v1.SourceType]backend{
+		v1.SourceTypeOCI: oci,
+		v1.SourceTypeHelm: &repositories{
+			options: options, web: web, disk: store, archives: packaged, registries: oci,
+			indexes: newTable(ctx, timeout, lists, (*index).size),
+		},
+	}
+	backends[v1.SourceTypeGit] = &remotes{
+		options: options, web: web, disk: store, archives: packaged, packaged: maps.Clone(backends),
+		listings: newTable(ctx, gitTimeout, lists, (*listedRefs).size),
+		packs:    newTable(ctx, gitTimeout, lists, weightless[struct{}]),
+		folders:  newTable(ctx, gitTimeout, contents, (*folder).size),
+		indexing: make(chan struct{}, maxIndexing),
 	}
 	return &Sources{
-		archives: kept,
-		backends: map[v1.SourceType]backend{
-			v1.SourceTypeHelm: &repositories{
-				options: options, web: web, disk: store, archives: kept,
-				indexes: newTable(ctx, options.Timeout, options.MemoryBudget/2, (*index).size),
-			},
-		},
+		backends: backends, archives: packaged, web: web,
+		files: newTable(ctx, timeout, contents, func(d downloaded) int64 { return int64(len(d.content)) }),
 	}, nil
 }
+
+func weightless[T any](T) int64 { return 0 }
 
 // Resolve returns the chart that a request names. The Expiry is set with an error too.
 func (s *Sources) Resolve(ctx context.Context, request Request, fresh Freshness) (Resolved, *Error) {
@@ -103,7 +152,11 @@ func (s *Sources) Resolve(ctx context.Context, request Request, fresh Freshness)
 		return resolved, err
 	}
 	if err := resolved.Chart.Installable(); err != nil {
-		return Resolved{Expiry: resolved.Expiry}, failure(BadChart, PartName, "%s %s: %v", resolved.Chart.Name, resolved.Chart.Version, err)
+		part := PartName
+		if request.Type == v1.SourceTypeGit {
+			part = PartPath
+		}
+		return Resolved{Expiry: resolved.Expiry}, failure(BadChart, part, "%s %s: %v", resolved.Chart.Name, resolved.Chart.Version, err)
 	}
 	return resolved, nil
 }
@@ -114,6 +167,13 @@ func (s *Sources) Probe(ctx context.Context, location Location, fresh Freshness)
 }
 
 // Remembered returns a version that was fetched earlier, whether or not the source still offers it, or nil.
+// In Git a version names nothing, so there it is always nil.
 func (s *Sources) Remembered(ctx context.Context, request Request, version string) *charts.Chart {
+	switch request.Type {
+	case v1.SourceTypeGit:
+		return nil
+	case v1.SourceTypeOCI:
+		return s.archives.remembered(ctx, request.layerKey(version))
+	}
 	return s.archives.remembered(ctx, request.key(request.Name, version))
 }

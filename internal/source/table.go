@@ -32,8 +32,22 @@ type table[T any] struct {
 	background context.Context //nolint:containedctx // Fetches outlive the requests that start them.
 	timeout    time.Duration
 	weigh      func(T) int64
-	mu         sync.Mutex
-	cells      *lru.Cache[string, *cell[T]]
+	*memory
+}
+
+// memory is a budget that tables share, so that a kind of source that is not in use takes none of it.
+type memory struct {
+	mu    sync.Mutex
+	cells *lru.Cache[string, resident]
+}
+
+// resident is a cell of any table.
+type resident interface {
+	expiry(maxAge time.Duration) time.Time
+}
+
+func newMemory(budget int64) *memory {
+	return &memory{cells: lru.New[string, resident](budget, nil)}
 }
 
 type cell[T any] struct {
@@ -77,8 +91,8 @@ type job[T any] struct {
 	immutable bool
 }
 
-func newTable[T any](background context.Context, timeout time.Duration, budget int64, weigh func(T) int64) *table[T] {
-	return &table[T]{background: background, timeout: timeout, weigh: weigh, cells: lru.New[string, *cell[T]](budget, nil)}
+func newTable[T any](background context.Context, timeout time.Duration, shared *memory, weigh func(T) int64) *table[T] {
+	return &table[T]{background: background, timeout: timeout, weigh: weigh, memory: shared}
 }
 
 func (t *table[T]) get(ctx context.Context, fresh Freshness, j job[T]) answer[T] {
@@ -123,7 +137,8 @@ func (t *table[T]) get(ctx context.Context, fresh Freshness, j job[T]) answer[T]
 func (t *table[T]) cell(key string) *cell[T] {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c, ok := t.cells.Get(key)
+	found, _ := t.cells.Get(key)
+	c, ok := found.(*cell[T])
 	if !ok {
 		c = &cell[T]{}
 		t.cells.Put(key, c, cellWeight)

@@ -15,6 +15,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/lru"
 )
 
@@ -62,6 +63,10 @@ func (w *web) client(location Location, home *url.URL) *http.Client {
 		}
 		request = request.Clone(request.Context())
 		request.Header.Set("User-Agent", "helmward")
+		if location.Type == v1.SourceTypeGit {
+			// Some hosts tell Git from a browser by this prefix.
+			request.Header.Set("User-Agent", "git/2.0 (helmward)")
+		}
 		// After a redirect it holds the previous address, with any token in its query.
 		request.Header.Del("Referer")
 		credentials := location.Credentials
@@ -111,6 +116,8 @@ type downloaded struct {
 	content   []byte
 	etag      string
 	unchanged bool
+	// from is the address after redirects.
+	from *url.URL
 }
 
 func (d download) with(ctx context.Context, client *http.Client) (downloaded, *Error) {
@@ -145,7 +152,7 @@ func (d download) with(ctx context.Context, client *http.Client) (downloaded, *E
 	case int64(len(content)) > d.limit.bytes:
 		return downloaded{}, d.limit.exceeded(what)
 	}
-	return downloaded{content: content, etag: response.Header.Get("ETag")}, nil
+	return downloaded{content: content, etag: response.Header.Get("ETag"), from: response.Request.URL}, nil
 }
 
 func networkFailure(what string, err error) *Error {
@@ -168,18 +175,19 @@ func networkFailure(what string, err error) *Error {
 	return failure(Unreachable, PartURL, "%s is unreachable: %v", what, err)
 }
 
-func statusFailure(what string, code int, header http.Header) *Error {
+func statusFailure(what string, code int, header http.Header) (err *Error) {
 	status := strconv.Itoa(code) + " " + cmp.Or(http.StatusText(code), "(unknown status)")
 	switch {
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
-		return failure(Denied, PartCredentials, "%s answered %s; name a Secret with credentials that it accepts in secretRef", what, status)
+		err = failure(Denied, PartCredentials, "%s answered %s; name a Secret with credentials that it accepts in secretRef", what, status)
 	case code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= http.StatusInternalServerError:
-		err := failure(Unreachable, PartURL, "%s is unreachable: it answered %s", what, status)
+		err = failure(Unreachable, PartURL, "%s is unreachable: it answered %s", what, status)
 		err.retryAfter = retryAfter(header.Get("Retry-After"))
-		return err
 	default:
-		return failure(NotFound, PartURL, "%s answered %s", what, status)
+		err = failure(NotFound, PartURL, "%s answered %s", what, status)
 	}
+	err.status = code
+	return err
 }
 
 func retryAfter(header string) time.Duration {
