@@ -120,3 +120,11 @@ func (q *question) fetch(ctx context.Context, resolver *inputs.Resolver, located
 	}
 	return answer, fresh
 }
+
+func (p *pass) observeValues(ctx context.Context) {
+	supplies := inputs.Supplies{Web: source.Freshness{MaxAge: p.seen.interval, Patience: fetchPatience}}
+	if chart := chooseChart(p.release, p.seen); chart != nil {
+		supplies.Chart = chart.content
+	}
+	p.seen.values, p.seen.problems = p.inputs().Values(ctx, p.release, supplies)
+}

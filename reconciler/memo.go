@@ -27,9 +27,9 @@ type memo struct {
 	setback   *setback
 
 	question *question
-	// awaited is the fetch whose end wakes the release.
-	awaited    <-chan struct{}
-	inspection *inspection
+	// awaited and awaitedFile are the fetches, of the chart and of values, whose end wakes the release.
+	awaited, awaitedFile <-chan struct{}
+	inspection           *inspection
 	// uninstalled is set once this process has begun to uninstall the release.
 	uninstalled bool
 }

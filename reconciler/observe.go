@@ -86,7 +86,7 @@ func (p *pass) observe(ctx context.Context) error {
 		return nil
 	}
 	p.observeSource(ctx)
-	p.seen.values, p.seen.problems = p.inputs().Values(ctx, p.release)
+	p.observeValues(ctx)
 	p.seen.now = time.Now()
 	return p.observeDependencies(ctx)
 }

@@ -124,7 +124,8 @@ func (p *pass) schedule(ctx context.Context, next step) reconcile.Result {
 		p.queue.wake(key)
 	}
 	p.memo.awaited = p.queue.wakeWhenFetched(ctx, key, p.seen.source.Fetched, p.memo.awaited)
-	return pollAt(next.retryAt, p.seen.source.At, p.memo.expectedUntil)
+	p.memo.awaitedFile = p.queue.wakeWhenFetched(ctx, key, p.seen.values.Fetched, p.memo.awaitedFile)
+	return pollAt(next.retryAt, p.seen.source.And(p.seen.values.Expiry).At, p.memo.expectedUntil)
 }
 
 func (p *pass) inputs() *inputs.Resolver {

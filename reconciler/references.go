@@ -34,6 +34,10 @@ type referenceGetter struct {
 	thorough bool
 }
 
+func (g referenceGetter) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	return g.cached.List(ctx, into, options...)
+}
+
 // Get shares the content of Secrets and ConfigMaps among its callers, which must not change it.
 func (g referenceGetter) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	switch into := into.(type) {

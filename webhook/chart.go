@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/source"
 )
@@ -21,17 +23,35 @@ const (
 	fetchPatience = 8 * time.Second
 )
 
-func (r *review) checkChart(ctx context.Context, release *v1.HelmRelease) {
+// checkChart returns the chart, or nil. A fault of a chart that is not changed is none of this request's.
+func (r *review) checkChart(ctx context.Context, release *v1.HelmRelease, changed bool) *charts.Chart {
 	located, problem := r.Inputs.Locate(ctx, release)
 	var resolved source.Resolved
-	if problem == nil {
+	switch {
+	case problem != nil:
+	case changed:
 		resolved, problem = r.fetch(ctx, located)
+	default:
+		ctx, cancel := withShare(ctx, refreshPatience)
+		defer cancel()
+		resolved, problem = r.Inputs.Fetch(ctx, located, source.Freshness{MaxAge: maxAge, LastGood: true})
 	}
-	if problem != nil {
+	switch {
+	case problem != nil && changed:
 		r.add(*problem)
-	} else if resolved.Outage != nil {
+	case problem == nil && changed && resolved.Outage != nil:
 		r.warn("checked against the source's last good answer, as %s", resolved.Outage.Message)
 	}
+	return resolved.Chart
+}
+
+// values composes the values with files from the web that are as fresh as the request.
+func (r *review) values(ctx context.Context, release *v1.HelmRelease, chart *charts.Chart) (inputs.Values, []inputs.Problem) {
+	ctx, cancel := withShare(ctx, fetchPatience)
+	defer cancel()
+	return r.Inputs.Values(ctx, release, inputs.Supplies{
+		Chart: chart, Web: source.Freshness{MaxAge: maxAge, Since: r.Arrived, Patience: refreshPatience}, Insist: true,
+	})
 }
 
 func (r *review) fetch(ctx context.Context, chart inputs.Chart) (source.Resolved, *inputs.Problem) {
@@ -64,6 +84,7 @@ func (a *Admission) ValidateSource(ctx context.Context, request Request, shared,
 	if shared.DeletionTimestamp != nil || old != nil && equality.Semantic.DeepEqual(shared.Spec, old.Spec) {
 		return findings
 	}
+	findings.Errors = metavalidation.ValidateLabelSelector(shared.Spec.AllowedNamespaces, metavalidation.LabelSelectorValidationOptions{}, specPath.Child("allowedNamespaces"))
 	origin, problem := a.Inputs.SourceOrigin(ctx, shared)
 	if problem == nil {
 		ctx, cancel := withShare(ctx, refreshPatience)

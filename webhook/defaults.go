@@ -1,15 +1,19 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/inputs"
 )
 
 // Defaults writes the defaults into a release, and returns them as a patch that only adds. old is nil on create.
@@ -60,9 +64,13 @@ func (a *Admission) stamp(ctx context.Context, release, old *v1.HelmRelease) []j
 		hash = old.Annotations[v1.SpecHashAnnotation]
 	}
 	if release.Spec.ReleaseName != "" && (old == nil || !equality.Semantic.DeepEqual(release.Spec, old.Spec)) {
-		if values, problems := a.Inputs.Values(ctx, release); len(problems) == 0 {
-			hash = values.SpecHash
+		r := &review{Admission: a, Request: Request{Arrived: time.Now()}}
+		var chart *charts.Chart
+		if inputs.NeedsChart(release) {
+			chart = r.checkChart(ctx, release, old == nil || !equality.Semantic.DeepEqual(release.Spec.Chart, old.Spec.Chart))
 		}
+		values, _ := r.values(ctx, release, chart)
+		hash = cmp.Or(values.SpecHash, hash)
 	}
 	path := "/metadata/annotations/" + strings.ReplaceAll(v1.SpecHashAnnotation, "/", "~1")
 	switch sent, wasSent := release.Annotations[v1.SpecHashAnnotation]; {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/postrender"
 	"github.com/helmward/helmward/internal/values"
@@ -61,11 +62,14 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	} else {
 		r.Errors = append(r.Errors, renamed(release, old)...)
 	}
-	if old == nil || !equality.Semantic.DeepEqual(release.Spec.Chart, old.Spec.Chart) {
-		r.checkChart(ctx, release)
+	chartChanged := old == nil || !equality.Semantic.DeepEqual(release.Spec.Chart, old.Spec.Chart)
+	valuesChanged := old == nil || valuesDiffer(release, old) || chartChanged && inputs.NeedsChart(release)
+	var chart *charts.Chart
+	if chartChanged || valuesChanged && inputs.NeedsChart(release) {
+		chart = r.checkChart(ctx, release, chartChanged)
 	}
-	if old == nil || valuesChanged(release, old) {
-		r.checkValues(ctx, release, old)
+	if valuesChanged {
+		r.checkValues(ctx, release, old, chart, chartChanged)
 	}
 	r.Errors = append(r.Errors, changedErrors(selfContained, release, old)...)
 	if old == nil || !slices.Equal(release.Spec.DependsOn, old.Spec.DependsOn) {
@@ -174,17 +178,20 @@ func (r *review) checkDroppedNulls(release *v1.HelmRelease) {
 	}
 }
 
-func valuesChanged(release, old *v1.HelmRelease) bool {
-	return !equality.Semantic.DeepEqual(release.Spec.Values, old.Spec.Values) ||
+func valuesDiffer(release, old *v1.HelmRelease) bool {
+	return !equality.Semantic.DeepEqual(release.Spec.Values, old.Spec.Values) || !slices.Equal(release.Spec.ValueFileSecrets, old.Spec.ValueFileSecrets) ||
 		!equality.Semantic.DeepEqual(release.Spec.ValuesFrom, old.Spec.ValuesFrom)
 }
 
 // checkValues only warns of a fault that the release had before, so that it blocks no other edit.
-func (r *review) checkValues(ctx context.Context, release, old *v1.HelmRelease) {
-	_, problems := r.Inputs.Values(ctx, release)
+func (r *review) checkValues(ctx context.Context, release, old *v1.HelmRelease, chart *charts.Chart, chartChanged bool) {
+	_, problems := r.values(ctx, release, chart)
 	var inherited []inputs.Problem
 	if old != nil && len(problems) > 0 {
-		_, inherited = r.Inputs.Values(ctx, old)
+		if chartChanged {
+			chart = nil
+		}
+		_, inherited = r.values(ctx, old, chart)
 	}
 	for _, problem := range problems {
 		// The path is not compared: an entry may have moved in the list.

@@ -42,6 +42,8 @@ func addInputFlags(flags *pflag.FlagSet, sources *source.Options, limits *inputs
 	sizeFlag(flags, &sources.MaxIndexSize, "max-index-size", "200Mi", "largest repository index")
 	sizeFlag(flags, &sources.MaxArchiveSize, "max-archive-size", "50Mi", "largest chart archive")
 	sizeFlag(flags, &sources.MaxUnpackedSize, "max-unpacked-size", "100Mi", "largest unpacked chart, nested archives included")
+	sizeFlag(flags, &sources.MaxCheckoutSize, "max-checkout-size", "1Gi", "largest Git checkout")
+	durationFlag(flags, &sources.GitTimeout, "git-timeout", "2m", "deadline of one fetch from Git")
 	sizeFlag(flags, &limits.MaxValuesSize, "max-values-size", "4Mi", "largest values file")
 	countFlag(flags, &limits.MaxValuesReferences, "max-values-references", "100", "most references to values in one release")
 }

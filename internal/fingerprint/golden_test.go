@@ -20,6 +20,18 @@ func TestGoldenSpecHash(t *testing.T) {
 		"only defaults":           {want: "v1:2d03ebee1a9de4cbbbe987cbb5ca21773c200c82afd05b10394b4ab6fb6b33a4"},
 		"every type, inline":      {inline: everyType, want: "v1:57a0607ea3fc5ca933b5022401ca05374902b11ad86be6b0d02e59e8c470120b"},
 		"every type, from a file": {file: everyType, want: "v1:57a0607ea3fc5ca933b5022401ca05374902b11ad86be6b0d02e59e8c470120b"},
+		"post-rendering": {
+			spec: v1.HelmReleaseSpec{
+				CommonMetadata: &v1.CommonMetadata{Labels: map[string]string{"a": "b"}, Annotations: map[string]string{"c": "d"}},
+				PostRenderers: []v1.PostRenderer{{Kustomize: &v1.Kustomize{
+					Images: []v1.Image{{Name: "a", NewName: "b", NewTag: "c", Digest: "d"}},
+					Patches: []v1.Patch{{Patch: "80: port"}, {Patch: "- {op: add, path: /a, value: 1.0}", Target: &v1.Selector{
+						Group: "a", Version: "b", Kind: "c", Namespace: "d", Name: "e", LabelSelector: "f", AnnotationSelector: "g",
+					}}},
+				}}},
+			},
+			want: "v1:fd88583ab752298e2d01be988bf83fb605cfd5a7b810aa9c37963bf5f59df820",
+		},
 		"every field that is in it": {
 			spec: v1.HelmReleaseSpec{ReleaseName: "mine", TargetNamespace: "prod", StorageNamespace: "helm", ResetValues: new(false), RedeployToken: "again"},
 			want: "v1:c1dddf8432362cf4d8580ed5ee235cef14c7d6cfeef59fce398ea37bbb6d43e4",

@@ -27,6 +27,8 @@ import (
 // configMap answers every read with this values file.
 type configMap string
 
+func (configMap) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
+
 func (c configMap) Get(_ context.Context, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	into.(*corev1.ConfigMap).Data = map[string]string{v1.DefaultValuesKey: string(c)}
 	return nil
@@ -49,7 +51,7 @@ func specHash(t *testing.T, release *v1.HelmRelease, file, inline string) string
 		release.Spec.Values = &apiextensionsv1.JSON{Raw: []byte(inline)}
 	}
 	resolver := inputs.Resolver{Objects: configMap(file), Limits: inputs.Limits{MaxValuesSize: 1 << 20, MaxValuesReferences: 1}}
-	composed, problems := resolver.Values(t.Context(), release)
+	composed, problems := resolver.Values(t.Context(), release, inputs.Supplies{})
 	if len(problems) > 0 {
 		t.Fatalf("%s in\n%s", inputs.Describe(problems), file)
 	}
@@ -73,6 +75,16 @@ func TestSpecHashFollowsOnlyWhatShapesTheRelease(t *testing.T) {
 		"how it is applied": {edit: func(s *spec) {
 			s.Wait, s.MaxHistory, s.Suspend, s.ForceUpgrade, s.DeletionPolicy = new(false), new(int32(1)), true, true, v1.DeletionPolicyOrphan
 		}},
+		"post-rendering that does nothing": {edit: func(s *spec) {
+			s.PostRenderers, s.CommonMetadata = []v1.PostRenderer{{}, {Kustomize: &v1.Kustomize{}}}, &v1.CommonMetadata{}
+		}},
+		"what follows it": {edit: func(s *spec) {
+			s.Rollback, s.Test, s.DriftDetection = &v1.Rollback{Enable: true}, &v1.Test{Enable: true}, &v1.DriftDetection{Mode: v1.DriftCorrect}
+		}},
+		"a post-renderer": {func(s *spec) {
+			s.PostRenderers = []v1.PostRenderer{{Kustomize: &v1.Kustomize{Images: []v1.Image{{Name: "a"}}}}}
+		}, true},
+		"common metadata":   {func(s *spec) { s.CommonMetadata = &v1.CommonMetadata{Labels: map[string]string{"a": ""}} }, true},
 		"release name":      {func(s *spec) { s.ReleaseName = "other" }, true},
 		"target namespace":  {func(s *spec) { s.ReleaseName, s.TargetNamespace, s.StorageNamespace = "shop-web", "other", "shop" }, true},
 		"storage namespace": {func(s *spec) { s.StorageNamespace = "other" }, true},

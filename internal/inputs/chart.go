@@ -1,7 +1,6 @@
 package inputs
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -37,6 +36,8 @@ func (b blamed) problem(reason, message string) *Problem {
 type Chart struct {
 	Origin
 	Request source.Request
+	// pin, unless empty, is the only chart digest that will do.
+	pin string
 }
 
 // Locate reads the ChartSource and the credentials of a release. It fetches nothing.
@@ -46,7 +47,38 @@ func (r *Resolver) Locate(ctx context.Context, release *v1.HelmRelease) (Chart, 
 		origin.Interval = release.Spec.Interval.Duration
 	}
 	spec := release.Spec.Chart
-	return Chart{Origin: origin, Request: source.Request{Location: origin.Location, Name: spec.Name, Version: spec.Version}}, problem
+	if problem == nil {
+		problem = misplaced(spec, origin.Location.Type)
+	}
+	return Chart{Origin: origin, pin: spec.Digest, Request: source.Request{
+		Location: origin.Location, Name: spec.Name, Version: spec.Version, Ref: spec.Ref, Path: spec.Path, SkipDepUpdate: spec.SkipDepUpdate,
+		Dependency: func(ctx context.Context, repository string) (source.Location, *source.Error) {
+			return r.dependency(ctx, release.Namespace, repository)
+		},
+	}}, problem
+}
+
+// misplaced finds a field that this kind of source needs and lacks, or would ignore.
+func misplaced(spec v1.Chart, kind v1.SourceType) *Problem {
+	required := func(name, detail string) *Problem {
+		return &Problem{Reason: v1.ReasonInvalidSpec, Field: field.Required(chartPath.Child(name), detail)}
+	}
+	switch git := kind == v1.SourceTypeGit; {
+	case git && spec.Path == "":
+		return required("path", "the source is a Git repository; name the chart's folder in it")
+	case git && spec.Version != "":
+		return invalid(v1.ReasonInvalidSpec, chartPath.Child("version"), spec.Version, "a chart from Git has no range; name a branch, tag or commit in ref")
+	case git && spec.Name != "":
+		return invalid(v1.ReasonInvalidSpec, chartPath.Child("name"), spec.Name, "a chart from Git is named by its path; remove this")
+	case !git && spec.Name == "":
+		return required("name", "name the chart; if the source is a Git repository, give its ChartSource type: git")
+	case !git && spec.Path != "":
+		return invalid(v1.ReasonInvalidSpec, chartPath.Child("path"), spec.Path, "only a chart from Git has a path; remove this")
+	case !git && spec.Ref != "":
+		return invalid(v1.ReasonInvalidSpec, chartPath.Child("ref"), spec.Ref, "only a chart from Git has a ref; use version")
+	default:
+		return nil
+	}
 }
 
 func (r *Resolver) origin(ctx context.Context, release *v1.HelmRelease) (Origin, *Problem) {
@@ -54,12 +86,20 @@ func (r *Resolver) origin(ctx context.Context, release *v1.HelmRelease) (Origin,
 	if spec.SourceRef != nil {
 		return r.sharedOrigin(ctx, release.Namespace, *spec.SourceRef)
 	}
-	origin := Origin{
-		Location: source.Location{Type: v1.SourceTypeHelm, URL: spec.Repository},
-		url:      blamed{path: chartPath.Child("repository"), value: source.Shown(spec.Repository)},
+	origin := Origin{Location: repositoryAt(spec.Repository), url: blamed{path: chartPath.Child("repository"), value: source.Shown(spec.Repository)}}
+	if spec.Git != "" {
+		origin = Origin{Location: source.Location{Type: v1.SourceTypeGit, URL: spec.Git}, url: blamed{path: chartPath.Child("git"), value: source.Shown(spec.Git)}}
 	}
 	secret, path := chartSecret(release)
 	return r.withCredentials(ctx, origin, secret, path)
+}
+
+// repositoryAt is a source that is known not to be Git.
+func repositoryAt(url string) source.Location {
+	if source.InferType(url) == v1.SourceTypeOCI {
+		return source.Location{Type: v1.SourceTypeOCI, URL: url}
+	}
+	return source.Location{Type: v1.SourceTypeHelm, URL: url}
 }
 
 // chartSecret returns the Secret with the credentials that a release brings itself, if any, and the field that names it.
@@ -67,47 +107,10 @@ func chartSecret(release *v1.HelmRelease) (*Reference, *field.Path) {
 	if ref := release.Spec.Chart.SecretRef; ref != nil {
 		return &Reference{KindSecret, ref.From(release.Namespace)}, chartPath.Child("secretRef", "name")
 	}
+	if ref := release.Spec.Chart.ChartPullSecret; ref != nil {
+		return &Reference{KindSecret, types.NamespacedName{Namespace: release.Namespace, Name: ref.Name}}, chartPath.Child("chartPullSecret", "name")
+	}
 	return nil, nil
-}
-
-func (r *Resolver) sharedOrigin(ctx context.Context, namespace string, ref v1.ObjectReference) (Origin, *Problem) {
-	path, target := chartPath.Child("sourceRef", "name"), Reference{KindChartSource, ref.From(namespace)}
-	if target.Namespace != namespace {
-		return Origin{}, invalid(v1.ReasonAccessDenied, chartPath.Child("sourceRef", "namespace"), target.Namespace,
-			"a ChartSource serves only its own namespace; create one in %s", namespace)
-	}
-	var shared v1.ChartSource
-	if problem := r.get(ctx, path, target, &shared, ""); problem != nil {
-		return Origin{}, problem
-	}
-	origin, problem := r.SourceOrigin(ctx, &shared)
-	origin.url = blamed{path: path, value: ref.Name}
-	origin.secret = blamed{path: path, value: ref.Name, prefix: "mend this ChartSource: "}
-	if problem != nil {
-		problem = origin.secret.problem(problem.Reason, problem.Field.Error())
-	}
-	return origin, problem
-}
-
-// SourceOrigin reads the credentials of a ChartSource.
-func (r *Resolver) SourceOrigin(ctx context.Context, shared *v1.ChartSource) (Origin, *Problem) {
-	spec := shared.Spec
-	origin := Origin{
-		Location: source.Location{Type: cmp.Or(spec.Type, v1.SourceTypeHelm), URL: spec.URL, PassCredentials: spec.PassCredentials},
-		url:      blamed{path: field.NewPath("spec", "url"), value: source.Shown(spec.URL)},
-	}
-	if spec.Interval != nil {
-		origin.Interval = spec.Interval.Duration
-	}
-	return r.withCredentials(ctx, origin, SourceSecret(shared), field.NewPath("spec", "secretRef", "name"))
-}
-
-// SourceSecret returns the Secret that a ChartSource names, or nil.
-func SourceSecret(shared *v1.ChartSource) *Reference {
-	if shared.Spec.SecretRef == nil {
-		return nil
-	}
-	return &Reference{KindSecret, types.NamespacedName{Namespace: shared.Namespace, Name: shared.Spec.SecretRef.Name}}
 }
 
 func (r *Resolver) withCredentials(ctx context.Context, origin Origin, secret *Reference, path *field.Path) (Origin, *Problem) {
@@ -131,6 +134,11 @@ func (r *Resolver) withCredentials(ctx context.Context, origin Origin, secret *R
 func (r *Resolver) Fetch(ctx context.Context, chart Chart, fresh source.Freshness) (source.Resolved, *Problem) {
 	resolved, err := r.Sources.Resolve(ctx, chart.Request, fresh)
 	if err == nil {
+		if found := resolved.Chart; chart.pin != "" && chart.pin != found.Digest {
+			resolved.Chart = nil
+			return resolved, invalid(v1.ReasonInvalidChart, chartPath.Child("digest"), chart.pin,
+				"%s %s has the chart digest %s; if you trust that content, pin it instead", found.Name, found.Version, found.Digest)
+		}
 		return resolved, nil
 	}
 	message := err.Message
@@ -143,6 +151,10 @@ func (r *Resolver) Fetch(ctx context.Context, chart Chart, fresh source.Freshnes
 		return resolved, invalid(reasons[err.Kind], chartPath.Child("name"), chart.Request.Name, "%s", message)
 	case source.PartVersion:
 		return resolved, invalid(reasons[err.Kind], chartPath.Child("version"), chart.Request.Version, "%s", message)
+	case source.PartRef:
+		return resolved, invalid(reasons[err.Kind], chartPath.Child("ref"), chart.Request.Ref, "%s", message)
+	case source.PartPath:
+		return resolved, invalid(reasons[err.Kind], chartPath.Child("path"), chart.Request.Path, "%s", message)
 	default:
 		return resolved, chart.Blame(err)
 	}

@@ -99,22 +99,21 @@ func TestChartProblemsBlameTheFieldToMend(t *testing.T) {
 		"an unknown chart":      {direct + "name: wbe", fault{v1.ReasonChartNotFound, "spec.chart.name", `"wbe": the repository has no such chart`}},
 		"an unmatched range":    {direct + "name: web, version: ^7", fault{v1.ReasonChartNotFound, "spec.chart.version", `"^7": no version of web matches`}},
 		"a malformed range":     {direct + "name: web, version: latest", fault{v1.ReasonInvalidSpec, "spec.chart.version", "not a version"}},
+		"a ref without Git":     {direct + "name: web, ref: main", fault{v1.ReasonInvalidSpec, "spec.chart.ref", "use version"}},
+		"a name with Git":       {"git: 'REPO', path: ., name: web", fault{v1.ReasonInvalidSpec, "spec.chart.name", "named by its path"}},
 		"a broken archive":      {direct + "name: junk", fault{v1.ReasonInvalidChart, "spec.chart.version", "not a valid chart"}},
-		"no repository there":   {"repository: 'REPO/old', secretRef: {name: login}", fault{v1.ReasonSourceNotFound, repository, "not a chart repository"}},
-		"a login in the URL":    {"repository: '" + withLogin + "'", fault{v1.ReasonInvalidSpec, repository, "must not hold credentials"}},
-		"no credentials":        {"repository: 'REPO'", fault{v1.ReasonAccessDenied, repository, "secretRef"}},
-		"refused credentials":   {"repository: 'REPO', secretRef: {name: wrong}", fault{v1.ReasonAccessDenied, secretRef, "401"}},
-		"half of a login":       {"repository: 'REPO', secretRef: {name: half}", fault{v1.ReasonAccessDenied, secretRef, "Secret shop/half cannot be used"}},
-		"a missing Secret":      {"repository: 'REPO', secretRef: {name: absent}", fault{v1.ReasonReferenceNotFound, secretRef, "no such Secret"}},
+		"no repository there":   {"name: web, repository: 'REPO/old', secretRef: {name: login}", fault{v1.ReasonSourceNotFound, repository, "not a chart repository"}},
+		"a login in the URL":    {"name: web, repository: '" + withLogin + "'", fault{v1.ReasonInvalidSpec, repository, "must not hold credentials"}},
+		"no credentials":        {"name: web, repository: 'REPO'", fault{v1.ReasonAccessDenied, repository, "secretRef"}},
+		"refused credentials":   {"name: web, repository: 'REPO', secretRef: {name: wrong}", fault{v1.ReasonAccessDenied, secretRef, "401"}},
+		"half of a login":       {"name: web, repository: 'REPO', secretRef: {name: half}", fault{v1.ReasonAccessDenied, secretRef, "Secret shop/half cannot be used"}},
+		"a missing Secret":      {"name: web, repository: 'REPO', secretRef: {name: absent}", fault{v1.ReasonReferenceNotFound, secretRef, "no such Secret"}},
 		"a missing ChartSource": {"sourceRef: {name: absent}", fault{v1.ReasonReferenceNotFound, sourceRef, "no such ChartSource"}},
-		"a ChartSource of another namespace": {
-			"sourceRef: {name: main, namespace: common}", fault{v1.ReasonAccessDenied, "spec.chart.sourceRef.namespace", "only its own namespace"},
-		},
 		"a ChartSource without its Secret": {
 			"sourceRef: {name: unfinished}", fault{v1.ReasonReferenceNotFound, sourceRef, "mend this ChartSource: spec.secretRef.name"},
 		},
-		"a ChartSource that is refused":  {"sourceRef: {name: refused}", fault{v1.ReasonAccessDenied, sourceRef, "mend this ChartSource"}},
-		"a ChartSource with a wrong URL": {"sourceRef: {name: moved}", fault{v1.ReasonSourceNotFound, sourceRef, "not a chart repository"}},
+		"a ChartSource that is refused":  {"name: web, sourceRef: {name: refused}", fault{v1.ReasonAccessDenied, sourceRef, "mend this ChartSource"}},
+		"a ChartSource with a wrong URL": {"name: web, sourceRef: {name: moved}", fault{v1.ReasonSourceNotFound, sourceRef, "not a chart repository"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, problem := s.fetch(t, c.chart, source.Freshness{})

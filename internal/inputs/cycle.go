@@ -11,7 +11,7 @@ import (
 )
 
 // Cycle reports the entry of dependsOn through which a release depends on itself, or nil.
-func Cycle(ctx context.Context, objects Getter, release *v1.HelmRelease) *Problem {
+func Cycle(ctx context.Context, objects client.Reader, release *v1.HelmRelease) *Problem {
 	start, visited := client.ObjectKeyFromObject(release), map[client.ObjectKey]bool{}
 	// wayBack returns the releases from this one back to the start, or nil.
 	var wayBack func(client.ObjectKey) []string

@@ -25,6 +25,8 @@ const password = "hunter2"
 // cluster holds objects by namespace/name. Reading one that is named unreadable fails.
 type cluster map[string]client.Object
 
+func (cluster) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
+
 func (c cluster) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	if key.Name == "unreadable" {
 		return errors.New("the API server is away")

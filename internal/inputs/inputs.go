@@ -23,14 +23,9 @@ type Limits struct {
 	MaxValuesReferences int
 }
 
-// Getter reads ConfigMaps, Secrets and ChartSources.
-type Getter interface {
-	Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error
-}
-
 // Resolver gathers the inputs of releases.
 type Resolver struct {
-	Objects Getter
+	Objects client.Reader
 	Sources *source.Sources
 	Limits  Limits
 }
@@ -41,6 +36,13 @@ type Problem struct {
 	Field *field.Error
 	// Reason is the reason of the condition that reports it. It is Progressing while a fetch goes on.
 	Reason string
+	// missing is true of what an optional reference may do without.
+	missing bool
+}
+
+func (p *Problem) isMissing(missing bool) *Problem {
+	p.missing = missing
+	return p
 }
 
 func invalid(reason string, path *field.Path, value, format string, args ...any) *Problem {
@@ -81,7 +83,9 @@ func References(release *v1.HelmRelease) []Reference {
 		found = append(found, *ref)
 	}
 	for _, entry := range valuesEntries(release) {
-		found = append(found, entry.object)
+		if entry.key != nil {
+			found = append(found, entry.object)
+		}
 	}
 	return found
 }

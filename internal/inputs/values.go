@@ -2,17 +2,16 @@ package inputs
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/fingerprint"
 	"github.com/helmward/helmward/internal/redact"
-	"github.com/helmward/helmward/internal/suggest"
+	"github.com/helmward/helmward/internal/source"
 	"github.com/helmward/helmward/internal/values"
 )
 
@@ -21,33 +20,67 @@ type Values struct {
 	Map map[string]any
 	// Secrets must be redacted from any message that a chart or the API server may have put values into.
 	Secrets redact.Secrets
-	// SpecHash is empty if there are problems.
+	// SpecHash is empty if there are problems, or if a file of the chart is needed and the chart was not supplied.
 	SpecHash string
+	// Expiry is the earliest of the files from the web.
+	source.Expiry
 }
 
-// entry is one reference to values.
+// Supplies are what values may come from besides the cluster.
+type Supplies struct {
+	Chart *charts.Chart
+	// Web says how fresh a file from the web must be. If that takes too long, its last good content will do.
+	Web source.Freshness
+	// Insist waits for a file of which there is none, for as long as the context allows.
+	Insist bool
+}
+
+// entry is one reference to values. One of key, external and file is set.
 type entry struct {
 	// path is that of the list item, and refPath that of the reference in it.
 	path, refPath *field.Path
-	object        Reference
-	key           v1.KeyReference
 	targetPath    string
+	optional      bool
+
+	key      *v1.KeyReference
+	object   Reference
+	external *v1.ExternalReference
+	file     *v1.ChartFileReference
+	// unknown is an entry of a kind that only a newer Helmward has.
+	unknown bool
 }
 
 func valuesEntries(release *v1.HelmRelease) []entry {
 	var entries []entry
+	for i, secret := range release.Spec.ValueFileSecrets {
+		path, key := field.NewPath("spec", "valueFileSecrets").Index(i), &v1.KeyReference{ObjectReference: v1.ObjectReference{LocalReference: secret}}
+		entries = append(entries, entry{path: path, refPath: path, key: key, object: Reference{KindSecret, key.From(release.Namespace)}})
+	}
 	for i, from := range release.Spec.ValuesFrom {
 		e := entry{path: field.NewPath("spec", "valuesFrom").Index(i), targetPath: from.TargetPath}
 		switch {
 		case from.ConfigMapKeyRef != nil:
-			e.refPath, e.object.Kind, e.key = e.path.Child("configMapKeyRef"), KindConfigMap, *from.ConfigMapKeyRef
+			e.refPath, e.object.Kind, e.key = e.path.Child("configMapKeyRef"), KindConfigMap, from.ConfigMapKeyRef
 		case from.SecretKeyRef != nil:
-			e.refPath, e.object.Kind, e.key = e.path.Child("secretKeyRef"), KindSecret, *from.SecretKeyRef
+			e.refPath, e.object.Kind, e.key = e.path.Child("secretKeyRef"), KindSecret, from.SecretKeyRef
+		case from.ExternalSourceRef != nil:
+			e.refPath, e.external, e.optional = e.path.Child("externalSourceRef"), from.ExternalSourceRef, from.ExternalSourceRef.Optional
+		case from.ChartFileRef != nil:
+			e.refPath, e.file, e.optional = e.path.Child("chartFileRef"), from.ChartFileRef, from.ChartFileRef.Optional
+		default:
+			e.unknown = true
 		}
-		e.object.NamespacedName = e.key.From(release.Namespace)
+		if e.key != nil {
+			e.object.NamespacedName, e.optional = e.key.From(release.Namespace), e.key.Optional
+		}
 		entries = append(entries, e)
 	}
 	return entries
+}
+
+// NeedsChart tells whether some of a release's values are in its chart.
+func NeedsChart(release *v1.HelmRelease) bool {
+	return slices.ContainsFunc(release.Spec.ValuesFrom, func(from v1.ValuesSource) bool { return from.ChartFileRef != nil })
 }
 
 // Inline returns the values that a release holds itself.
@@ -59,7 +92,7 @@ func Inline(release *v1.HelmRelease) map[string]any {
 }
 
 // Values composes the values of a release, and reports every reference that fails.
-func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease) (Values, []Problem) {
+func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies Supplies) (Values, []Problem) {
 	entries := valuesEntries(release)
 	if len(entries) > r.Limits.MaxValuesReferences {
 		tooMany := field.TooMany(field.NewPath("spec", "valuesFrom"), len(entries), r.Limits.MaxValuesReferences)
@@ -67,13 +100,14 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease) (Values,
 		return Values{}, []Problem{{Reason: v1.ReasonInvalidSpec, Field: tooMany}}
 	}
 	var (
+		reading  = &reading{Resolver: r, Supplies: supplies}
 		problems []Problem
 		layers   []values.Layer
 		// blame turns the failure of the layer at the same position into a problem.
 		blame []func(error) *Problem
 	)
 	for _, e := range entries {
-		layer, problem := r.layer(ctx, e)
+		layer, problem := reading.layer(ctx, e)
 		if problem != nil {
 			problems = append(problems, *problem)
 		} else if layer != nil {
@@ -90,8 +124,8 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease) (Values,
 	for _, at := range slices.Sorted(maps.Keys(composed.Errors)) {
 		problems = append(problems, *blame[at](composed.Errors[at]))
 	}
-	result := Values{Map: composed.Values, Secrets: composed.Secrets}
-	if len(problems) > 0 {
+	result := Values{Map: composed.Values, Secrets: composed.Secrets, Expiry: reading.expiry}
+	if len(problems) > 0 || supplies.Chart == nil && NeedsChart(release) {
 		return result, problems
 	}
 	var err error
@@ -99,44 +133,4 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease) (Values,
 		return result, []Problem{{Reason: v1.ReasonInvalidValues, Field: field.InternalError(field.NewPath("spec"), err)}}
 	}
 	return result, nil
-}
-
-// layer reads one entry. It returns neither a layer nor a problem for an optional one that is missing.
-func (r *Resolver) layer(ctx context.Context, e entry) (*values.Layer, *Problem) {
-	if e.targetPath != "" {
-		if _, err := values.ParsePath(e.targetPath); err != nil {
-			return nil, invalid(v1.ReasonInvalidSpec, e.path.Child("targetPath"), e.targetPath, "%v", err)
-		}
-	}
-	content, problem := r.keyContent(ctx, e)
-	switch {
-	case problem != nil && problem.Reason == v1.ReasonReferenceNotFound && e.key.Optional:
-		return nil, nil
-	case problem != nil:
-		return nil, problem
-	case int64(len(content)) > r.Limits.MaxValuesSize:
-		limit := resource.NewQuantity(r.Limits.MaxValuesSize, resource.BinarySI)
-		return nil, e.unusable(fmt.Errorf("the content is larger than %s (--max-values-size)", limit))
-	}
-	return &values.Layer{Content: content, TargetPath: e.targetPath, Secret: e.object.Kind == KindSecret}, nil
-}
-
-func (r *Resolver) keyContent(ctx context.Context, e entry) ([]byte, *Problem) {
-	data, problem := r.data(ctx, e.refPath.Child("name"), e.object, ", or set optional: true")
-	if problem != nil {
-		return nil, problem
-	}
-	content, ok := data[e.key.GetKey()]
-	if !ok {
-		wayOut := "it has no keys at all"
-		if len(data) > 0 {
-			wayOut = "nearest are " + suggest.Nearest(e.key.GetKey(), maps.Keys(data))
-		}
-		return nil, invalid(v1.ReasonReferenceNotFound, e.refPath.Child("key"), e.key.GetKey(), "%s has no such key; %s", e.object, wayOut)
-	}
-	return content, nil
-}
-
-func (e entry) unusable(err error) *Problem {
-	return invalid(v1.ReasonInvalidValues, e.refPath.Child("key"), e.key.GetKey(), "in %s, %v", e.object, err)
 }

@@ -48,7 +48,7 @@ func TestValues(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, problems := newResolver(t, valuesCluster()).Values(t.Context(), release(t, c.spec))
+			got, problems := newResolver(t, valuesCluster()).Values(t.Context(), release(t, c.spec), inputs.Supplies{})
 			if encoded, _ := json.Marshal(got.Map); len(problems) > 0 || string(encoded) != c.want || got.SpecHash == "" {
 				t.Errorf("got %s with the hash %q, want %s; problems: %s", encoded, got.SpecHash, c.want, inputs.Describe(problems))
 			}
@@ -58,7 +58,7 @@ func TestValues(t *testing.T) {
 
 func TestOnlyValuesFromSecretsAreRedacted(t *testing.T) {
 	spec := "valuesFrom: [{configMapKeyRef: {name: base}}, {secretKeyRef: {name: db}}]"
-	got, _ := newResolver(t, valuesCluster()).Values(t.Context(), release(t, spec))
+	got, _ := newResolver(t, valuesCluster()).Values(t.Context(), release(t, spec), inputs.Supplies{})
 	if shown := got.Secrets.From("base " + password); shown != "base ***" {
 		t.Errorf("shown: %s", shown)
 	}
@@ -106,7 +106,7 @@ func TestValuesProblems(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, problems := newResolver(t, valuesCluster()).Values(t.Context(), release(t, "valuesFrom: ["+c.entries+"]"))
+			got, problems := newResolver(t, valuesCluster()).Values(t.Context(), release(t, "valuesFrom: ["+c.entries+"]"), inputs.Supplies{})
 			if len(problems) != 1 || got.SpecHash != "" {
 				t.Fatalf("got the hash %q with %d problems: %s", got.SpecHash, len(problems), inputs.Describe(problems))
 			}
@@ -117,7 +117,7 @@ func TestValuesProblems(t *testing.T) {
 
 func TestEveryProblemIsReportedAtOnce(t *testing.T) {
 	spec := "values: [a list], valuesFrom: [{secretKeyRef: {name: absent}}, {configMapKeyRef: {name: base, key: broken}}]"
-	_, problems := newResolver(t, valuesCluster()).Values(t.Context(), release(t, spec))
+	_, problems := newResolver(t, valuesCluster()).Values(t.Context(), release(t, spec), inputs.Supplies{})
 	described := inputs.Describe(problems)
 	for _, want := range []string{"spec.valuesFrom[0].secretKeyRef.name: ", "; spec.valuesFrom[1].configMapKeyRef.key: ", "; spec.values: "} {
 		if !strings.Contains(described, want) {

@@ -138,7 +138,7 @@ func (c registryChart) chooseListed(ctx context.Context, fresh Freshness) choice
 		case listed.err != nil && found.usable():
 			found.Expiry = listed.Expiry
 		case found.Fetched == nil:
-			found.Expiry = found.and(listed.Expiry)
+			found.Expiry = found.And(listed.Expiry)
 		}
 		if again || found.err == nil || found.err.Kind != NotFound {
 			return choice{found, listed.err}

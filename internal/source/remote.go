@@ -112,7 +112,7 @@ func (r gitRemote) locate(ctx context.Context, request Request, fresh Freshness)
 			continue
 		}
 		if resolved.Expiry = got.Expiry; got.Fetched == nil {
-			resolved.Expiry = got.and(listed.Expiry)
+			resolved.Expiry = got.And(listed.Expiry)
 		}
 		// Most commits leave a chart alone, so one that has not arrived must not take the last good answer away.
 		if last != "" && (got.err.Kind == Unreachable || (got.err.Kind == Pending && fresh.LastGood)) {

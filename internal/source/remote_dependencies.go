@@ -43,7 +43,7 @@ func (r gitRemote) complete(ctx context.Context, request Request, found *folder,
 		}
 		running.Wait()
 		for _, d := range batch {
-			resolved.Expiry = resolved.and(d.resolved.Expiry)
+			resolved.Expiry = resolved.And(d.resolved.Expiry)
 			switch {
 			case d.err == nil:
 				fetched[d.need], digests = d.resolved.Chart, append(digests, d.resolved.Chart.Digest)
@@ -70,7 +70,7 @@ func (r gitRemote) complete(ctx context.Context, request Request, found *folder,
 		},
 	})
 	if !whole.has {
-		return Resolved{Expiry: whole.and(resolved.Expiry)}, whole.err
+		return Resolved{Expiry: whole.And(resolved.Expiry)}, whole.err
 	}
 	resolved.Chart = whole.value.chart
 	return resolved, nil

@@ -80,8 +80,8 @@ type Expiry struct {
 	Fetched <-chan struct{}
 }
 
-// and returns the Expiry of an answer that is made of two.
-func (e Expiry) and(other Expiry) Expiry {
+// And returns the Expiry of an answer that is made of two.
+func (e Expiry) And(other Expiry) Expiry {
 	if e.At.IsZero() || (!other.At.IsZero() && other.At.Before(e.At)) {
 		e.At = other.At
 	}

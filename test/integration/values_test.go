@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"net/http"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -53,6 +55,49 @@ valuesFrom:
 		create(secret("private", "values.yaml", "message: 'good' # again"))
 		ready("web")
 		settlesAt("web", once)
+	})
+
+	It("come from valueFileSecrets first, and from a file of the chart", func() {
+		publish(app("1.0.0").With("profiles/prod.yaml", "message: prod"))
+		create(secret("old", "values.yaml", "{message: old, port: 80}"))
+		refused(release("web", "valueFileSecrets: [{name: absent}]"), "spec.valueFileSecrets[0].name")
+		refused(release("web", "valuesFrom: [{chartFileRef: {path: profiles/prd.yaml}}]"), "spec.valuesFrom[0].chartFileRef.path", "profiles/prod.yaml")
+		sent := release("web", "{valueFileSecrets: [{name: old}], valuesFrom: [{chartFileRef: {path: ./profiles/prod.yaml}}, {chartFileRef: {path: absent, optional: true}}]}")
+		create(sent)
+		ready("web")
+		Expect(sent.Annotations).To(HaveKeyWithValue(v1.SpecHashAnnotation, get("web").Status.SpecHash))
+		Expect(shown("web", "values")()).To(MatchJSON(`{"message": "prod", "port": 80}`))
+		publish(app("1.0.1").With("profiles/prod.yaml", "message: newer"))
+		explained("web", v1.CauseChartAndSpecChanged, "chart 1.0.0 to 1.0.1; values changed: message")
+		publish(app("1.0.2"))
+		stalled("web", "app 1.0.2 has no such file")
+		settlesAt("web", twice)
+	})
+
+	It("come from the web, where an outage is never taken for a missing file", func() {
+		serve := func(status int, content string) {
+			repo.Intercept(func(w http.ResponseWriter, request *http.Request) bool {
+				if request.URL.Path != "/shop.yaml" {
+					return false
+				}
+				w.WriteHeader(status)
+				_, _ = w.Write([]byte(content))
+				return true
+			})
+		}
+		refused(release("web", "valuesFrom: [{externalSourceRef: {url: "+repo.URL+"/shop.yaml}}]"), "spec.valuesFrom[0].externalSourceRef.url", "404")
+		serve(http.StatusOK, "message: one")
+		deploy("web", "valuesFrom: [{externalSourceRef: {url: "+repo.URL+"/shop.yaml, optional: true}}]")
+		serve(http.StatusOK, "message: two")
+		explained("web", v1.CauseSpecChanged, "values changed: message")
+		serve(http.StatusOK, "message: [broken")
+		stalled("web", "not valid YAML")
+		serve(http.StatusServiceUnavailable, "")
+		restartReconciler()
+		notReady("web", v1.ReasonSourceUnreachable, "503")
+		settlesAt("web", twice)
+		serve(http.StatusNotFound, "")
+		Eventually(shown("web", "message")).Should(Equal("default"))
 	})
 
 	It("stay secret when they are only in a stored revision", func() {

@@ -1,0 +1,127 @@
+package inputs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/source"
+	"github.com/helmward/helmward/internal/suggest"
+	"github.com/helmward/helmward/internal/values"
+)
+
+// reading is the reading of one release's entries.
+type reading struct {
+	*Resolver
+	Supplies
+	expiry source.Expiry
+}
+
+// layer reads one entry. It returns neither a layer nor a problem for one that is left out.
+func (r *reading) layer(ctx context.Context, e entry) (*values.Layer, *Problem) {
+	if e.targetPath != "" {
+		if _, err := values.ParsePath(e.targetPath); err != nil {
+			return nil, invalid(v1.ReasonInvalidSpec, e.path.Child("targetPath"), e.targetPath, "%v", err)
+		}
+	}
+	var (
+		content []byte
+		problem *Problem
+	)
+	switch {
+	case e.unknown:
+		return nil, &Problem{Reason: v1.ReasonInvalidSpec, Field: field.Forbidden(e.path, "this kind of reference needs a newer Helmward")}
+	case e.key != nil:
+		content, problem = r.fromKey(ctx, e)
+	case e.external != nil:
+		content, problem = r.fromWeb(ctx, e)
+	case r.Chart != nil:
+		content, problem = r.fromChart(e)
+	default:
+		return nil, nil
+	}
+	switch {
+	case problem != nil && e.optional && problem.missing:
+		return nil, nil
+	case problem != nil:
+		return nil, problem
+	case int64(len(content)) > r.Limits.MaxValuesSize:
+		limit := resource.NewQuantity(r.Limits.MaxValuesSize, resource.BinarySI)
+		return nil, e.unusable(fmt.Errorf("the content is larger than %s (--max-values-size)", limit))
+	}
+	// A file on the web may be one that only this process can reach, so no message quotes it.
+	return &values.Layer{Content: content, TargetPath: e.targetPath, Secret: e.object.Kind == KindSecret || e.external != nil}, nil
+}
+
+func (r *reading) fromKey(ctx context.Context, e entry) ([]byte, *Problem) {
+	wayOut := ", or set optional: true"
+	if e.path == e.refPath {
+		wayOut = ""
+	}
+	data, problem := r.data(ctx, e.refPath.Child("name"), e.object, wayOut)
+	if problem != nil {
+		return nil, problem.isMissing(problem.Reason == v1.ReasonReferenceNotFound)
+	}
+	content, ok := data[e.key.GetKey()]
+	if !ok {
+		wayOut := "it has no keys at all"
+		if len(data) > 0 {
+			wayOut = "nearest are " + suggest.Nearest(e.key.GetKey(), maps.Keys(data))
+		}
+		return nil, e.blamed().problem(v1.ReasonReferenceNotFound, e.object.String()+" has no such key; "+wayOut).isMissing(true)
+	}
+	return content, nil
+}
+
+func (r *reading) fromWeb(ctx context.Context, e entry) ([]byte, *Problem) {
+	content, _, expiry, err := r.Sources.File(ctx, e.external.URL, r.Limits.MaxValuesSize, r.Web)
+	if err != nil && err.Kind == source.Pending {
+		fallback := r.Web
+		if fallback.LastGood = true; r.Insist {
+			fallback.Patience = 0
+		}
+		content, _, _, err = r.Sources.File(ctx, e.external.URL, r.Limits.MaxValuesSize, fallback)
+	}
+	r.expiry = r.expiry.And(expiry)
+	if err == nil {
+		return content, nil
+	}
+	reason := cmp.Or(map[source.Kind]string{source.NotFound: v1.ReasonSourceNotFound, source.BadChart: v1.ReasonInvalidValues}[err.Kind], reasons[err.Kind])
+	return nil, e.blamed().problem(reason, err.Message).isMissing(err.Kind == source.NotFound)
+}
+
+func (r *reading) fromChart(e entry) ([]byte, *Problem) {
+	content, ok := r.Chart.File(path.Clean(e.file.Path))
+	if !ok {
+		return nil, e.blamed().problem(v1.ReasonInvalidValues, fmt.Sprintf("%s %s has no such file; nearest are %s",
+			r.Chart.Name, r.Chart.Version, suggest.Nearest(e.file.Path, slices.Values(r.Chart.FileNames())))).isMissing(true)
+	}
+	return content, nil
+}
+
+func (e entry) blamed() blamed {
+	switch {
+	case e.external != nil:
+		return blamed{path: e.refPath.Child("url"), value: source.Shown(e.external.URL)}
+	case e.file != nil:
+		return blamed{path: e.refPath.Child("path"), value: e.file.Path}
+	case e.path == e.refPath:
+		return blamed{path: e.path, value: e.key.GetKey()}
+	default:
+		return blamed{path: e.refPath.Child("key"), value: e.key.GetKey()}
+	}
+}
+
+func (e entry) unusable(err error) *Problem {
+	if e.key != nil {
+		err = fmt.Errorf("in %s, %w", e.object, err)
+	}
+	return e.blamed().problem(v1.ReasonInvalidValues, err.Error())
+}
