@@ -1,35 +1,53 @@
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := v2.12.2
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+IMAGE ?= localhost/helmward:$(VERSION)
+CONTAINER_TOOL ?= $(shell docker info >/dev/null 2>&1 && echo docker || echo buildah)
+
 TOOLS := $(CURDIR)/.tools
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
-GENERATED := api/v1/zz_generated.deepcopy.go config/crd/*.yaml config/webhook/manifests.yaml docs/api.md
+GENERATED := api/v1/zz_generated.deepcopy.go config/*/*.yaml charts/helmward/generated/* docs/api.md
 
 # The real control plane, for a recipe's shell.
 WITH_ASSETS = assets=$$(test/assets.sh $(TOOLS)) && KUBEBUILDER_ASSETS=$$assets
 
-.PHONY: build demo test lint generate verify
+.PHONY: build helm demo test image e2e lint generate verify
 
 build:
 	@echo "Building bin/helmward; the first build takes a few minutes"
-	@test/progress.sh go build -o bin/helmward ./cmd/helmward
+	@test/progress.sh go build -ldflags="-X main.version=$(VERSION)" -o bin/helmward ./cmd/helmward
+
+helm:
+	@test/progress.sh go build -o bin/helm helm.sh/helm/v3/cmd/helm
 
 demo: build
 	@test/progress.sh go build -o bin/demo ./test/demo
 	@$(WITH_ASSETS) bin/demo $(if $(KEEP),-keep)
 
-test: build
-	@test/progress.sh go build -o bin/helm helm.sh/helm/v3/cmd/helm
+test: build helm
 	$(WITH_ASSETS) go test -count=1 -timeout=20m $(TESTFLAGS) ./...
 
+image:
+	$(CONTAINER_TOOL) build --tag $(IMAGE) --build-arg VERSION=$(VERSION) $(if $(BUILDER),--build-arg BUILDER=$(BUILDER)) $(IMAGE_FLAGS) .
+
+e2e: image helm
+	$(WITH_ASSETS) IMAGE=$(IMAGE) CONTAINER_TOOL=$(CONTAINER_TOOL) test/e2e/run.sh
+
 lint: $(GOLANGCI_LINT)
-	go vet ./...
+	go vet -tags e2e ./...
 	$(GOLANGCI_LINT) run
 
-generate: $(CONTROLLER_GEN)
+# CRDs, roles and webhook rules come from the code, for Kustomize and the chart alike. Kustomize gets the rest from the chart.
+generate: $(CONTROLLER_GEN) helm
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) webhook paths=./webhook/... output:webhook:dir=config/webhook
+	$(CONTROLLER_GEN) rbac:roleName=helmward-webhook paths=./webhook/... output:stdout > config/rbac/webhook.yaml
+	$(CONTROLLER_GEN) rbac:roleName=helmward-reconciler paths=./reconciler/... output:stdout > config/rbac/reconciler.yaml
+	cp config/crd/helmward.io_*.yaml config/webhook/manifests.yaml config/rbac/webhook.yaml config/rbac/reconciler.yaml charts/helmward/generated/
+	bin/helm template helmward charts/helmward --namespace helmward-system --kube-version 1.30.0 \
+	  $(foreach name,webhook reconciler rbac user-roles,--show-only templates/$(name).yaml) > config/workloads/manifests.yaml
 	go run ./test/apidocs > docs/api.md
 
 # Fails if generating changes a file, whether or not the tree has uncommitted work.

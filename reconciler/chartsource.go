@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -19,12 +20,12 @@ type chartSources struct {
 	client     client.Client
 	references *references
 	queue      *queue
-	interval   time.Duration
+	options    Options
 }
 
 func (c *chartSources) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var shared v1.ChartSource
-	if err := c.client.Get(ctx, request.NamespacedName, &shared); err != nil {
+	if err := c.client.Get(ctx, request.NamespacedName, &shared); err != nil || !c.options.Shard.Matches(labels.Set(shared.Labels)) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	isNew := shared.Status.ObservedGeneration != shared.Generation
@@ -52,7 +53,7 @@ func (c *chartSources) probe(ctx context.Context, shared *v1.ChartSource, isNew 
 			summary string
 			err     *source.Error
 		)
-		summary, expiry, err = resolver.Sources.Probe(ctx, origin.Location, source.Freshness{MaxAge: cmp.Or(origin.Interval, c.interval), Patience: fetchPatience})
+		summary, expiry, err = resolver.Sources.Probe(ctx, origin.Location, source.Freshness{MaxAge: cmp.Or(origin.Interval, c.options.Interval), Patience: fetchPatience})
 		if err == nil {
 			return verdict{standing: ready, reason: v1.ReasonSucceeded, message: summary}, expiry
 		}

@@ -47,6 +47,8 @@ func (s situation) next() step {
 		return do(addFinalizer, v1.PhasePending, "starting")
 	case s.running != nil:
 		return s.whileRunning()
+	case s.resumable():
+		return s.whenResumable()
 	case s.Spec.Suspend:
 		return s.whenSuspended()
 	}
@@ -142,6 +144,23 @@ func (s situation) whenNotOurs() step {
 	return stay(say(stalled, v1.PhaseFailed, v1.ReasonNotOwned,
 		"release %s exists in namespace %s, and this HelmRelease did not install it; to take it over, annotate this with %s=true",
 		s.GetReleaseName(), s.GetStorageNamespace(), v1.AdoptAnnotation))
+}
+
+// resumable is true of a revision that another process left waiting, with all of its objects applied.
+func (s situation) resumable() bool {
+	last := s.history.Last()
+	return owns(s.HelmRelease, s.history) && last.Marked && last.Applied && last.Status.IsPending()
+}
+
+func (s situation) whenResumable() step {
+	last := s.history.Last()
+	next := do(resume, v1.PhaseUpgrading, "finishing revision %d", last.Revision)
+	if last.Status == helm.PendingInstall {
+		next.phase = v1.PhaseInstalling
+	}
+	next.chart = &wantedChart{name: last.ChartName, version: last.ChartVersion, digest: last.ChartDigest, revision: sourceRevision(last)}
+	next.specHash, next.mark, next.patience = last.SpecHash, last.Mark, patienceOf(s.HelmRelease, resume)
+	return next
 }
 
 // whenUnfinished is about a last revision that is pending or uninstalling, with no operation of ours running.

@@ -90,13 +90,22 @@ func (m *memos) of(key types.NamespacedName) *memo {
 	return m.all[key]
 }
 
-// forget drops the memo of a HelmRelease that is gone. Its operation, if its finalizer was taken from under one,
-// ends first and wakes the key again.
+// forget drops the memo of a HelmRelease that is gone.
 func (m *memos) forget(key types.NamespacedName) {
+	m.drop(key, func(pace *helm.Pace) { pace.Interrupt("the HelmRelease was removed") })
+}
+
+// handOver drops the memo of a HelmRelease of another shard, whose reconciler takes up what is unfinished.
+func (m *memos) handOver(key types.NamespacedName) {
+	m.drop(key, func(pace *helm.Pace) { pace.HandOver(true) })
+}
+
+// drop first ends an operation that is running, which then wakes the key again.
+func (m *memos) drop(key types.NamespacedName, end func(*helm.Pace)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if running := m.all[key].operation; running != nil && !running.ended() {
-		running.pace.Interrupt("the HelmRelease was removed")
+		end(running.pace)
 		return
 	}
 	delete(m.all, key)

@@ -65,12 +65,9 @@ type stored struct {
 
 // observe reads caches, but for the content of a Secret or a ConfigMap that has changed, and a source that is due.
 func (p *pass) observe(ctx context.Context) error {
-	records := metadataList(inputs.KindSecret)
-	if err := p.client.List(ctx, records, client.InNamespace(p.release.GetStorageNamespace()),
-		client.MatchingFields{byRelease: p.release.GetReleaseName()}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := p.observeHistory(ctx); err != nil {
 		return err
 	}
-	p.seen.history = p.memo.history(helm.ReadHistory(records.Items))
 	p.observeOwnWork()
 	if err := p.observeRival(ctx); err != nil {
 		return err
@@ -89,6 +86,18 @@ func (p *pass) observe(ctx context.Context) error {
 	p.observeValues(ctx)
 	p.seen.now = time.Now()
 	return p.observeDependencies(ctx)
+}
+
+func (p *pass) observeHistory(ctx context.Context) error {
+	if !p.scope.Watches(p.release.GetStorageNamespace()) {
+		p.seen.history, p.seen.unreadable = p.helm.History(ctx, p.target())
+		return nil
+	}
+	records := metadataList(inputs.KindSecret)
+	err := p.client.List(ctx, records, client.InNamespace(p.release.GetStorageNamespace()),
+		client.MatchingFields{byRelease: p.release.GetReleaseName()}, client.UnsafeDisableDeepCopy)
+	p.seen.history = p.memo.history(helm.ReadHistory(records.Items))
+	return err
 }
 
 func (p *pass) situation() situation {
@@ -134,10 +143,15 @@ func (p *pass) observeRival(ctx context.Context) error {
 
 func (p *pass) observeNamespaces(ctx context.Context) error {
 	for _, name := range namespacesOf(p.release) {
+		if len(p.scope) > 0 && name == p.release.Namespace && p.release.DeletionTimestamp == nil {
+			continue // It is not worth a request on every pass.
+		}
 		namespace := metadataOf(kindNamespace)
 		switch err := p.client.Get(ctx, client.ObjectKey{Name: name}, namespace); {
 		case apierrors.IsNotFound(err) && name == p.release.Namespace:
 			// It holds the HelmRelease, so the cache is only behind.
+		case apierrors.IsForbidden(err):
+			// Namespaced roles may not tell. Helm will.
 		case apierrors.IsNotFound(err):
 			p.seen.missing = append(p.seen.missing, name)
 		case err != nil:

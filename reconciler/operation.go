@@ -1,10 +1,13 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,27 +39,27 @@ func (p *pass) start(ctx context.Context, next step, run func(*helm.Pace) error)
 		park()
 		queue.wake(key)
 	})
-	p.memo.operation = op
-
-	logger, events := log.FromContext(ctx).WithValues("action", next.action), p.events()
-	logger.V(1).Info("Starting", "why", next.message)
-	queue.operations.Go(func() {
+	logger, events, began := log.FromContext(ctx).WithValues("action", next.action, "why", cmp.Or(next.mark.Message, next.message)), p.events(), time.Now()
+	if !p.operations.start(op, func() {
+		logger.V(1).Info("An action begins")
 		op.err = guarded(func() error { return run(op.pace) })
 		for _, warning := range op.session.Warnings() {
 			events.repeat(context.WithoutCancel(ctx), corev1.EventTypeWarning, reasonWarning, warning)
 		}
 		if op.err != nil {
-			logger.Info("Failed", "why", next.mark.Message, "error", op.err.Error())
-		} else {
-			logger.Info("Done", "why", next.mark.Message, "revision", lastRevision(op.session.History()))
+			logger = logger.WithValues("error", op.err.Error())
 		}
+		logger.Info("An action has ended", "result", op.count(began), "revision", lastRevision(op.session.History()))
 		close(op.done)
 		select {
 		case <-parked:
 			queue.wake(key)
 		default:
 		}
-	})
+	}) {
+		return
+	}
+	p.memo.operation = op
 	select {
 	case <-op.done:
 	case <-parked:
@@ -94,8 +97,8 @@ func (m *memo) collect() {
 	op := m.operation
 	m.operation = nil
 	last := op.session.History().Last()
-	recorded := last != nil && last.Revision > op.before && last.Status == helm.Failed
-	if _, interrupted := op.pace.State(); op.err == nil || recorded || interrupted != "" {
+	recorded := last != nil && (last.Revision > op.before || op.step.action == resume) && last.Status == helm.Failed
+	if _, interrupted := op.pace.State(); op.err == nil || recorded || interrupted != "" || errors.Is(op.err, helm.ErrHandedOver) {
 		m.setback = nil
 		return
 	}

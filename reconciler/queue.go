@@ -18,8 +18,6 @@ import (
 type queue struct {
 	items  atomic.Pointer[priorityqueue.PriorityQueue[reconcile.Request]]
 	passes atomic.Uint64
-	// operations are those that run outside the workers.
-	operations sync.WaitGroup
 
 	mu sync.Mutex
 	// stillSince is when a check first saw work queued with the count of passes at stillAt.
@@ -65,6 +63,13 @@ func pollAt(times ...time.Time) reconcile.Result {
 	return result
 }
 
+func (q *queue) depth() int {
+	if items := q.items.Load(); items != nil {
+		return (*items).Len()
+	}
+	return 0
+}
+
 func (q *queue) moved() {
 	q.passes.Add(1)
 }
@@ -73,14 +78,14 @@ func (q *queue) moved() {
 func (q *queue) check(limit time.Duration) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	items, passes := q.items.Load(), q.passes.Load()
+	depth, passes := q.depth(), q.passes.Load()
 	switch {
-	case items == nil || (*items).Len() == 0:
+	case depth == 0:
 		q.stillSince = time.Time{}
 	case q.stillSince.IsZero() || passes != q.stillAt:
 		q.stillSince, q.stillAt = time.Now(), passes
 	case time.Since(q.stillSince) > limit:
-		return fmt.Errorf("%d releases are queued, and none has moved for %s", (*items).Len(), time.Since(q.stillSince).Round(time.Second))
+		return fmt.Errorf("%d releases are queued, and none has moved for %s", depth, time.Since(q.stillSince).Round(time.Second))
 	}
 	return nil
 }

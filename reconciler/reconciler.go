@@ -10,6 +10,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -17,6 +18,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/process"
 )
 
 // releases reconciles HelmReleases.
@@ -28,6 +30,8 @@ type releases struct {
 	helm       *helm.Engine
 	queue      *queue
 	memos      memos
+	operations *operations
+	scope      process.Scope
 }
 
 // pass is one look at one HelmRelease.
@@ -63,6 +67,9 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 		p.observeOwnWork()
 		next = decide(p.release, p.seen)
 	}
+	if ctx.Err() != nil {
+		return reconcile.Result{}, nil //nolint:nilerr // The process is ending, and the next one reports.
+	}
 	if err := p.report(ctx, next); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -78,6 +85,10 @@ func (p *pass) read(ctx context.Context, key types.NamespacedName) (found bool, 
 		return false, nil
 	case err != nil:
 		return false, err
+	}
+	if !p.options.Shard.Matches(labels.Set(cached.Labels)) {
+		p.memos.handOver(key)
+		return false, nil
 	}
 	p.release = p.memo.newer(&cached)
 	return true, nil
@@ -97,6 +108,9 @@ func (p *pass) act(ctx context.Context, next step) error {
 		p.memo.operation.pace.Adjust(next.patience)
 	case install, upgrade:
 		p.deploy(ctx, next)
+	case resume:
+		rest := helm.Resumption{MaxHistory: p.release.GetMaxHistory(), DisableHooks: p.release.Spec.DisableHooks}
+		p.start(ctx, next, func(pace *helm.Pace) error { return p.session.Resume(rest, pace) })
 	case rollback:
 		p.rollBack(ctx, next)
 	case runTests:
@@ -125,7 +139,12 @@ func (p *pass) schedule(ctx context.Context, next step) reconcile.Result {
 	}
 	p.memo.awaited = p.queue.wakeWhenFetched(ctx, key, p.seen.source.Fetched, p.memo.awaited)
 	p.memo.awaitedFile = p.queue.wakeWhenFetched(ctx, key, p.seen.values.Fetched, p.memo.awaitedFile)
-	return pollAt(next.retryAt, p.seen.source.And(p.seen.values.Expiry).At, p.memo.expectedUntil)
+	var unwatched time.Time
+	if len(p.scope) > 0 {
+		// A namespace, or what is in another one, may change with no event.
+		unwatched = time.Now().Add(cmp.Or(p.seen.interval, p.options.Interval))
+	}
+	return pollAt(unwatched, next.retryAt, p.seen.source.And(p.seen.values.Expiry).At, p.memo.expectedUntil)
 }
 
 func (p *pass) inputs() *inputs.Resolver {

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,8 +21,19 @@ import (
 	"github.com/helmward/helmward/internal/helm"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/lru"
+	"github.com/helmward/helmward/internal/metrics"
 	"github.com/helmward/helmward/internal/process"
 )
+
+// These suffice if every release impersonates a service account. Otherwise Helm needs whatever the charts do.
+//
+// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=helmward.io,resources=chartsources,verbs=get;list;watch
+// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases/status;chartsources/status,verbs=patch
+// +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=events,verbs=create
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=impersonate
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
 
 // Options are the settings of the reconciler.
 type Options struct {
@@ -30,6 +45,19 @@ type Options struct {
 	StallTimeout time.Duration
 	// DefaultServiceAccount is impersonated, in the namespace of each release that names none.
 	DefaultServiceAccount string
+	// Shard selects the HelmReleases and ChartSources that are this reconciler's. It watches the others too, as they
+	// may be dependencies.
+	Shard labels.Selector
+	// ShutdownTimeout is how long hooks that are running may hold up the end of the process.
+	ShutdownTimeout time.Duration
+}
+
+// Lease returns the name of the lease of all reconcilers with this shard and scope.
+func (o Options) Lease(scope process.Scope) string {
+	if o.Shard.Empty() && len(scope) == 0 {
+		return "helmward"
+	}
+	return "helmward-" + helm.Token(strings.Join(slices.Sorted(slices.Values(scope)), ","), o.Shard.String())[:10]
 }
 
 // Setup adds the reconciler to a process.
@@ -39,37 +67,49 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		return err
 	}
 	refs := &references{
-		cached: p.GetCache(), live: p.GetAPIReader(), inputs: p.Inputs,
+		cached: p.GetClient(), live: p.GetAPIReader(), inputs: p.Inputs,
 		contents: lru.New[inputs.Reference, client.Object](referencesBudget, nil),
 	}
 	r := &releases{
 		options: options, client: p.GetClient(), references: refs, helm: engine, queue: &queue{},
+		scope: p.Scope(), operations: &operations{patience: options.ShutdownTimeout, running: map[*operation]struct{}{}},
 		memos: memos{all: map[types.NamespacedName]*memo{}},
 	}
-	sources := &chartSources{client: p.GetClient(), references: refs, queue: &queue{}, interval: options.Interval}
+	sources := &chartSources{client: p.GetClient(), references: refs, queue: &queue{}, options: options}
 	if err := addIndexes(ctx, p.GetFieldIndexer()); err != nil {
 		return err
 	}
 	w, specChanged := watches{p.GetCache()}, builder.WithPredicates(predicate.GenerationChangedPredicate{})
+	releasesController := builder.ControllerManagedBy(p).Named("helmrelease").
+		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, NewQueue: r.queue.build}).
+		Watches(&v1.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(w.relatives)).
+		Watches(&v1.ChartSource{}, w.releasesOf(inputs.KindChartSource), specChanged)
+	kinds := []string{inputs.KindSecret, inputs.KindConfigMap}
+	if p.Scope().Watches("") {
+		kinds = append(kinds, kindNamespace)
+	}
+	for _, kind := range kinds {
+		// A cache that is asked for now also fills on a standby, which can then take over at once.
+		if _, err := p.GetCache().GetInformer(ctx, metadataOf(kind)); err != nil {
+			return err
+		}
+		releasesController.Watches(metadataOf(kind), w.releasesOf(kind))
+	}
 	return errors.Join(
-		p.Watch(ctx, metadataOf(inputs.KindConfigMap), metadataOf(kindNamespace)),
 		p.OnAPIChange(ctx, engine.APIsChanged),
+		p.Add(r.operations),
 		p.AddHealthzCheck("progress", func(*http.Request) error {
-			select {
-			case <-p.Elected():
-				return r.queue.check(options.StallTimeout)
-			default:
+			if !p.Leads() {
 				return nil
 			}
+			return r.queue.check(options.StallTimeout)
 		}),
-		builder.ControllerManagedBy(p).Named("helmrelease").
-			WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, NewQueue: r.queue.build}).
-			Watches(&v1.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(w.relatives)).
-			Watches(&v1.ChartSource{}, w.releasesOf(inputs.KindChartSource), specChanged).
-			Watches(metadataOf(inputs.KindSecret), w.releasesOf(inputs.KindSecret)).
-			Watches(metadataOf(inputs.KindConfigMap), w.releasesOf(inputs.KindConfigMap)).
-			Watches(metadataOf(kindNamespace), w.releasesOf(kindNamespace)).
-			Complete(r),
+		metrics.OnScrape(func(report func(*prometheus.Desc, float64, ...string)) {
+			if p.Leads() {
+				r.scrape(ctx, report)
+			}
+		}),
+		releasesController.Complete(r),
 		builder.ControllerManagedBy(p).For(&v1.ChartSource{}).
 			WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, NewQueue: sources.queue.build}).
 			Watches(metadataOf(inputs.KindSecret), handler.EnqueueRequestsFromMapFunc(w.sourcesOf)).

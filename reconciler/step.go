@@ -24,6 +24,7 @@ const (
 	inspect         action = "inspect"
 	carry           action = "carry"
 	relinquish      action = "relinquish"
+	resume          action = "resume"
 	adopt           action = "adopt"
 	abandon         action = "abandon"
 	uninstall       action = "uninstall"

@@ -8,33 +8,39 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/certs"
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/process"
 )
 
+// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases;chartsources,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
+
 // Options are the settings of the webhook.
 type Options struct {
 	Listen string
-	// CertDir holds tls.crt and tls.key, which are read again when they change.
-	CertDir             string
+	// CertDir holds tls.crt and tls.key, if Certificate has no mode.
+	CertDir     string
+	Certificate certs.Options
+	// ShutdownDelay is how long requests are still served after a signal to stop.
+	ShutdownDelay       time.Duration
 	AdmitUnreachable    bool
 	GitOpsFieldManagers []string
 }
 
 // Setup adds the webhook to a process. It serves once the caches have synced.
 func Setup(ctx context.Context, p *process.Process, options Options) error {
-	certificates, err := certwatcher.New(filepath.Join(options.CertDir, "tls.crt"), filepath.Join(options.CertDir, "tls.key"))
+	certificate, err := setUpCertificate(ctx, p, options)
 	if err != nil {
-		return fmt.Errorf("reading the certificate in --cert-dir: %w", err)
+		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
 	if err != nil {
@@ -44,25 +50,43 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		Inputs: &p.Inputs, AdmitUnreachable: options.AdmitUnreachable, GitOpsFieldManagers: options.GitOpsFieldManagers,
 		Owners: clusterOwners{cached: p.GetCache(), live: p.GetAPIReader(), recent: lru.New[string, client.ObjectKey](recentClaims, nil)},
 	}
-	server := &http.Server{
-		Handler: rules.Handler(), ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
-		TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificates.GetCertificate},
-		ErrorLog:  slog.NewLogLogger(logr.ToSlogHandler(p.GetLogger()), slog.LevelInfo),
-	}
 	return errors.Join(
 		p.GetFieldIndexer().IndexField(ctx, &v1.HelmRelease{}, byClaim, func(object client.Object) []string { return claims(object.(*v1.HelmRelease)) }),
-		p.Add(certificates),
-		p.Add(manager.RunnableFunc(func(ctx context.Context) error { return serve(ctx, server, listener) })),
+		p.Add(&server{handler: rules.Handler(), listener: listener, certificate: certificate, delay: options.ShutdownDelay}),
 	)
 }
 
-func serve(ctx context.Context, server *http.Server, listener net.Listener) error {
+type server struct {
+	handler     http.Handler
+	listener    net.Listener
+	certificate certificateSource
+	delay       time.Duration
+	leaving     atomic.Bool
+}
+
+// Start serves until ctx is done, and then for as long as a Service may take to stop sending requests here.
+func (s *server) Start(ctx context.Context) error {
+	web := &http.Server{
+		Handler: s, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: s.certificate.GetCertificate},
+		ErrorLog:  slog.NewLogLogger(logr.ToSlogHandler(logr.FromContextOrDiscard(ctx)), slog.LevelInfo),
+	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.ServeTLS(listener, "", "") }()
+	go func() { failed <- web.ServeTLS(s.listener, "", "") }()
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
-		return server.Shutdown(context.WithoutCancel(ctx))
 	}
+	s.leaving.Store(true)
+	time.Sleep(s.delay)
+	return web.Shutdown(context.WithoutCancel(ctx))
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	// The API server keeps connections open, and does not send a request again if one is closed under it.
+	if s.leaving.Load() {
+		w.Header().Set("Connection", "close")
+	}
+	s.handler.ServeHTTP(w, request)
 }

@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/metrics"
 )
 
 // The API server calls no webhook for an object that is being deleted or whose spec is unchanged, so neither a
@@ -46,9 +47,24 @@ func (a *Admission) Handler() http.Handler {
 		"/validate-helmrelease": validator(a.Validate),
 		"/validate-chartsource": validator(a.ValidateSource),
 	} {
-		routes.Handle("POST "+path, withDeadline(&admission.Webhook{Handler: handle}))
+		routes.Handle("POST "+path, withDeadline(&admission.Webhook{Handler: counted(path[1:], handle)}))
 	}
 	return routes
+}
+
+func counted(name string, handle admission.HandlerFunc) admission.HandlerFunc {
+	return func(ctx context.Context, request admission.Request) admission.Response {
+		began, result := time.Now(), "allowed"
+		response := handle(ctx, request)
+		if !response.Allowed {
+			result = "refused"
+		} else if len(response.Warnings) > 0 {
+			result = "warned"
+		}
+		metrics.Admissions.WithLabelValues(name, result).Inc()
+		metrics.AdmissionDuration.WithLabelValues(name).Observe(time.Since(began).Seconds())
+		return response
+	}
 }
 
 // withDeadline leaves time to answer before the API server gives up. It says in the query how long it waits.

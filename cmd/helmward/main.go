@@ -34,7 +34,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(webhookCommand(), reconcilerCommand(), &cobra.Command{
+	root.AddCommand(webhookCommand(), reconcilerCommand(), versionCommand(), &cobra.Command{
 		Use:   "crds",
 		Short: "Print the CRDs that this binary needs",
 		Args:  cobra.NoArgs,

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmward/helmward/internal/process"
 	"github.com/helmward/helmward/reconciler"
@@ -20,8 +21,8 @@ func reconcilerCommand() *cobra.Command {
 		Short: "Install, upgrade and uninstall Helm releases",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if s.Trim = reconciler.Trim; leaderElect {
-				s.Lease = "helmward"
+			if s.Trim, s.StopTimeout = reconciler.Trim, options.ShutdownTimeout; leaderElect {
+				s.Lease = options.Lease(s.Scope)
 			}
 			return s.run(command.Context(), func(ctx context.Context, p *process.Process) error { return reconciler.Setup(ctx, p, options) })
 		},
@@ -32,6 +33,9 @@ func reconcilerCommand() *cobra.Command {
 	durationFlag(flags, &options.Interval, "charts-sync-interval", "3m", "how often a source is polled, unless a release or its ChartSource says")
 	durationFlag(flags, &options.StallTimeout, "stall-timeout", "5m", "how long queued work may stand still before /healthz fails")
 	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "service account to impersonate, in its own namespace, for a release that names none")
+	addFlag(flags, &checked[labels.Selector]{target: &options.Shard, kind: "selector", parse: func(text string) (labels.Selector, error) { return labels.Parse(text) }},
+		"shard-selector", "", "reconcile only the HelmReleases and ChartSources with these labels, under a lease of their own")
+	durationFlag(flags, &options.ShutdownTimeout, "shutdown-timeout", "25s", "how long hooks that are running may hold up a stop")
 	flags.BoolVar(&leaderElect, "leader-elect", true, "work only while holding a lease; turn off only where one reconciler runs")
 	flags.StringVar(&s.LeaseNamespace, "leader-election-namespace", "", "namespace of the lease; without it, the pod's own")
 	return command

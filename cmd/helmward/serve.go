@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/metrics"
 	"github.com/helmward/helmward/internal/process"
 	"github.com/helmward/helmward/internal/source"
 )
@@ -29,6 +31,7 @@ func (s *server) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.HealthAddr, "health-addr", ":8081", "address of /healthz and /readyz; 0 serves none")
 	flags.StringVar(&s.MetricsAddr, "metrics-addr", ":8080", "address of /metrics; 0 serves none")
 	durationFlag(flags, &s.StartTimeout, "start-timeout", "1m", "how long the API server may take to answer at start, and the caches to sync")
+	flags.StringSliceVar((*[]string)(&s.Scope), "allow-namespace", nil, "watch only these namespaces, for which namespaced roles are enough")
 	choiceFlag(flags, &s.logFormat, "log-format", "format of the log", "text", "json")
 	choiceFlag(flags, &s.logLevel, "log-level", "least level that is logged", "info", "debug", "error")
 	addInputFlags(flags, &s.Sources, &s.Limits)
@@ -50,7 +53,11 @@ func addInputFlags(flags *pflag.FlagSet, sources *source.Options, limits *inputs
 
 // run starts a process, lets setup add its work, and returns when it ends.
 func (s *server) run(ctx context.Context, setup func(context.Context, *process.Process) error) error {
-	ctx = logr.NewContext(ctx, s.startLog())
+	logger := s.startLog()
+	own, _ := versions()
+	logger.Info("Starting", "version", own)
+	metrics.BuildInfo.WithLabelValues(own).Set(1)
+	ctx, s.Scope = logr.NewContext(ctx, logger), slices.DeleteFunc(s.Scope, func(name string) bool { return name == "" })
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = s.kubeconfig
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()

@@ -63,15 +63,27 @@ func Check(ctx context.Context, reader client.Reader) error {
 		var installed CRD
 		switch err := reader.Get(ctx, client.ObjectKey{Name: wanted.Name}, &installed); {
 		case apierrors.IsNotFound(err):
-			faults = append(faults, "CRD "+wanted.Name+" is not installed")
+			faults = append(faults, notInstalled(wanted))
 		case err != nil:
 			return fmt.Errorf("reading CRD %s: %w", wanted.Name, err)
 		default:
 			if lacks := Compare(wanted, &installed); len(lacks) > 0 {
-				faults = append(faults, "CRD "+wanted.Name+" is older than this Helmward: "+strings.Join(lacks, "; "))
+				faults = append(faults, older(wanted, lacks...))
 			}
 		}
 	}
+	return stale(faults)
+}
+
+func notInstalled(wanted *CRD) string {
+	return "CRD " + wanted.Name + " is not installed"
+}
+
+func older(wanted *CRD, lacks ...string) string {
+	return "CRD " + wanted.Name + " is older than this Helmward: " + strings.Join(lacks, "; ")
+}
+
+func stale(faults []string) error {
 	if len(faults) > 0 {
 		return fmt.Errorf("%s\n%w", strings.Join(faults, "\n"), ErrStale)
 	}

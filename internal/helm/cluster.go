@@ -33,6 +33,15 @@ type cluster struct {
 	faulted bool
 	// interrupted is set when it failed because its Pace ended a wait.
 	interrupted bool
+	// revision, unless nil, returns the revision that an install or an upgrade has made. It becomes applied when all
+	// of its objects are, and resumable once its record says so.
+	revision  func() *Stored
+	applied   *Stored
+	resumable bool
+	// handedOver is set when the action is another process's to finish, and must change nothing more.
+	handedOver bool
+	// unread is set while the objects that are waited for were not written by this action.
+	unread bool
 	// unswept is why an uninstall could not delete objects.
 	unswept error
 

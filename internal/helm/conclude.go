@@ -11,6 +11,9 @@ const maxFailure = 2000
 // conclude records how the revision that an action made has ended, and then tidies the history.
 func (s *Session) conclude(d *driver, c *cluster, maxHistory int, failure error) error {
 	current := d.current
+	if c.handedOver {
+		return ErrHandedOver
+	}
 	if current == nil {
 		return failure
 	}

@@ -40,7 +40,7 @@ func (c *cluster) DeleteWithPropagationPolicy(objects kube.ResourceList, _ metav
 }
 
 func (c *cluster) delete(info *resource.Info) error {
-	if info.Name == "" {
+	if info.Name == "" || c.handedOver {
 		return nil // A hook with generateName has no name to be found by.
 	}
 	err := c.resource(info).Delete(c.ctx, info.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
@@ -108,7 +108,7 @@ func (c *cluster) WaitForDelete(objects kube.ResourceList, _ time.Duration) erro
 }
 
 func (c *cluster) awaitGone(info *resource.Info) error {
-	if info.Name == "" {
+	if info.Name == "" || c.handedOver {
 		return nil
 	}
 	return c.await(false, func() (string, error) {

@@ -51,6 +51,7 @@ func (s *Session) deploy(deployment Deployment, pace *Pace) error {
 	if d.mark, d.steps = deployment.Mark, deployment.PostRender; deployment.Tested {
 		d.outcome = Untested
 	}
+	c.revision = func() *Stored { return d.current }
 	if deployment.IgnoreUnknownFields {
 		c.validation = metav1.FieldValidationIgnore
 	}

@@ -23,6 +23,8 @@ type Pace struct {
 	patience    Patience
 	waitingFor  string
 	interrupted string
+	// leaving ends a wait that another process can take up, and left ends any.
+	leaving, left bool
 }
 
 // NewPace returns a Pace. onWait is called, on the action's goroutine, whenever it waits for something new.
@@ -55,6 +57,21 @@ func (p *Pace) Interrupt(why string) {
 		p.interrupted = why
 		p.wake()
 	}
+}
+
+// HandOver ends the action, with nothing recorded, at the first wait that another process can take up. With atOnce it
+// does so at any wait.
+func (p *Pace) HandOver(atOnce bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.leaving, p.left = true, p.left || atOnce
+	p.wake()
+}
+
+func (p *Pace) handsOver(resumable bool) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.left || p.leaving && resumable
 }
 
 func (p *Pace) wake() {

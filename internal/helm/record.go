@@ -32,6 +32,7 @@ const (
 	labelAttempt      = prefix + "attempt"
 	labelOutcome      = prefix + "outcome"
 	labelSensitive    = prefix + "sensitive"
+	labelApplied      = prefix + "applied"
 	labelRollbackTo   = prefix + "rollback-to"
 
 	noteCause          = prefix + "cause"
@@ -99,7 +100,9 @@ type Record struct {
 	Status   Status
 	Mark
 	// Marked is true if the Mark was written for this revision. One made by hand inherits the labels of another.
-	Marked  bool
+	Marked bool
+	// Applied is true of a revision that came to wait with all of its objects applied.
+	Applied bool
 	Outcome Outcome
 	Failure string
 
@@ -237,6 +240,7 @@ func readRecord(secret metav1.Object) Record {
 			SourceRevision: notes[noteSourceRevision],
 		},
 		Marked:          labels[labelOwner] != "" && labels[labelRevision] == labels["version"],
+		Applied:         labels[labelApplied] == labels["version"],
 		Failure:         notes[noteFailure],
 		Created:         secret.GetCreationTimestamp().Time,
 		Modified:        secret.GetCreationTimestamp().Time,

@@ -124,6 +124,9 @@ func (s *Session) redacted(err error) error {
 	if err == nil {
 		return nil
 	}
+	if errors.Is(err, ErrHandedOver) {
+		return ErrHandedOver
+	}
 	return errors.New(s.secrets.From(err.Error()))
 }
 

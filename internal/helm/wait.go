@@ -42,6 +42,13 @@ func (c *cluster) await(workloads bool, check func() (waitingFor string, err err
 		case left <= 0:
 			return fmt.Errorf("timed out after %s waiting for %s", patience.Timeout, waitingFor)
 		}
+		if err := c.noteApplied(); err != nil {
+			return err
+		}
+		if c.pace.handsOver(workloads && c.resumable) {
+			c.handedOver, c.interrupted = true, true
+			return ErrHandedOver
+		}
 		c.pace.waitFor(waitingFor)
 		c.pace.pause(min(pause, left))
 	}
@@ -52,6 +59,9 @@ func (c *cluster) await(workloads bool, check func() (waitingFor string, err err
 func (c *cluster) Wait(objects kube.ResourceList, _ time.Duration) error {
 	if err := c.sweep(objects); err != nil {
 		return err
+	}
+	if c.revision != nil {
+		c.applied = c.revision()
 	}
 	return c.awaitAll(objects, true, func(info *resource.Info) (string, error) {
 		patience, _ := c.pace.State()
@@ -85,7 +95,7 @@ func (c *cluster) awaitAll(objects kube.ResourceList, workloads bool, lacks func
 		for ; len(objects) > 0; objects = objects[1:] {
 			info := objects[0]
 			lack, failed := lacks(info)
-			if lack != "" && polled {
+			if lack != "" && polled || c.unread {
 				live, err := c.resource(info).Get(c.ctx, info.Name, metav1.GetOptions{})
 				switch {
 				case apierrors.IsNotFound(err) && runs(info) && (!workloads || objectOf(info).GetKind() == "Job"):

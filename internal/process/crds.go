@@ -9,12 +9,12 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -25,11 +25,22 @@ func (p *Process) mapper(*rest.Config, *http.Client) (meta.RESTMapper, error) {
 	return p.live.RESTMapper(), nil
 }
 
+// unwatchedCRDs is how often a process with a scope checks the CRDs, which its roles may not let it watch.
+const unwatchedCRDs = 15 * time.Second
+
+func (p *Process) compareCRDs(ctx context.Context) error {
+	err := crdcheck.Check(ctx, p.live)
+	if apierrors.IsForbidden(err) && !p.options.Scope.Watches("") {
+		return crdcheck.CheckPublished(ctx, p.discovery.RESTClient())
+	}
+	return err
+}
+
 // checkCRDs is the first thing that a process asks of the API server.
 func (p *Process) checkCRDs(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, p.options.StartTimeout)
 	defer cancel()
-	if err := crdcheck.Check(ctx, p.live); errors.Is(err, crdcheck.ErrStale) {
+	if err := p.compareCRDs(ctx); errors.Is(err, crdcheck.ErrStale) {
 		return err
 	} else if err != nil {
 		return fmt.Errorf("cannot start without the API server's answer: %w", err)
@@ -56,13 +67,16 @@ func (p *Process) watchCRDs(ctx context.Context) error {
 	go func() {
 		var retry <-chan time.Time
 		for {
+			if !p.options.Scope.Watches("") {
+				retry = time.After(unwatchedCRDs)
+			}
 			select {
 			case <-ctx.Done():
 				return
 			case <-changed:
 			case <-retry:
 			}
-			if err := crdcheck.Check(ctx, p.live); errors.Is(err, crdcheck.ErrStale) {
+			if err := p.compareCRDs(ctx); errors.Is(err, crdcheck.ErrStale) {
 				p.fail(err)
 			} else if err != nil && ctx.Err() == nil {
 				log.FromContext(ctx).Error(err, "Cannot check the CRDs; trying again")
@@ -90,19 +104,10 @@ func (p *Process) OnAPIChange(ctx context.Context, changed func()) error {
 }
 
 func (p *Process) onCRD(ctx context.Context, changed func(name string)) error {
-	informer, err := p.GetCache().GetInformer(ctx, &metav1.PartialObjectMetadata{
+	if !p.options.Scope.Watches("") {
+		return nil
+	}
+	return p.OnChange(ctx, &metav1.PartialObjectMetadata{
 		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
-	})
-	if err != nil {
-		return err
-	}
-	notify := func(object any) {
-		if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
-			changed(name.Name)
-		}
-	}
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, object any) { notify(object) },
-	})
-	return err
+	}, changed)
 }

@@ -10,10 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,6 +25,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/certs"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/source"
 )
@@ -38,6 +42,11 @@ type Options struct {
 	Limits       inputs.Limits
 	// Lease, unless empty, is the name of the lease that the process must hold to work.
 	Lease, LeaseNamespace string
+	Scope                 Scope
+	// Watched narrows the caches of some kinds.
+	Watched map[client.Object]cache.ByObject
+	// StopTimeout is how long work may take to finish after a signal to stop.
+	StopTimeout time.Duration
 	// Trim makes a watched object smaller before it is cached.
 	Trim func(metav1.Object)
 }
@@ -48,8 +57,10 @@ type Process struct {
 	// Inputs reads from the API server.
 	Inputs inputs.Resolver
 
-	live    client.Client
-	options Options
+	live      client.Client
+	discovery *discovery.DiscoveryClient
+	required  []healthz.Checker
+	options   Options
 	// fail ends the process at once.
 	fail     func(error)
 	failures chan error
@@ -60,7 +71,7 @@ type Process struct {
 // Scheme has the types that Helmward reads and writes as such.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, apiextensionsv1.AddToScheme, v1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, admissionregistrationv1.AddToScheme, apiextensionsv1.AddToScheme, certs.AddToScheme, v1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		panic(err)
 	}
@@ -90,15 +101,19 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 	if p.live, err = client.New(bounded, client.Options{Scheme: scheme, HTTPClient: boundedHTTP}); err != nil {
 		return nil, err
 	}
+	if p.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(bounded, boundedHTTP); err != nil {
+		return nil, err
+	}
 	if err := p.checkCRDs(ctx); err != nil {
 		return nil, err
 	}
-	sources, err := source.New(ctx, options.Sources)
+	// Requests are still answered for a while after a signal to stop.
+	sources, err := source.New(context.WithoutCancel(ctx), options.Sources)
 	if err != nil {
 		return nil, err
 	}
 	p.Inputs = inputs.Resolver{Objects: p.live, Sources: sources, Limits: options.Limits}
-	if p.Manager, err = manager.New(config, p.managerOptions(scheme, boundedHTTP)); err != nil {
+	if p.Manager, err = manager.New(config, p.managerOptions(ctx, scheme, boundedHTTP)); err != nil {
 		return nil, err
 	}
 	return p, errors.Join(
@@ -118,8 +133,17 @@ func (p *Process) GetAPIReader() client.Reader {
 	return p.live
 }
 
-func (p *Process) managerOptions(scheme *runtime.Scheme, bounded *http.Client) manager.Options {
+func (p *Process) managerOptions(ctx context.Context, scheme *runtime.Scheme, bounded *http.Client) manager.Options {
+	var namespaces map[string]cache.Config
+	for _, name := range p.options.Scope {
+		if namespaces == nil {
+			namespaces = map[string]cache.Config{}
+		}
+		namespaces[name] = cache.Config{}
+	}
 	return manager.Options{
+		BaseContext:                   func() context.Context { return context.WithoutCancel(ctx) },
+		GracefulShutdownTimeout:       new(p.options.StopTimeout + requestTimeout),
 		Scheme:                        scheme,
 		MapperProvider:                p.mapper,
 		HealthProbeBindAddress:        p.options.HealthAddr,
@@ -130,6 +154,8 @@ func (p *Process) managerOptions(scheme *runtime.Scheme, bounded *http.Client) m
 		LeaderElectionReleaseOnCancel: true,
 		Client:                        client.Options{HTTPClient: bounded, FieldOwner: "helmward"},
 		Cache: cache.Options{
+			DefaultNamespaces:           namespaces,
+			ByObject:                    p.options.Watched,
 			SyncPeriod:                  new(time.Duration(0)),
 			ReaderFailOnMissingInformer: true,
 			DefaultWatchErrorHandler:    p.watches.handle,
@@ -143,14 +169,25 @@ func (p *Process) managerOptions(scheme *runtime.Scheme, bounded *http.Client) m
 	}
 }
 
-// Watch adds caches that must have synced before the process is ready.
-func (p *Process) Watch(ctx context.Context, objects ...client.Object) error {
-	for _, object := range objects {
-		if _, err := p.GetCache().GetInformer(ctx, object); err != nil {
-			return err
-		}
+// Live returns a client that has no cache, and a deadline on every request.
+func (p *Process) Live() client.Client {
+	return p.live
+}
+
+// Leads is true of a process that holds its lease, or needs none.
+func (p *Process) Leads() bool {
+	select {
+	case <-p.Elected():
+		return true
+	default:
+		return false
 	}
-	return nil
+}
+
+// Require adds a check of readiness. If that has not passed by the start timeout, the process ends with its error.
+func (p *Process) Require(name string, check healthz.Checker) error {
+	p.required = append(p.required, check)
+	return p.AddReadyzCheck(name, check)
 }
 
 // Run returns when ctx is done and the work is finished, or at once when the process cannot go on.
@@ -162,6 +199,7 @@ func (p *Process) Run(ctx context.Context) error {
 		switch {
 		case p.GetCache().WaitForCacheSync(bounded):
 			p.synced.Store(true)
+			p.awaitRequired(bounded)
 		case ctx.Err() == nil:
 			p.fail(fmt.Errorf("the caches did not sync within %s (--start-timeout): %w", p.options.StartTimeout, p.watches.cause()))
 		default:
@@ -169,4 +207,15 @@ func (p *Process) Run(ctx context.Context) error {
 		}
 	}()
 	return <-p.failures
+}
+
+func (p *Process) awaitRequired(ctx context.Context) {
+	for _, check := range p.required {
+		passes := func(context.Context) (bool, error) { return check(nil) == nil, nil }
+		if errors.Is(wait.PollUntilContextCancel(ctx, time.Second, true, passes), context.DeadlineExceeded) {
+			if err := check(nil); err != nil {
+				p.fail(fmt.Errorf("not ready within %s (--start-timeout): %w", p.options.StartTimeout, err))
+			}
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
@@ -54,4 +55,21 @@ func (w *watchErrors) cause() error {
 		return errors.New("the API server has not finished answering")
 	}
 	return w.last
+}
+
+// OnChange watches a kind of object, and calls a function with the name of each that comes, goes or changes.
+func (p *Process) OnChange(ctx context.Context, kind client.Object, changed func(name string)) error {
+	informer, err := p.GetCache().GetInformer(ctx, kind)
+	if err != nil {
+		return err
+	}
+	notify := func(object any) {
+		if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+			changed(name.Name)
+		}
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, object any) { notify(object) },
+	})
+	return err
 }

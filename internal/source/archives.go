@@ -53,7 +53,7 @@ func (a *archives) fromDisk(key, sum string) (archive, bool) {
 
 func (a *archives) remembered(ctx context.Context, key string) *charts.Chart {
 	return a.loaded.get(ctx, Freshness{MaxAge: longestRetry}, job[archive]{
-		key: "remembered " + key,
+		key: "remembered " + key, local: true,
 		fetch: func(context.Context, archive) (archive, *Error) {
 			if found, ok := a.fromDisk(key, ""); ok {
 				return found, nil

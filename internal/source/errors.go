@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -54,6 +55,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// result is how a fetch ended, in a word. The Error may be nil.
+func (e *Error) result() string {
+	if e == nil {
+		return "succeeded"
+	}
+	return cmp.Or(map[Kind]string{NotFound: "not-found", Denied: "denied", Unreachable: "unreachable"}[e.Kind], "invalid")
+}
 
 func failure(kind Kind, part Part, format string, args ...any) *Error {
 	return &Error{Kind: kind, Part: part, Message: fmt.Sprintf(format, args...)}

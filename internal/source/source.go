@@ -114,32 +114,32 @@ func New(ctx context.Context, options Options) (*Sources, error) {
 	timeout, gitTimeout := options.Timeout, cmp.Or(options.GitTimeout, options.Timeout)
 	packaged := &archives{
 		options: options, disk: store,
-		loaded: newTable(ctx, timeout, contents, func(a archive) int64 { return a.chart.Size }),
+		loaded: newTable(ctx, "archive", timeout, contents, func(a archive) int64 { return a.chart.Size }),
 	}
 	oci := &registries{
 		options: options, web: web, disk: store, archives: packaged,
 		sessions:  lru.New[string, *auth.Client](maxSessions, nil),
-		tagLists:  newTable(ctx, timeout, lists, (*tagList).size),
-		manifests: newTable(ctx, timeout, lists, weightless[*manifest]),
-		pings:     newTable(ctx, timeout, lists, weightless[string]),
+		tagLists:  newTable(ctx, "oci-tags", timeout, lists, (*tagList).size),
+		manifests: newTable(ctx, "oci-manifest", timeout, lists, weightless[*manifest]),
+		pings:     newTable(ctx, "oci-ping", timeout, lists, weightless[string]),
 	}
 	backends := map[v1.SourceType]backend{
 		v1.SourceTypeOCI: oci,
 		v1.SourceTypeHelm: &repositories{
 			options: options, web: web, disk: store, archives: packaged, registries: oci,
-			indexes: newTable(ctx, timeout, lists, (*index).size),
+			indexes: newTable(ctx, "index", timeout, lists, (*index).size),
 		},
 	}
 	backends[v1.SourceTypeGit] = &remotes{
 		options: options, web: web, disk: store, archives: packaged, packaged: maps.Clone(backends),
-		listings: newTable(ctx, gitTimeout, lists, (*listedRefs).size),
-		packs:    newTable(ctx, gitTimeout, lists, weightless[struct{}]),
-		folders:  newTable(ctx, gitTimeout, contents, (*folder).size),
+		listings: newTable(ctx, "git-refs", gitTimeout, lists, (*listedRefs).size),
+		packs:    newTable(ctx, "git-pack", gitTimeout, lists, weightless[struct{}]),
+		folders:  newTable(ctx, "git-chart", gitTimeout, contents, (*folder).size),
 		indexing: make(chan struct{}, maxIndexing),
 	}
 	return &Sources{
 		backends: backends, archives: packaged, web: web,
-		files: newTable(ctx, timeout, contents, func(d downloaded) int64 { return int64(len(d.content)) }),
+		files: newTable(ctx, "values", timeout, contents, func(d downloaded) int64 { return int64(len(d.content)) }),
 	}, nil
 }
 

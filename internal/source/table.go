@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/helmward/helmward/internal/lru"
+	"github.com/helmward/helmward/internal/metrics"
 )
 
 // Freshness says which cached answers will do, and how long to wait for another.
@@ -30,6 +31,7 @@ const (
 // table holds the latest answer for each key, and runs one fetch at a time for each, in the background.
 type table[T any] struct {
 	background context.Context //nolint:containedctx // Fetches outlive the requests that start them.
+	kind       string
 	timeout    time.Duration
 	weigh      func(T) int64
 	*memory
@@ -89,10 +91,13 @@ type job[T any] struct {
 	restore func() (T, bool)
 	// immutable values are fetched once.
 	immutable bool
+	// local values come from no source, and are not counted.
+	local bool
 }
 
-func newTable[T any](background context.Context, timeout time.Duration, shared *memory, weigh func(T) int64) *table[T] {
-	return &table[T]{background: background, timeout: timeout, weigh: weigh, memory: shared}
+// newTable takes the kind under which its fetches are counted.
+func newTable[T any](background context.Context, kind string, timeout time.Duration, shared *memory, weigh func(T) int64) *table[T] {
+	return &table[T]{background: background, kind: kind, timeout: timeout, weigh: weigh, memory: shared}
 }
 
 func (t *table[T]) get(ctx context.Context, fresh Freshness, j job[T]) answer[T] {
@@ -176,6 +181,10 @@ func (t *table[T]) run(c *cell[T], j job[T], previous T) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if !j.local {
+		metrics.Fetches.WithLabelValues(t.kind, err.result()).Inc()
+		metrics.FetchDuration.WithLabelValues(t.kind).Observe(time.Since(c.flight.began).Seconds())
+	}
 	c.began, c.latest.ended, c.latest.err = c.flight.began, time.Now(), err
 	if err == nil {
 		c.latest.value, c.latest.has, c.failures = value, true, 0

@@ -22,7 +22,7 @@ type counter struct {
 func withCounter(t *testing.T, test func(*testing.T, *counter)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		test(t, &counter{t: t, table: newTable(t.Context(), time.Minute, newMemory(1<<20), func(int32) int64 { return 0 })})
+		test(t, &counter{t: t, table: newTable(t.Context(), "test", time.Minute, newMemory(1<<20), func(int32) int64 { return 0 })})
 	})
 }
 

@@ -19,13 +19,24 @@ func killedHelm(name, until string, args ...string) {
 }
 
 var _ = Describe("After a kill", func() {
-	It("an install is made again, with its install hooks", func() {
-		create(release("web", "values: {claim: data, hooks: [post-install, post-upgrade]}"))
-		waiting("web", "PersistentVolumeClaim")
-		withoutReconciler(func() { bind("data") })
+	It("an install that had not applied everything is made again, with its install hooks", func() {
+		create(release("web", "values: {job: pre-install, hooks: [post-install, post-upgrade]}"))
+		waiting("web", "Job")
+		withoutReconciler(func() { kubectl("delete", "job", "job") })
+		endJob(jobComplete)
 		explained("web", v1.CauseRecovery, "revision 1 was cut short")
 		settlesAt("web", "1 failed, 2 deployed")
 		Expect([]int{hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 0}))
+	})
+
+	It("an upgrade that only waited is finished, with its post hooks and no further revision", func() {
+		deploy("web", "values: {extra: dropped, hooks: [post-install, post-upgrade]}")
+		edit("web", "values: {claim: data, extra: null}")
+		waiting("web", "PersistentVolumeClaim")
+		withoutReconciler(func() { bind("data") })
+		explained("web", v1.CauseSpecChanged, "values changed: claim, extra")
+		settlesAt("web", twice)
+		Expect([]int{hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 1}))
 	})
 
 	It("an upgrade leaves no orphan, even with a history of one", func() {

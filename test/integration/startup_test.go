@@ -99,6 +99,13 @@ var _ = Describe("Start-up", Ordered, ContinueOnFailure, func() {
 		bothExit([]string{"--kubeconfig=" + must(spare.User("limited"))}, "a watch is not allowed", "forbidden")
 	})
 
+	It("finds a missing field with no right to read CRDs", func() {
+		Expect(spare.InstallCRDs()).To(Succeed())
+		patchCRD(`{"op":"remove","path":"` + status + `/lastAttemptedRevision"}`)
+		Eventually(spare.Kubectl).WithArguments("", "get", "--raw=/openapi/v3/apis/helmward.io/v1").Should(And(ContainSubstring("specHash"), Not(ContainSubstring("lastAttemptedRevision"))))
+		bothExit([]string{"--kubeconfig=" + must(spare.User("tenant")), "--allow-namespace=default"}, "it lacks status.lastAttemptedRevision", remedy)
+	})
+
 	It("says that the API server is away, or does not answer", func() {
 		bothExit([]string{pointedAt("https://" + testbed.FreeAddress())}, "API server", "connection refused")
 		silent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { chartrepo.Silence(w, request) }))

@@ -22,13 +22,14 @@ type Webhook struct {
 	Address, CertDir string
 	CA               testcerts.Pair
 
-	cluster *Cluster
+	cluster    *Cluster
+	kubeconfig string
 }
 
-// Webhook runs the webhook, and returns when the API server calls it by the generated configurations.
+// Webhook runs the webhook with no rights but its generated role, and returns when the API server calls it by the generated configurations.
 func (c *Cluster) Webhook() (*Webhook, error) {
 	w := &Webhook{Address: FreeAddress(), CertDir: filepath.Join(c.Dir, "certificates"), CA: testcerts.NewCA(), cluster: c}
-	if err := errors.Join(os.Mkdir(w.CertDir, 0o700), w.Certify(w.CA.Issue())); err != nil {
+	if err := errors.Join(os.Mkdir(w.CertDir, 0o700), w.Certify(w.CA.Issue()), w.authorise()); err != nil {
 		return nil, err
 	}
 	if err := w.Restart(); err != nil {
@@ -41,6 +42,14 @@ func (c *Cluster) Webhook() (*Webhook, error) {
 	return w, nil
 }
 
+func (w *Webhook) authorise() (err error) {
+	const name = "helmward-webhook"
+	_, roleErr := w.cluster.Kubectl("", "create", "-f", filepath.Join(w.cluster.Root, "config", "rbac", "webhook.yaml"))
+	_, bindingErr := w.cluster.Kubectl("", "create", "clusterrolebinding", name, "--clusterrole="+name, "--user="+name)
+	w.kubeconfig, err = w.cluster.User(name)
+	return errors.Join(roleErr, bindingErr, err)
+}
+
 // Certify puts a certificate where the webhook reads it.
 func (w *Webhook) Certify(pair testcerts.Pair) error {
 	return errors.Join(os.WriteFile(filepath.Join(w.CertDir, "tls.key"), pair.Key, 0o600), os.WriteFile(filepath.Join(w.CertDir, "tls.crt"), pair.Certificate, 0o600))
@@ -51,7 +60,7 @@ func (w *Webhook) Restart(flags ...string) (err error) {
 	if w.Program != nil {
 		w.Kill()
 	}
-	w.Program, err = w.cluster.Run(append([]string{"webhook", "--listen=" + w.Address, "--cert-dir=" + w.CertDir}, flags...)...)
+	w.Program, err = w.cluster.Run(append([]string{"webhook", "--listen=" + w.Address, "--cert-dir=" + w.CertDir, "--kubeconfig=" + w.kubeconfig}, flags...)...)
 	return err
 }
 

@@ -27,10 +27,10 @@ func NewCA() Pair {
 	}, nil)
 }
 
-// Issue returns a certificate that serves 127.0.0.1 and localhost, and identifies a client.
-func (p Pair) Issue() Pair {
+// Issue returns a certificate that serves 127.0.0.1, localhost and any other hosts, and identifies a client.
+func (p Pair) Issue(hosts ...string) Pair {
 	return sign(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "localhost"}, DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		Subject: pkix.Name{CommonName: "localhost"}, DNSNames: append(hosts, "localhost"), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}, &p)
 }

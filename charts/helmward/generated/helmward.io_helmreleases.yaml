@@ -1,0 +1,849 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helmward.io/crd-revision: "1"
+  name: helmreleases.helmward.io
+spec:
+  group: helmward.io
+  names:
+    categories:
+    - helmward
+    kind: HelmRelease
+    listKind: HelmReleaseList
+    plural: helmreleases
+    shortNames:
+    - hr
+    - hwr
+    singular: helmrelease
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.releaseName
+      name: Release
+      type: string
+    - jsonPath: .status.chartVersion
+      name: Version
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          HelmRelease keeps one Helm release in step with a chart and its values.
+          It gets a new Helm revision only when its spec hash or its chart digest changes.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to install, and how.
+            properties:
+              chart:
+                description: Where the chart comes from.
+                properties:
+                  chartPullSecret:
+                    description: The old name of `secretRef`.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  digest:
+                    description: |-
+                      Deploy only a chart with this chart digest, as `status.chartDigest` shows it. It is not the digest of an archive
+                      or of an OCI manifest.
+                    maxLength: 71
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  git:
+                    description: 'URL of a Git repository: `https://`, `ssh://` or
+                      `git@host:path`.'
+                    maxLength: 2048
+                    minLength: 1
+                    type: string
+                  name:
+                    description: Name of the chart in a Helm repository or a registry.
+                    maxLength: 250
+                    minLength: 1
+                    type: string
+                  path:
+                    description: The chart's folder in a Git repository; `.` is its
+                      root.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  ref:
+                    description: A Git branch, tag or commit. Empty is the remote's
+                      HEAD.
+                    maxLength: 256
+                    type: string
+                  repository:
+                    description: URL of a Helm repository, which is the folder that
+                      holds `index.yaml`, or `oci://` and a path in a registry.
+                    maxLength: 2048
+                    minLength: 1
+                    type: string
+                  secretRef:
+                    description: |-
+                      A Secret with credentials for the source: `username` and `password`, `ca.crt`, `tls.crt` and `tls.key`,
+                      `identity` and `known_hosts`, or `.dockerconfigjson`.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace of the object. Defaults to the HelmRelease's
+                          own.
+                        maxLength: 63
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  skipDepUpdate:
+                    description: Fetch no dependencies for a chart from Git, and use
+                      what its `charts/` folder holds.
+                    type: boolean
+                  sourceRef:
+                    description: A ChartSource to take the chart from.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace of the object. Defaults to the HelmRelease's
+                          own.
+                        maxLength: 63
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  version:
+                    description: An exact version or a semver range, in quotes. Empty
+                      is the newest stable version. Not for Git.
+                    maxLength: 256
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of repository, git and sourceRef
+                  rule: '[has(self.repository), has(self.git), has(self.sourceRef)].exists_one(x,
+                    x)'
+                - fieldPath: .name
+                  message: name the chart to take from the repository
+                  reason: FieldValueRequired
+                  rule: '!has(self.repository) || has(self.name)'
+                - fieldPath: .path
+                  message: name the chart's folder in the Git repository; . is its
+                    root
+                  reason: FieldValueRequired
+                  rule: '!has(self.git) || has(self.path)'
+                - fieldPath: .secretRef
+                  message: a ChartSource brings its own credentials; set secretRef
+                    there
+                  reason: FieldValueForbidden
+                  rule: '!(has(self.sourceRef) && (has(self.secretRef) || has(self.chartPullSecret)))'
+                - fieldPath: .chartPullSecret
+                  message: this is the old name of secretRef; set only that
+                  reason: FieldValueForbidden
+                  rule: '!(has(self.secretRef) && has(self.chartPullSecret))'
+              commonMetadata:
+                description: Labels and annotations for every object, set after the
+                  post-renderers.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations to set.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels to set.
+                    type: object
+                type: object
+              createNamespace:
+                description: Create the target and storage namespaces if they are
+                  missing. They are never deleted.
+                type: boolean
+              deletionPolicy:
+                description: 'What deleting the HelmRelease does to the Helm release:
+                  `Uninstall`, the default, or `Orphan`, which leaves it.'
+                enum:
+                - Uninstall
+                - Orphan
+                type: string
+              dependsOn:
+                description: |-
+                  HelmReleases that must be Ready before this one is installed or upgraded. If both are deleted, this one is
+                  uninstalled first.
+                items:
+                  description: ObjectReference names an object in any namespace.
+                  properties:
+                    name:
+                      description: Name of the object.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    namespace:
+                      description: Namespace of the object. Defaults to the HelmRelease's
+                        own.
+                      maxLength: 63
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              disableHooks:
+                description: Run no hooks on install, upgrade and uninstall.
+                type: boolean
+              disableOpenAPIValidation:
+                description: The API server validates every object. Its warnings about
+                  unknown fields become events, unless this is true.
+                type: boolean
+              driftDetection:
+                description: Whether objects that were changed or deleted are reported,
+                  or restored.
+                properties:
+                  ignore:
+                    description: Fields that others may change.
+                    items:
+                      description: DriftIgnore names fields that are left out of drift
+                        detection.
+                      properties:
+                        paths:
+                          description: JSON pointers, such as `/spec/replicas`. An
+                            empty one is the whole object.
+                          items:
+                            pattern: ^(/.*)?$
+                            type: string
+                          maxItems: 100
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        target:
+                          description: The objects that this is about. Without it,
+                            all.
+                          properties:
+                            annotationSelector:
+                              description: A selector of the same form for annotations.
+                              type: string
+                            group:
+                              description: A regular expression for the API group.
+                              type: string
+                            kind:
+                              description: A regular expression for the kind.
+                              type: string
+                            labelSelector:
+                              description: A label selector, such as `app=web`.
+                              type: string
+                            name:
+                              description: A regular expression for the name.
+                              type: string
+                            namespace:
+                              description: A regular expression for the namespace.
+                              type: string
+                            version:
+                              description: A regular expression for the API version.
+                              type: string
+                          type: object
+                      required:
+                      - paths
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  mode:
+                    description: |-
+                      `disabled`, the default; `warn`, which reports changed and deleted objects at each interval; or `correct`,
+                      which restores them, and also replaces a Helm revision that was made by hand.
+                    enum:
+                    - disabled
+                    - warn
+                    - correct
+                    type: string
+                type: object
+              forceUpgrade:
+                description: Replace objects on upgrade instead of patching them,
+                  as `helm upgrade --force` does.
+                type: boolean
+              helmVersion:
+                description: Only `v3` is accepted.
+                maxLength: 8
+                type: string
+                x-kubernetes-validations:
+                - message: only v3 is supported; convert a Helm 2 release with the
+                    helm-2to3 plugin first
+                  rule: self == 'v3'
+              interval:
+                description: |-
+                  How often the source is polled and drift is looked for, 1s or more. Unset, the ChartSource's interval decides, and then the
+                  reconciler's `--charts-sync-interval`.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of 1s or more, such as 30s, 3m or 1h
+                  rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    >= duration('1s')
+              maxHistory:
+                description: How many revisions Helm's storage keeps; 0 keeps all.
+                  Defaults to 10.
+                format: int32
+                minimum: 0
+                type: integer
+              postRenderers:
+                description: Changes to the rendered manifest, applied in order.
+                items:
+                  description: PostRenderer changes the rendered manifest. It sees
+                    neither hooks nor `crds/`.
+                  properties:
+                    kustomize:
+                      description: Changes in the terms of a kustomization.
+                      properties:
+                        images:
+                          description: Replacements of container images, applied after
+                            the patches.
+                          items:
+                            description: Image replaces a container image wherever
+                              it is used.
+                            properties:
+                              digest:
+                                description: The digest to use instead of a tag.
+                                type: string
+                              name:
+                                description: The image to replace, without its tag.
+                                minLength: 1
+                                type: string
+                              newName:
+                                description: The name to use instead.
+                                type: string
+                              newTag:
+                                description: The tag to use instead.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        patches:
+                          description: Patches, applied in order.
+                          items:
+                            description: Patch is a change to some of the objects.
+                            properties:
+                              patch:
+                                description: A strategic merge patch or a JSON patch,
+                                  as YAML or JSON text.
+                                minLength: 1
+                                type: string
+                              target:
+                                description: The objects to patch. A strategic merge
+                                  patch without a target patches the object that it
+                                  names.
+                                properties:
+                                  annotationSelector:
+                                    description: A selector of the same form for annotations.
+                                    type: string
+                                  group:
+                                    description: A regular expression for the API
+                                      group.
+                                    type: string
+                                  kind:
+                                    description: A regular expression for the kind.
+                                    type: string
+                                  labelSelector:
+                                    description: A label selector, such as `app=web`.
+                                    type: string
+                                  name:
+                                    description: A regular expression for the name.
+                                    type: string
+                                  namespace:
+                                    description: A regular expression for the namespace.
+                                    type: string
+                                  version:
+                                    description: A regular expression for the API
+                                      version.
+                                    type: string
+                                type: object
+                            required:
+                            - patch
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              redeployToken:
+                description: Any new text here changes the spec hash, which is the
+                  way to ask for an upgrade with nothing else changed.
+                maxLength: 1024
+                type: string
+              releaseName:
+                description: |-
+                  Name of the Helm release. Defaults to `<namespace>-<name>`, or to `<namespace>-<target>-<name>` when the target
+                  namespace is another one; over 53 characters, that is cut and hashed. It cannot change.
+                maxLength: 53
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              resetValues:
+                description: |-
+                  Start each upgrade from the chart's defaults. With false, values of the deployed revision are kept unless they
+                  are overridden. Defaults to true.
+                type: boolean
+              rollback:
+                description: What follows a failed upgrade. Without it, the failed
+                  revision stays and the release is Stalled.
+                properties:
+                  disableHooks:
+                    description: Run no rollback hooks.
+                    type: boolean
+                  enable:
+                    description: Go back to the revision that last succeeded.
+                    type: boolean
+                  force:
+                    description: Replace objects instead of patching them.
+                    type: boolean
+                  maxRetries:
+                    description: |-
+                      How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec start
+                      the count anew.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  recreate:
+                    description: Delete the release's pods, so that they are made
+                      anew.
+                    type: boolean
+                  retry:
+                    description: With `enable`, try again after a failure, with a
+                      pause that doubles from 2 seconds up to 10 minutes.
+                    type: boolean
+                  timeout:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'How long a rollback waits for each hook, and for
+                      the workloads: seconds, or a duration. Defaults to 300.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be 1 or more seconds without quotes, or a duration
+                        such as 5m
+                      rule: 'type(self) == int ? (self >= 1 && self <= 2147483647)
+                        : (self.matches(''^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$'')
+                        && duration(self) >= duration(''1s''))'
+                  wait:
+                    description: Wait until the objects are ready before calling a
+                      rollback deployed.
+                    type: boolean
+                type: object
+              serviceAccountName:
+                description: |-
+                  A service account in the HelmRelease's namespace, as which Helm does everything. Defaults to the reconciler's
+                  `--default-service-account`, and without that to the reconciler's own rights.
+                maxLength: 253
+                pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                type: string
+              skipCRDs:
+                description: Leave out the chart's `crds/` folder.
+                type: boolean
+              storageNamespace:
+                description: Namespace of Helm's release Secrets. Defaults to the
+                  target namespace. It cannot change.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              suspend:
+                description: Start nothing new. An action that has begun runs to its
+                  end, and deletion still uninstalls.
+                type: boolean
+              targetNamespace:
+                description: Namespace that the chart is installed into. Defaults
+                  to the HelmRelease's own. It cannot change.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              test:
+                description: Whether the chart's tests are run.
+                properties:
+                  cleanup:
+                    description: Delete the Pods and Jobs of tests that have all passed.
+                      Defaults to true.
+                    type: boolean
+                  enable:
+                    description: Run the tests once for each revision, as `helm test`
+                      does. The release is Ready only when they have passed.
+                    type: boolean
+                  ignoreFailures:
+                    description: Report a failed test, but stay Ready and do not roll
+                      back.
+                    type: boolean
+                  timeout:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'How long to wait for each test: seconds, or a duration.
+                      Defaults to 300.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be 1 or more seconds without quotes, or a duration
+                        such as 5m
+                      rule: 'type(self) == int ? (self >= 1 && self <= 2147483647)
+                        : (self.matches(''^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$'')
+                        && duration(self) >= duration(''1s''))'
+                type: object
+              timeout:
+                anyOf:
+                - type: integer
+                - type: string
+                description: 'How long to wait for each hook, and for the workloads:
+                  seconds, or a duration such as `5m`. Defaults to 300.'
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be 1 or more seconds without quotes, or a duration
+                    such as 5m
+                  rule: 'type(self) == int ? (self >= 1 && self <= 2147483647) : (self.matches(''^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$'')
+                    && duration(self) >= duration(''1s''))'
+              upgradeCRDs:
+                description: Also apply `crds/` on upgrade, and update CRDs that exist
+                  already. CRDs from that folder are never deleted.
+                type: boolean
+              valueFileSecrets:
+                description: Secrets whose key `values.yaml` is merged before all
+                  other values. Deprecated in favour of `valuesFrom`.
+                items:
+                  description: LocalReference names an object in the same namespace.
+                  properties:
+                    name:
+                      description: Name of the object.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              values:
+                description: Values for the chart. They override those of `valuesFrom`,
+                  except entries with a `targetPath`.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: Values kept elsewhere, merged in order. A change to a
+                  ConfigMap or a Secret takes effect at once.
+                items:
+                  description: ValuesSource is one place that values are read from.
+                  properties:
+                    chartFileRef:
+                      description: A file of the chart.
+                      properties:
+                        optional:
+                          description: Go on without it if the chart has no such file.
+                          type: boolean
+                        path:
+                          description: Its path from the chart's root, such as `values-production.yaml`.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                      required:
+                      - path
+                      type: object
+                    configMapKeyRef:
+                      description: A key of a ConfigMap.
+                      properties:
+                        key:
+                          description: The key to read. Defaults to `values.yaml`.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                        namespace:
+                          description: Namespace of the object. Defaults to the HelmRelease's
+                            own.
+                          maxLength: 63
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                          type: string
+                        optional:
+                          description: Go on without it if the object or the key is
+                            missing. Content that cannot be read is an error all the
+                            same.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    externalSourceRef:
+                      description: A file on the web, polled as the chart's source
+                        is.
+                      properties:
+                        optional:
+                          description: Go on without it if the server says that it
+                            has no such file. An outage is an error all the same.
+                          type: boolean
+                        url:
+                          description: Its `https://` or `http://` address.
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                      required:
+                      - url
+                      type: object
+                    secretKeyRef:
+                      description: A key of a Secret.
+                      properties:
+                        key:
+                          description: The key to read. Defaults to `values.yaml`.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                        namespace:
+                          description: Namespace of the object. Defaults to the HelmRelease's
+                            own.
+                          maxLength: 63
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                          type: string
+                        optional:
+                          description: Go on without it if the object or the key is
+                            missing. Content that cannot be read is an error all the
+                            same.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    targetPath:
+                      description: |-
+                        Set the content as one literal string at this path, such as `a.b[0].c`, instead of reading it as YAML.
+                        A backslash keeps a dot or a bracket in a key. These entries are applied last.
+                      maxLength: 1024
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMapKeyRef, secretKeyRef, externalSourceRef
+                      and chartFileRef
+                    rule: '[has(self.configMapKeyRef), has(self.secretKeyRef), has(self.externalSourceRef),
+                      has(self.chartFileRef)].exists_one(x, x)'
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              wait:
+                description: Wait until the release's objects are ready before calling
+                  a revision deployed. Defaults to true.
+                type: boolean
+              waitForJobs:
+                description: With `wait`, also wait until the release's Jobs have
+                  completed.
+                type: boolean
+            required:
+            - chart
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .releaseName
+              messageExpression: '''cannot change from '' + oldSelf.releaseName +
+                ''; create another HelmRelease and delete this one'''
+              reason: FieldValueForbidden
+              rule: '!has(oldSelf.releaseName) || (has(self.releaseName) && self.releaseName
+                == oldSelf.releaseName)'
+            - fieldPath: .targetNamespace
+              messageExpression: '''cannot change from '' + oldSelf.targetNamespace
+                + ''; create another HelmRelease and delete this one'''
+              reason: FieldValueForbidden
+              rule: '!has(oldSelf.targetNamespace) || (has(self.targetNamespace) &&
+                self.targetNamespace == oldSelf.targetNamespace)'
+            - fieldPath: .storageNamespace
+              messageExpression: '''cannot change from '' + oldSelf.storageNamespace
+                + ''; create another HelmRelease and delete this one'''
+              reason: FieldValueForbidden
+              rule: '!has(oldSelf.storageNamespace) || (has(self.storageNamespace)
+                && self.storageNamespace == oldSelf.storageNamespace)'
+          status:
+            default:
+              observedGeneration: -1
+            description: 'What the reconciler last saw. It is a report: losing it
+              upgrades nothing.'
+            properties:
+              chartDigest:
+                description: Digest of the chart that is deployed.
+                type: string
+              chartVersion:
+                description: Version of the chart that is deployed.
+                type: string
+              conditions:
+                description: Ready, Reconciling and Stalled, as kstatus reads them;
+                  ChartFetched, Released, Tested, RolledBack and Drifted.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              history:
+                description: The last ten Helm revisions, newest first, each with
+                  why it was made.
+                items:
+                  description: Revision describes one Helm revision.
+                  properties:
+                    chartName:
+                      description: Name of its chart.
+                      type: string
+                    chartVersion:
+                      description: Version of its chart.
+                      type: string
+                    failure:
+                      description: Why it failed, if it did.
+                      type: string
+                    message:
+                      description: 'Why it was made, in full: the chart versions,
+                        or the paths of the values that changed. Never the values.'
+                      type: string
+                    reason:
+                      description: Why it was made, in one word.
+                      type: string
+                    revision:
+                      description: Helm's revision number.
+                      type: integer
+                    status:
+                      description: Helm's status of the revision.
+                      type: string
+                    time:
+                      description: When the revision was made.
+                      format: date-time
+                      type: string
+                  required:
+                  - revision
+                  - status
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              lastAttemptedRevision:
+                description: The source revision that was last tried.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+              phase:
+                description: One word for where the release stands. The conditions
+                  say more.
+                type: string
+              releaseName:
+                description: Name of the Helm release.
+                type: string
+              releaseStatus:
+                description: Helm's status of the newest revision, such as `deployed`
+                  or `failed`.
+                type: string
+              revision:
+                description: 'The source revision that is deployed: a chart version,
+                  or a Git commit.'
+                type: string
+              rollbackCount:
+                description: How often the change that is wanted now has been rolled
+                  back.
+                type: integer
+              specHash:
+                description: Spec hash of what is deployed.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

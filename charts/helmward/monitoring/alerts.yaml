@@ -1,0 +1,57 @@
+groups:
+  - name: helmward
+    rules:
+      - alert: HelmwardReleaseStalled
+        expr: max by (release_namespace, name, reason) (helmward_release_ready{stalled="true"}) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} needs a person: {{ $labels.reason }}"
+      - alert: HelmwardReleaseNotReady
+        expr: max by (release_namespace, name) (helmward_release_ready{stalled="false", reason!="Suspended"}) == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} has not been ready for 30 minutes"
+      - alert: HelmwardReleaseDrifted
+        expr: max by (release_namespace, name) (helmward_release_drifted) == 1
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} was changed by someone else"
+      - alert: HelmwardSourceUnreachable
+        expr: sum by (kind) (increase(helmward_source_fetches_total{result="unreachable"}[5m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A chart source has not answered for 30 minutes; the ChartFetched conditions say which
+      - alert: HelmwardNoLeader
+        expr: absent(helmward_queue_depth)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No reconciler is working
+      - alert: HelmwardQueueBackedUp
+        expr: min_over_time(helmward_queue_depth[15m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Releases keep waiting for a worker; raise reconciler.workers, or add shards
+      - alert: HelmwardWebhookDown
+        expr: absent(helmward_certificate_expiry_timestamp_seconds)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No webhook is serving, so HelmReleases cannot be created or changed
+      - alert: HelmwardAdmissionSlow
+        expr: histogram_quantile(0.9, sum by (le) (rate(helmward_admission_duration_seconds_bucket[10m]))) > 5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: One admission request in ten takes more than 5 seconds
+      - alert: HelmwardCertificateExpiring
+        expr: min(helmward_certificate_expiry_timestamp_seconds) - time() < 7 * 24 * 3600
+        for: 1h
+        labels: {severity: critical}
+        annotations:
+          summary: The webhook's certificate expires within a week; its log says why it is not renewed

@@ -1,0 +1,2 @@
+{{ .Files.Get "generated/webhook.yaml" }}
+{{ .Files.Get "generated/reconciler.yaml" }}

@@ -1,0 +1,48 @@
+{{- range $namespace := .Values.allowNamespaces | default (list "") }}
+{{- $here := dict "root" $ "namespace" $namespace }}
+{{- include "helmward.binding" (merge (dict "name" "helmward-webhook" "component" "webhook") $here) }}
+{{- include "helmward.binding" (merge (dict "name" "helmward-reconciler" "component" "reconciler") $here) }}
+{{- if $.Values.reconciler.clusterAdmin }}
+{{- include "helmward.binding" (merge (dict "name" "helmward-reconciler-admin" "component" "reconciler" "role" "cluster-admin") $here) }}
+{{- end }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: helmward-lease
+  namespace: {{ .Release.Namespace }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+{{- include "helmward.binding" (dict "root" . "name" "helmward-lease" "component" "reconciler" "kind" "Role" "namespace" .Release.Namespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: helmward-certificate
+  namespace: {{ .Release.Namespace }}
+rules:
+  {{- $secret := .Values.tls.secretName }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ quote $secret }}]
+    verbs: [get, list, watch{{ if eq .Values.tls.mode "self-managed" }}, create, patch, update{{ end }}]
+  {{- if eq .Values.tls.mode "cert-manager" }}
+  - apiGroups: [cert-manager.io]
+    resources: [issuers, certificates]
+    resourceNames: [{{ quote $secret }}, "{{ $secret }}-ca", "{{ $secret }}-root"]
+    verbs: [create, patch]
+  {{- end }}
+{{- include "helmward.binding" (dict "root" . "name" "helmward-certificate" "component" "webhook" "kind" "Role" "namespace" .Release.Namespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-ca-bundle
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [helmward]
+    verbs: [get, list, watch, update]
+{{- include "helmward.binding" (dict "root" . "name" "helmward-ca-bundle" "component" "webhook") }}

@@ -1,0 +1,33 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: helmward-reconciler
+  namespace: {{ .Release.Namespace }}
+{{- $settings := .Values.reconciler }}
+{{- range $shard := $settings.shards | default (list dict) }}
+{{- $labels := printf "%s\nhelmward.io/shard: %q" (include "helmward.labels" "reconciler") ($shard.name | default "") }}
+{{- $args := list (print "--workers=" (int $settings.workers)) }}
+{{- with $settings.defaultServiceAccount }}
+{{- $args = append $args (print "--default-service-account=" .) }}
+{{- end }}
+{{- with $shard.selector }}
+{{- $args = append $args (print "--shard-selector=" .) }}
+{{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: helmward-reconciler{{ with $shard.name }}-{{ . }}{{ end }}
+  namespace: {{ $.Release.Namespace }}
+  labels:
+    {{- $labels | nindent 4 }}
+spec:
+  replicas: {{ $settings.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- $labels | nindent 6 }}
+  template:
+    {{- include "helmward.pod" (dict "root" $ "component" "reconciler" "labels" $labels "args" $args "grace" 60) | nindent 4 }}
+{{- end }}

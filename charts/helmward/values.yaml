@@ -1,0 +1,79 @@
+image:
+  # Where you pushed what `make image` built.
+  repository: helmward
+  # Empty is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Install and update the CRDs. They are never removed.
+crds: true
+
+# Serve only these namespaces, with namespaced roles. Empty is the whole cluster.
+allowNamespaces: []
+
+logFormat: json
+# Flags and environment variables for both processes, such as limits and proxies.
+extraArgs: []
+extraEnv: []
+# The most that each pod's cache of charts holds, in MiB.
+cacheSizeMiB: 1024
+
+tls:
+  # self-managed, cert-manager, or secret for one that you bring.
+  mode: self-managed
+  secretName: helmward-webhook-tls
+  # Not for a Secret that you bring.
+  lifetime: 2160h
+  # With cert-manager: Issuer/NAME or ClusterIssuer/NAME. Empty makes a CA for the webhook alone.
+  issuer: ""
+
+webhook:
+  replicas: 2
+  # refuse or warn, for a release whose source has never answered.
+  onUnreachable: refuse
+  extraArgs: []
+  # GOMEMLIMIT follows the memory limit.
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+reconciler:
+  # One leads, and the others stand by.
+  replicas: 2
+  workers: 4
+  # Let Helm do anything for a release that impersonates nobody. With allowNamespaces, anything in those.
+  clusterAdmin: true
+  # Impersonated, in its own namespace, for a release that names no service account.
+  defaultServiceAccount: ""
+  # One Deployment for each, such as {name: a, selector: "shard=a"}. Each release must match exactly one.
+  shards: []
+  extraArgs: []
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+rbac:
+  # Add the right to read HelmReleases and ChartSources to Kubernetes' view, edit and admin roles.
+  aggregateView: true
+  # Add the right to write them to edit and admin. That grants all that the reconciler may do for them.
+  aggregateEdit: false
+
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # For the three of them, to be selected by.
+  labels: {}

@@ -1,0 +1,60 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-reconciler
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  - namespaces
+  - secrets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
+  - impersonate
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - helmward.io
+  resources:
+  - chartsources
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - helmward.io
+  resources:
+  - chartsources/status
+  - helmreleases/status
+  verbs:
+  - patch
+- apiGroups:
+  - helmward.io
+  resources:
+  - helmreleases
+  verbs:
+  - get
+  - list
+  - patch
+  - watch

@@ -1,0 +1,339 @@
+---
+# Source: helmward/templates/webhook.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: helmward-webhook
+  namespace: helmward-system
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: helmward
+      app.kubernetes.io/component: webhook
+---
+# Source: helmward/templates/webhook.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: helmward-webhook
+  namespace: helmward-system
+---
+# Source: helmward/templates/webhook.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: helmward-webhook
+  namespace: helmward-system
+  labels:
+    app.kubernetes.io/name: helmward
+    app.kubernetes.io/component: webhook
+spec:
+  selector:
+    app.kubernetes.io/name: helmward
+    app.kubernetes.io/component: webhook
+  ports:
+    - {name: https, port: 443, targetPort: https}
+---
+# Source: helmward/templates/webhook.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: helmward-webhook
+  namespace: helmward-system
+  labels:
+    app.kubernetes.io/name: helmward
+    app.kubernetes.io/component: webhook
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: helmward
+      app.kubernetes.io/component: webhook
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: helmward
+        app.kubernetes.io/component: webhook
+    spec:
+      serviceAccountName: helmward-webhook
+      terminationGracePeriodSeconds: 40
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: helmward
+              app.kubernetes.io/component: webhook
+      containers:
+        - name: webhook
+          image: "helmward:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - webhook
+            - --log-format=json
+            - --cache-dir=/cache
+            - --cache-disk-size=1024Mi
+            - "--namespace=$(POD_NAMESPACE)"
+            - "--shutdown-delay=5s"
+            - "--on-unreachable=refuse"
+            - "--tls=self-managed"
+            - "--cert-secret=helmward-webhook-tls"
+            - "--cert-lifetime=2160h"
+          env:
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            - name: GOMEMLIMIT
+              value: "536870912"
+          ports:
+            - {name: metrics, containerPort: 8080}
+            - {name: health, containerPort: 8081}
+            - {"containerPort":9443,"name":"https"}
+          # The process exits by itself, with the cause, before this probe would end it.
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 2
+            failureThreshold: 90
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 20
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 50m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: cache, mountPath: /cache}
+      volumes:
+        - name: cache
+          emptyDir: {}
+---
+# Source: helmward/templates/reconciler.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: helmward-reconciler
+  namespace: helmward-system
+---
+# Source: helmward/templates/reconciler.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: helmward-reconciler
+  namespace: helmward-system
+  labels:
+    app.kubernetes.io/name: helmward
+    app.kubernetes.io/component: reconciler
+    helmward.io/shard: ""
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: helmward
+      app.kubernetes.io/component: reconciler
+      helmward.io/shard: ""
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: helmward
+        app.kubernetes.io/component: reconciler
+        helmward.io/shard: ""
+    spec:
+      serviceAccountName: helmward-reconciler
+      terminationGracePeriodSeconds: 60
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: helmward
+              app.kubernetes.io/component: reconciler
+              helmward.io/shard: ""
+      containers:
+        - name: reconciler
+          image: "helmward:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - reconciler
+            - --log-format=json
+            - --cache-dir=/cache
+            - --cache-disk-size=1024Mi
+            - "--workers=4"
+          env:
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            - name: GOMEMLIMIT
+              value: "1073741824"
+          ports:
+            - {name: metrics, containerPort: 8080}
+            - {name: health, containerPort: 8081}
+          # The process exits by itself, with the cause, before this probe would end it.
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 2
+            failureThreshold: 90
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 20
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            limits:
+              memory: 2Gi
+            requests:
+              cpu: 100m
+              memory: 256Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: cache, mountPath: /cache}
+      volumes:
+        - name: cache
+          emptyDir: {}
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-ca-bundle
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [helmward]
+    verbs: [get, list, watch, update]
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: helmward-webhook
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: helmward-webhook}
+subjects:
+  - {kind: ServiceAccount, name: helmward-webhook, namespace: helmward-system}
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: helmward-reconciler
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: helmward-reconciler}
+subjects:
+  - {kind: ServiceAccount, name: helmward-reconciler, namespace: helmward-system}
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: helmward-reconciler-admin
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+subjects:
+  - {kind: ServiceAccount, name: helmward-reconciler, namespace: helmward-system}
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: helmward-ca-bundle
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: helmward-ca-bundle}
+subjects:
+  - {kind: ServiceAccount, name: helmward-webhook, namespace: helmward-system}
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: helmward-lease
+  namespace: helmward-system
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: helmward-certificate
+  namespace: helmward-system
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: ["helmward-webhook-tls"]
+    verbs: [get, list, watch, create, patch, update]
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: helmward-lease
+  namespace: "helmward-system"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: helmward-lease}
+subjects:
+  - {kind: ServiceAccount, name: helmward-reconciler, namespace: helmward-system}
+---
+# Source: helmward/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: helmward-certificate
+  namespace: "helmward-system"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: helmward-certificate}
+subjects:
+  - {kind: ServiceAccount, name: helmward-webhook, namespace: helmward-system}
+---
+# Source: helmward/templates/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - {apiGroups: [helmward.io], resources: [helmreleases, chartsources], verbs: [get, list, watch]}
+---
+# Source: helmward/templates/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "false"
+rules:
+  - apiGroups: [helmward.io]
+    resources: [helmreleases, chartsources]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]

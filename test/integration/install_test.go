@@ -1,0 +1,168 @@
+package integration
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmward/helmward/test/testbed"
+	"github.com/helmward/helmward/test/testcerts"
+)
+
+// No pod runs here, so each process is started by hand, with the rights that the chart gives its service account.
+var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
+	const (
+		system = "helmward-system"
+		host   = "helmward-webhook." + system + ".svc"
+		stored = "helmward-webhook-tls"
+	)
+	var (
+		spare    *testbed.Cluster
+		identity string
+	)
+	inSystem := func(args ...string) string {
+		GinkgoHelper()
+		return must(spare.Kubectl("", append(args, "--namespace", system)...))
+	}
+	install := func(flags ...string) (string, error) {
+		return spare.Helm(append([]string{"upgrade", "--install", "helmward", "../../charts/helmward", "--namespace", system, "--reset-values"}, flags...)...)
+	}
+	replica := func(mode string, flags ...string) (program *testbed.Program, address string) {
+		address = testbed.FreeAddress()
+		program = must(spare.Launch(append([]string{"webhook", "--kubeconfig=" + identity, "--listen=" + address, "--tls=" + mode}, flags...)...))
+		DeferCleanup(program.Kill)
+		return program, address
+	}
+	bundle := func(kind string) []byte {
+		return must(base64.StdEncoding.DecodeString(inSystem("get", kind+"webhookconfiguration", "helmward", "--output=jsonpath={.webhooks[0].clientConfig.caBundle}")))
+	}
+	// served returns the serial number of a replica's certificate, if the API server would trust it.
+	served := func(address string) (string, error) {
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM(bundle("validating"))
+		connection, err := tls.Dial("tcp", address, &tls.Config{RootCAs: roots, ServerName: host})
+		if err != nil {
+			return "", err
+		}
+		return connection.ConnectionState().PeerCertificates[0].SerialNumber.String(), connection.Close()
+	}
+	store := func(ca, pair testcerts.Pair) {
+		Expect(spare.Update(ctx, &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: system, Name: stored},
+			Data:       map[string][]byte{"ca.crt": ca.Certificate, "tls.crt": pair.Certificate, "tls.key": pair.Key},
+		})).To(Succeed())
+	}
+	BeforeAll(func() {
+		spare = startCluster()
+		must(spare.Kubectl("", "apply", "-f", "../../config/default/namespace.yaml"))
+		inSystem("label", "namespace", system, "pod-security.kubernetes.io/warn=restricted")
+		identity = must(spare.User("system:serviceaccount:" + system + ":helmward-webhook"))
+	})
+
+	It("installs pods that pass the restricted level, and refuses a mistyped value", func() {
+		Expect(install()).NotTo(ContainSubstring("PodSecurity"))
+		_, err := install("--set", "webhook.replica=3")
+		Expect(err).To(MatchError(ContainSubstring("replica")))
+		Expect(inSystem("get", "clusterrole", "helmward-edit", "--show-labels")).To(ContainSubstring("aggregate-to-edit=false"))
+	})
+
+	It("makes a Deployment for each shard, and only namespaced bindings for allowed namespaces", func() {
+		must(install("--set-json", `reconciler.shards=[{"name":"a","selector":"shard=a"},{"name":"rest","selector":"shard notin (a)"}]`,
+			"--set", "allowNamespaces={default},monitoring.dashboard=true,webhook.resources.limits.memory=1.5Gi"))
+		Expect(inSystem("get", "deployments", "--output=jsonpath={..args} {..env[1].value}")).
+			To(containing("--shard-selector=shard=a", "--shard-selector=shard notin (a)", "--allow-namespace=default", "805306368"))
+		Expect(inSystem("get", "clusterrolebindings", "--output=name")).NotTo(ContainSubstring("helmward-reconciler"))
+		program, _ := replica("self-managed", "--allow-namespace=default")
+		Eventually(program.Answers).WithArguments("/readyz").Should(BeTrue(), program.Log)
+	})
+
+	It("has replicas share a certificate that they rotate, trusted at every moment and after an upgrade", func() {
+		must(install())
+		inSystem("delete", "secret", stored, "--ignore-not-found")
+		var addresses []string
+		for range 2 {
+			program, address := replica("self-managed", "--cert-lifetime=9s")
+			Eventually(program.Answers).WithArguments("/readyz").Should(BeTrue(), program.Log)
+			addresses = append(addresses, address)
+		}
+		seen := map[string]int{}
+		Eventually(func() int {
+			for i, address := range addresses {
+				seen[must(served(address))] |= 1 << i
+			}
+			shared := 0
+			for _, by := range seen {
+				shared += by / 3
+			}
+			return shared
+		}).Should(BeNumerically(">=", 3))
+
+		must(install("--set", "webhook.replicas=3"))
+		must(served(addresses[0]))
+		inSystem("patch", "mutatingwebhookconfiguration", "helmward", "--type=json", `--patch=[{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]`)
+		Eventually(bundle).WithArguments("mutating").ShouldNot(BeEmpty())
+	})
+
+	It("serves a Secret that the user brings, and says what is wrong with one", func() {
+		must(install("--set", "tls.mode=secret"))
+		ca := testcerts.NewCA()
+		store(ca, ca.Issue())
+		program, _ := replica("secret", "--start-timeout=3s")
+		Expect(program.ExitCode()).To(Equal(1))
+		Expect(program.Log()).To(containing("not ready within 3s", "not "+host))
+
+		store(ca, ca.Issue(host))
+		_, address := replica("secret")
+		Eventually(served).WithArguments(address).ShouldNot(BeEmpty())
+		before, other := must(served(address)), testcerts.NewCA()
+		store(other, other.Issue(host))
+		Eventually(served).WithArguments(address).ShouldNot(Equal(before))
+	})
+
+	It("orders a certificate that cert-manager's own CRDs accept, and reports why it is not ready", func() {
+		must(install("--set", "tls.mode=cert-manager"))
+		inSystem("delete", "secret", stored)
+		program, address := replica("cert-manager")
+		Eventually(program.Log).Should(ContainSubstring("cert-manager is not installed"))
+		module := strings.TrimSpace(string(must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager").Output())))
+		for _, kind := range []string{"certificates", "issuers"} {
+			inSystem("create", "-f", filepath.Join(module, "deploy", "crds", "cert-manager.io_"+kind+".yaml"))
+		}
+		Eventually(program.Log).Should(ContainSubstring("cert-manager has not looked at it"))
+		Expect(inSystem("get", "certificate", stored, "--output=jsonpath={.spec.dnsNames} {.spec.issuerRef.name} {.spec.secretName}")).
+			To(Equal(`["` + host + `"] ` + stored + "-ca " + stored))
+		Expect(strings.Fields(inSystem("get", "issuers,certificates", "--output=name"))).To(HaveLen(4))
+		Expect(inSystem("get", "mutatingwebhookconfiguration", "helmward", "--output=yaml")).To(ContainSubstring("cert-manager.io/inject-ca-from: " + system + "/" + stored))
+
+		inSystem("patch", "certificate", stored, "--subresource=status", "--type=merge",
+			`--patch={"status":{"conditions":[{"type":"Ready","status":"False","reason":"DoesNotExist","message":"the issuer is asleep"}]}}`)
+		Eventually(program.Log).Should(ContainSubstring("DoesNotExist: the issuer is asleep"))
+		Expect(program.Answers("/readyz")).To(BeFalse())
+
+		By("serving what cert-manager then stores")
+		ca := testcerts.NewCA()
+		inSystem("create", "secret", "generic", stored)
+		store(ca, ca.Issue(host))
+		Eventually(func() error {
+			connection, err := tls.Dial("tcp", address, &tls.Config{RootCAs: ca.Pool(), ServerName: host})
+			if err == nil {
+				err = connection.Close()
+			}
+			return err
+		}).Should(Succeed())
+	})
+
+	It("leaves the CRDs when it is uninstalled", func() {
+		must(spare.Helm("uninstall", "helmward", "--namespace", system))
+		Expect(inSystem("get", "crds", "--output=name")).To(containing("helmreleases.helmward.io", "chartsources.helmward.io"))
+		must(install())
+	})
+})
