@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
 	"github.com/helmward/helmward/internal/inputs"
@@ -15,18 +17,27 @@ const uninstallGrace = 5 * time.Second
 
 // decide says what to do about a release. It does no I/O.
 func decide(release *v1.HelmRelease, seen observation) step {
-	next := situation{release, seen}.next()
-	if !next.action.restsOnHistory() {
-		return next
+	s := situation{release, seen}
+	next := s.next()
+	if next.action.restsOnHistory() {
+		next = s.unlessSetBack(next)
 	}
-	if seen.unreadable != nil && next.action != relinquish {
-		return stay(say(retrying, v1.PhaseFailed, v1.ReasonStorageFailed, "%v", seen.unreadable).until(seen.now.Add(backoff(4))))
+	if next.action == none {
+		return s.guard(next)
+	}
+	return next
+}
+
+// unlessSetBack holds back a step that has just failed, or whose records cannot be read.
+func (s situation) unlessSetBack(next step) step {
+	if s.unreadable != nil && next.action != relinquish {
+		return stay(say(retrying, v1.PhaseFailed, v1.ReasonStorageFailed, "%v", s.unreadable).until(s.now.Add(backoff(4))))
 	}
 	if next.mark.Goal == "" {
-		next.mark.Goal = goalToken(release, string(next.action), "")
+		next.mark.Goal = goalToken(s.HelmRelease, string(next.action), "")
 	}
-	if s := seen.setback; s != nil && s.goal == next.mark.Goal {
-		if next.verdict = s.verdict; seen.now.Before(s.verdict.retryAt) {
+	if s.setback != nil && s.setback.goal == next.mark.Goal {
+		if next.verdict = s.setback.verdict; s.now.Before(next.retryAt) {
 			next.action = none
 		}
 	}
@@ -102,7 +113,7 @@ func (s situation) whenOurs(chart *wantedChart, last *helm.Record) step {
 	case s.testsDue(last):
 		return s.whenTesting(chart, last)
 	default:
-		return s.whenSteady(s.steady(chart, last), last)
+		return stay(s.steady(chart, last))
 	}
 }
 
@@ -215,7 +226,8 @@ func (s situation) withPatience(next step, wanted helm.Patience) step {
 }
 
 func (s situation) whenSuspended() step {
-	if last := s.history.Last(); last != nil && last.Status == helm.Deployed && owns(s.HelmRelease, s.history) {
+	if last := s.history.Last(); last != nil && last.Status == helm.Deployed && owns(s.HelmRelease, s.history) && !s.testsDue(last) &&
+		(last.RollbackTo == 0 || meta.IsStatusConditionTrue(s.Status.Conditions, v1.ConditionReady)) {
 		return stay(say(ready, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; revision %d stays deployed", last.Revision))
 	}
 	return stay(say(paused, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; set spec.suspend to false to deploy"))
@@ -230,6 +242,9 @@ func (s situation) deploy(chart *wantedChart, cause v1.Cause, attempt int) step 
 		return s.blockedBy(v1.PhasePending, *s.cycle)
 	case len(s.awaited) > 0:
 		return stay(say(retrying, v1.PhasePending, v1.ReasonDependencyNotReady, "waiting for dependencies: %s", strings.Join(s.awaited, ", ")))
+	case len(s.lagging) > 0:
+		return stay(say(working, v1.PhasePending, v1.ReasonDependencyNotReady,
+			"waiting for dependencies that have a change to deploy: %s", strings.Join(s.lagging, ", ")).until(s.now.Add(time.Second)))
 	case len(s.terminating) > 0:
 		return stay(say(stalled, v1.PhaseFailed, v1.ReasonNamespaceMissing, "namespace %s is being deleted", s.terminating[0]))
 	case len(s.missing) > 0 && !s.Spec.CreateNamespace:

@@ -17,6 +17,8 @@ import (
 type dependencyFacts struct {
 	// awaited describes the dependencies that are not ready.
 	awaited []string
+	// lagging are Ready only because they have not noticed a change yet. They are looked for only before deploying.
+	lagging []string
 	// cycle, unless nil, is why they never will be.
 	cycle *inputs.Problem
 
@@ -40,6 +42,28 @@ func (p *pass) observeDependencies(ctx context.Context) error {
 	}
 	if len(p.seen.awaited) > 0 {
 		p.seen.cycle = inputs.Cycle(ctx, p.client, p.release)
+	}
+	return nil
+}
+
+// observeLagging decides for each dependency as its own pass would. One commit or one ConfigMap may change both it
+// and its dependant, and changes no generation.
+func (p *pass) observeLagging(ctx context.Context) error {
+	for _, ref := range p.release.Spec.DependsOn {
+		key, other := ref.From(p.release.Namespace), &pass{releases: p.releases, release: &v1.HelmRelease{}, memo: &memo{}}
+		if err := p.client.Get(ctx, key, other.release); err != nil {
+			return err
+		}
+		if err := other.observe(ctx); err != nil {
+			return err
+		}
+		answer := other.seen.source
+		fetching := answer.Fetched != nil && answer.Outage == nil && !answer.failedWith(v1.ReasonSourceUnreachable)
+		if fetching || decide(other.release, other.seen).standing != ready {
+			p.seen.lagging = append(p.seen.lagging, key.String())
+			p.queue.wake(key)
+			p.queue.wakeWhenFetched(ctx, client.ObjectKeyFromObject(p.release), answer.Fetched, nil)
+		}
 	}
 	return nil
 }

@@ -20,17 +20,20 @@ type inspection struct {
 	ended      time.Time
 }
 
-// whenSteady looks for drift at each interval, and at once after an edit.
-func (s situation) whenSteady(steady verdict, last *helm.Record) step {
-	if s.GetDriftMode() == v1.DriftDisabled || !last.Marked {
-		return stay(steady)
+// guard looks for drift at each interval, and at once after an edit, whenever nothing else is to be done. That is
+// also after a rollback, and while a change is held up.
+func (s situation) guard(idle step) step {
+	last := s.history.Last()
+	if s.GetDriftMode() == v1.DriftDisabled || s.Spec.Suspend || s.doomed() || s.running != nil || s.unreadable != nil ||
+		!owns(s.HelmRelease, s.history) || !last.Marked || last.Status != helm.Deployed {
+		return idle
 	}
-	if done := s.inspection; done != nil && done.revision == last.Revision && done.generation == s.Generation {
-		if due := done.ended.Add(s.interval); s.now.Before(due) {
-			return stay(steady.until(due))
-		}
+	if done := s.inspection; done == nil || done.revision != last.Revision || done.generation != s.Generation || !s.now.Before(done.ended.Add(s.interval)) {
+		idle.action = inspect
+	} else if due := done.ended.Add(s.interval); idle.retryAt.IsZero() || due.Before(idle.retryAt) {
+		idle.retryAt = due
 	}
-	return step{action: inspect, verdict: steady}
+	return idle
 }
 
 // inspect never waits for anything, so it runs on the worker.

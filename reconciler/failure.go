@@ -58,7 +58,11 @@ func (s situation) whenTesting(chart *wantedChart, ours *helm.Record) step {
 
 // remedy rolls back, or, with nothing to go back to, tries again.
 func (s situation) remedy(chart *wantedChart, ours *helm.Record, failed verdict, again step) step {
-	if target := s.history.Current().Before(ours.Revision); target != nil && s.GetRollback().Enable {
+	target := s.history.Current().Proven(ours.Revision)
+	if !s.GetTest().Enable || target == nil && !ours.Succeeded() {
+		target = s.history.Current().Before(ours.Revision)
+	}
+	if target != nil && s.GetRollback().Enable {
 		return s.rollBack(chart, target, ours.Attempt, fmt.Sprintf("back to revision %d, as %s", target.Revision, failed.message))
 	}
 	return s.retry(ours, failed, again)

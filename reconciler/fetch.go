@@ -124,7 +124,7 @@ func (q *question) fetch(ctx context.Context, resolver *inputs.Resolver, located
 func (p *pass) observeValues(ctx context.Context) {
 	supplies := inputs.Supplies{Web: source.Freshness{MaxAge: p.seen.interval, Patience: fetchPatience}}
 	if chart := chooseChart(p.release, p.seen); chart != nil {
-		supplies.Chart = chart.content
+		supplies.Chart, supplies.Files = chart.content, p.seen.source.Files
 	}
 	p.seen.values, p.seen.problems = p.inputs().Values(ctx, p.release, supplies)
 }

@@ -54,6 +54,12 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 		return reconcile.Result{}, err
 	}
 	next := decide(p.release, p.seen)
+	if (next.action == install || next.action == upgrade) && len(p.release.Spec.DependsOn) > 0 {
+		if err := p.observeLagging(ctx); err != nil {
+			return reconcile.Result{}, err
+		}
+		next = decide(p.release, p.seen)
+	}
 	if next.action.restsOnHistory() {
 		// A cache is enough to do nothing on, but not to act on.
 		p.confirm(ctx)

@@ -43,8 +43,13 @@ func statusOf(release *v1.HelmRelease, seen observation, next step) v1.HelmRelea
 	c := conditions{list: slices.Clone(release.Status.Conditions), generation: release.Generation}
 	c.summarise(next.verdict)
 	s.chartFetched(&c)
-	s.released(&c)
-	s.tested(&c)
+	// Once a change that was rolled back is reverted, its failure is history.
+	judged := triedOf(release, seen.history)
+	if judged != nil && next.standing == ready {
+		judged = deployedOf(release, seen.history)
+	}
+	s.released(&c, judged)
+	s.tested(&c, judged)
 	s.rolledBack(&c)
 	s.drifted(&c)
 	status.Conditions = c.list
@@ -84,9 +89,9 @@ func (s situation) rollbacks(next step) int {
 	}
 }
 
-func (s situation) tested(c *conditions) {
-	switch tried := triedOf(s.HelmRelease, s.history); {
-	case tried == nil || !s.GetTest().Enable || !tried.Succeeded():
+func (s situation) tested(c *conditions, tried *helm.Record) {
+	switch {
+	case tried == nil || !s.GetTest().Enable || !tried.Succeeded() || tried.RollbackTo > 0:
 		c.remove(v1.ConditionTested)
 	case tried.Outcome == helm.TestsPassed:
 		c.set(v1.ConditionTested, metav1.ConditionTrue, v1.ReasonSucceeded, fmt.Sprintf("revision %d has passed its tests", tried.Revision))
@@ -110,8 +115,8 @@ func (s situation) rolledBack(c *conditions) {
 	}
 }
 
-func (s situation) released(c *conditions) {
-	switch ours := triedOf(s.HelmRelease, s.history); {
+func (s situation) released(c *conditions, ours *helm.Record) {
+	switch {
 	case ours == nil:
 		c.remove(v1.ConditionReleased)
 	case ours.Succeeded():

@@ -102,7 +102,7 @@ func (s step) failure(err error) verdict {
 		return say(retrying, v1.PhaseTesting, v1.ReasonTestFailed, "cannot run the tests: %v", err)
 	case uninstall:
 		return say(retrying, v1.PhaseUninstalling, v1.ReasonUninstallFailed,
-			"cannot uninstall: %v; to go on without, set disableHooks: true or deletionPolicy: Orphan", err)
+			"cannot uninstall: %v; deletionPolicy: Orphan gives up, and disableHooks: true gets past a hook", err)
 	default:
 		return say(retrying, v1.PhaseFailed, v1.ReasonStorageFailed, "%v", err)
 	}

@@ -9,7 +9,6 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/source"
 )
@@ -23,8 +22,8 @@ const (
 	fetchPatience = 8 * time.Second
 )
 
-// checkChart returns the chart, or nil. A fault of a chart that is not changed is none of this request's.
-func (r *review) checkChart(ctx context.Context, release *v1.HelmRelease, changed bool) *charts.Chart {
+// checkChart returns the chart, if it can be had. A fault of a chart that is not changed is none of this request's.
+func (r *review) checkChart(ctx context.Context, release *v1.HelmRelease, changed bool) source.Resolved {
 	located, problem := r.Inputs.Locate(ctx, release)
 	var resolved source.Resolved
 	switch {
@@ -42,15 +41,15 @@ func (r *review) checkChart(ctx context.Context, release *v1.HelmRelease, change
 	case problem == nil && changed && resolved.Outage != nil:
 		r.warn("checked against the source's last good answer, as %s", resolved.Outage.Message)
 	}
-	return resolved.Chart
+	return resolved
 }
 
 // values composes the values with files from the web that are as fresh as the request.
-func (r *review) values(ctx context.Context, release *v1.HelmRelease, chart *charts.Chart) (inputs.Values, []inputs.Problem) {
+func (r *review) values(ctx context.Context, release *v1.HelmRelease, chart source.Resolved) (inputs.Values, []inputs.Problem) {
 	ctx, cancel := withShare(ctx, fetchPatience)
 	defer cancel()
 	return r.Inputs.Values(ctx, release, inputs.Supplies{
-		Chart: chart, Web: source.Freshness{MaxAge: maxAge, Since: r.Arrived, Patience: refreshPatience}, Insist: true,
+		Chart: chart.Chart, Files: chart.Files, Web: source.Freshness{MaxAge: maxAge, Since: r.Arrived, Patience: refreshPatience}, Insist: true,
 	})
 }
 

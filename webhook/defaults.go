@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/source"
 )
 
 // Defaults writes the defaults into a release, and returns them as a patch that only adds. old is nil on create.
@@ -65,7 +65,7 @@ func (a *Admission) stamp(ctx context.Context, release, old *v1.HelmRelease) []j
 	}
 	if release.Spec.ReleaseName != "" && (old == nil || !equality.Semantic.DeepEqual(release.Spec, old.Spec)) {
 		r := &review{Admission: a, Request: Request{Arrived: time.Now()}}
-		var chart *charts.Chart
+		var chart source.Resolved
 		if inputs.NeedsChart(release) {
 			chart = r.checkChart(ctx, release, old == nil || !equality.Semantic.DeepEqual(release.Spec.Chart, old.Spec.Chart))
 		}

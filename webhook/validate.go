@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/source"
 	"github.com/helmward/helmward/internal/values"
 )
 
@@ -64,7 +64,7 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	}
 	chartChanged := old == nil || !equality.Semantic.DeepEqual(release.Spec.Chart, old.Spec.Chart)
 	valuesChanged := old == nil || valuesDiffer(release, old) || chartChanged && inputs.NeedsChart(release)
-	var chart *charts.Chart
+	var chart source.Resolved
 	if chartChanged || valuesChanged && inputs.NeedsChart(release) {
 		chart = r.checkChart(ctx, release, chartChanged)
 	}
@@ -184,12 +184,12 @@ func valuesDiffer(release, old *v1.HelmRelease) bool {
 }
 
 // checkValues only warns of a fault that the release had before, so that it blocks no other edit.
-func (r *review) checkValues(ctx context.Context, release, old *v1.HelmRelease, chart *charts.Chart, chartChanged bool) {
+func (r *review) checkValues(ctx context.Context, release, old *v1.HelmRelease, chart source.Resolved, chartChanged bool) {
 	_, problems := r.values(ctx, release, chart)
 	var inherited []inputs.Problem
 	if old != nil && len(problems) > 0 {
 		if chartChanged {
-			chart = nil
+			chart = source.Resolved{}
 		}
 		_, inherited = r.values(ctx, old, chart)
 	}

@@ -108,7 +108,7 @@ type ExternalReference struct {
 
 // ChartFileReference names a file of the chart.
 type ChartFileReference struct {
-	// Its path from the chart's root, such as `values-production.yaml`.
+	// Its path from the chart's root, such as `values-production.yaml`. In Git it may be any file of the commit.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024
 	Path string `json:"path"`

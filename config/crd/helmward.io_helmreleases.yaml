@@ -579,6 +579,7 @@ spec:
                           type: boolean
                         path:
                           description: Its path from the chart's root, such as `values-production.yaml`.
+                            In Git it may be any file of the commit.
                           maxLength: 1024
                           minLength: 1
                           type: string

@@ -3,6 +3,7 @@ package helm
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"helm.sh/helm/v3/pkg/kube"
@@ -106,7 +107,16 @@ func (c *cluster) update(info *resource.Info, earlier []*unstructured.Unstructur
 		live, err = c.resource(info).Update(c.ctx, objectOf(info), metav1.UpdateOptions{FieldManager: fieldManager, FieldValidation: c.validation})
 		return c.refresh(info, live, err)
 	}
-	patchType, patch, err := threeWayPatch(earlier, objectOf(info), live)
+	err = c.patch(info, earlier, live, true)
+	// Merging lists by key fails on an entry whose key was edited by hand, such as a port that keeps its name.
+	if apierrors.IsInvalid(err) && strings.Contains(err.Error(), "Duplicate value") && c.patch(info, earlier, live, false) == nil {
+		return nil
+	}
+	return err
+}
+
+func (c *cluster) patch(info *resource.Info, earlier []*unstructured.Unstructured, live *unstructured.Unstructured, mergeLists bool) error {
+	patchType, patch, err := threeWayPatch(earlier, objectOf(info), live, mergeLists)
 	if err != nil {
 		return err
 	}
@@ -119,7 +129,7 @@ func (c *cluster) update(info *resource.Info, earlier []*unstructured.Unstructur
 }
 
 // threeWayPatch sets what is wanted, and removes what any earlier form had and the wanted one has not.
-func threeWayPatch(earlier []*unstructured.Unstructured, wanted, live *unstructured.Unstructured) (types.PatchType, []byte, error) {
+func threeWayPatch(earlier []*unstructured.Unstructured, wanted, live *unstructured.Unstructured, mergeLists bool) (types.PatchType, []byte, error) {
 	modified, err := json.Marshal(wanted.Object)
 	if err != nil {
 		return "", nil, err
@@ -129,7 +139,7 @@ func threeWayPatch(earlier []*unstructured.Unstructured, wanted, live *unstructu
 		return "", nil, err
 	}
 	builtIn, err := scheme.Scheme.New(wanted.GroupVersionKind())
-	if err != nil {
+	if err != nil || !mergeLists {
 		patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(union(earlier, wanted, jsonpatch.MergePatch), modified, current)
 		return types.MergePatchType, patch, err
 	}

@@ -98,8 +98,8 @@ func (s *Session) prune(c *cluster, limit int) error {
 func (c *cluster) needed(history History) (map[int]bool, error) {
 	last := history.Last()
 	needed := map[int]bool{last.Revision: true, last.RollbackTo: !last.Succeeded()}
-	if before := history.Before(last.Revision); before != nil && last.Outcome == Untested {
-		needed[before.Revision] = true
+	if proven := history.Proven(last.Revision + 1); proven != nil {
+		needed[proven.Revision] = true
 	}
 	if deployed := history.Deployed(); deployed != nil {
 		needed[deployed.Revision] = true

@@ -108,7 +108,7 @@ func (c *cluster) inspect(info *resource.Info, ignored []string, correct bool) (
 	if c.belongsToAnother(live) {
 		return "", errors.New("it belongs to another release now")
 	}
-	applied, err := c.resource(info).Apply(c.ctx, info.Name, wanted, metav1.ApplyOptions{FieldManager: fieldManager, Force: true, DryRun: []string{metav1.DryRunAll}})
+	applied, err := c.dryRun(info, wanted)
 	if err != nil {
 		return "", err
 	}
@@ -127,11 +127,29 @@ func (c *cluster) inspect(info *resource.Info, ignored []string, correct bool) (
 	return found, err
 }
 
+// dryRun merges lists by their keys, which leaves what others have added to them. The server refuses that for a
+// manifest with a duplicate or an unknown field, and for an edit that clashes with it; then lists are replaced.
+func (c *cluster) dryRun(info *resource.Info, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	dry := []string{metav1.DryRunAll}
+	applied, err := c.resource(info).Apply(c.ctx, info.Name, wanted, metav1.ApplyOptions{FieldManager: fieldManager, Force: true, DryRun: dry})
+	if !apierrors.IsInvalid(err) && (err == nil || !strings.Contains(err.Error(), "failed to create typed")) {
+		return applied, err
+	}
+	patch, err := wanted.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return c.resource(info).Patch(c.ctx, info.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager, DryRun: dry, FieldValidation: c.validation})
+}
+
 // asDeployed returns an object of the manifest with the marks that Helm adds on the way.
 func (c *cluster) asDeployed(object *unstructured.Unstructured) *unstructured.Unstructured {
 	wanted := object.DeepCopy()
 	dropNulls(wanted.Object)
 	delete(wanted.Object, "status")
+	if wanted.Object["aggregationRule"] != nil {
+		delete(wanted.Object, "rules") // A controller fills them in.
+	}
 	wanted.SetResourceVersion("")
 	wanted.SetLabels(setAll(wanted.GetLabels(), "app.kubernetes.io/managed-by", "Helm"))
 	wanted.SetAnnotations(setAll(wanted.GetAnnotations(), releaseNameAnnotation, c.target.Name, releaseNamespaceAnnotation, c.target.Namespace))

@@ -60,6 +60,13 @@ func (h History) Before(revision int) *Record {
 	return h.Newest(func(r Record) bool { return r.Revision < revision && r.Succeeded() })
 }
 
+// Proven is Before, but for revisions whose tests failed or never ended.
+func (h History) Proven(before int) *Record {
+	return h.Newest(func(r Record) bool {
+		return r.Revision < before && r.Succeeded() && r.Outcome != Untested && r.Outcome != TestsFailed
+	})
+}
+
 // Stamped returns the last record that Helmward wrote, or else the last that inherited its labels, or nil.
 func (h History) Stamped() *Record {
 	if marked := h.Newest(func(r Record) bool { return r.Marked }); marked != nil {

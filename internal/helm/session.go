@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -127,7 +128,11 @@ func (s *Session) redacted(err error) error {
 	if errors.Is(err, ErrHandedOver) {
 		return ErrHandedOver
 	}
-	return errors.New(s.secrets.From(err.Error()))
+	message := s.secrets.From(err.Error())
+	if s.target.User != "" && strings.Contains(message, "is forbidden: User") {
+		message += "; grant that to the service account, or check spec.serviceAccountName"
+	}
+	return errors.New(message)
 }
 
 // configuration wires a driver and a client into Helm.

@@ -50,8 +50,14 @@ func (r *Resolver) Locate(ctx context.Context, release *v1.HelmRelease) (Chart, 
 	if problem == nil {
 		problem = misplaced(spec, origin.Location.Type)
 	}
+	var files []string
+	for _, from := range release.Spec.ValuesFrom {
+		if from.ChartFileRef != nil {
+			files = append(files, from.ChartFileRef.Path)
+		}
+	}
 	return Chart{Origin: origin, pin: spec.Digest, Request: source.Request{
-		Location: origin.Location, Name: spec.Name, Version: spec.Version, Ref: spec.Ref, Path: spec.Path, SkipDepUpdate: spec.SkipDepUpdate,
+		Location: origin.Location, Name: spec.Name, Version: spec.Version, Ref: spec.Ref, Path: spec.Path, Files: files, SkipDepUpdate: spec.SkipDepUpdate,
 		Dependency: func(ctx context.Context, repository string) (source.Location, *source.Error) {
 			return r.dependency(ctx, release.Namespace, repository)
 		},

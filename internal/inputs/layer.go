@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -98,7 +97,10 @@ func (r *reading) fromWeb(ctx context.Context, e entry) ([]byte, *Problem) {
 }
 
 func (r *reading) fromChart(e entry) ([]byte, *Problem) {
-	content, ok := r.Chart.File(path.Clean(e.file.Path))
+	content, ok := r.Files[e.file.Path]
+	if !ok {
+		content, ok = r.Chart.File(e.file.Path)
+	}
 	if !ok {
 		return nil, e.blamed().problem(v1.ReasonInvalidValues, fmt.Sprintf("%s %s has no such file; nearest are %s",
 			r.Chart.Name, r.Chart.Version, suggest.Nearest(e.file.Path, slices.Values(r.Chart.FileNames())))).isMissing(true)

@@ -29,6 +29,8 @@ type Values struct {
 // Supplies are what values may come from besides the cluster.
 type Supplies struct {
 	Chart *charts.Chart
+	// Files lie beside the chart in Git.
+	Files map[string][]byte
 	// Web says how fresh a file from the web must be. If that takes too long, its last good content will do.
 	Web source.Freshness
 	// Insist waits for a file of which there is none, for as long as the context allows.

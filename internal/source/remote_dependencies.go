@@ -28,7 +28,7 @@ func (r gitRemote) complete(ctx context.Context, request Request, found *folder,
 	if err != nil {
 		return Resolved{Expiry: resolved.Expiry}, err
 	}
-	if len(dependencies) == 0 {
+	if resolved.Files = found.files; len(dependencies) == 0 {
 		resolved.Chart = found.chart
 		return resolved, nil
 	}
@@ -63,7 +63,7 @@ func (r gitRemote) complete(ctx context.Context, request Request, found *folder,
 	}
 
 	whole := r.archives.loaded.get(ctx, Freshness{MaxAge: longestRetry}, job[archive]{
-		key: request.folderKey(resolved.Revision, digests...), what: r.what, immutable: true,
+		key: request.folderKey(resolved.Revision, digests...), what: r.what, immutable: true, local: true,
 		fetch: func(context.Context, archive) (archive, *Error) {
 			chart, err := found.assemble(fetched)
 			return archive{chart: chart}, r.folderFailure(found.path, resolved.Revision, err)

@@ -20,10 +20,15 @@ type folder struct {
 	// local are the file:// dependencies that the chart lacks yet, because there is a remote one in or beside them.
 	local  []*folder
 	remote []charts.Need
+	// files are those that the request names besides.
+	files map[string][]byte
 }
 
 func (f *folder) size() int64 {
 	total := f.chart.Size
+	for _, content := range f.files {
+		total += int64(len(content))
+	}
 	for _, local := range f.local {
 		total += local.size()
 	}
@@ -79,7 +84,7 @@ func (r Request) chartPath() string {
 }
 
 func (r Request) folderKey(commit string, more ...string) string {
-	return r.key(append([]string{"folder", commit, r.chartPath(), strconv.FormatBool(r.SkipDepUpdate)}, more...)...)
+	return r.key(append([]string{"folder", commit, r.chartPath(), strconv.FormatBool(r.SkipDepUpdate), fmt.Sprintf("%q", r.Files)}, more...)...)
 }
 
 func (r gitRemote) folder(ctx context.Context, request Request, listed *listedRefs, commit string, fresh Freshness) answer[*folder] {
@@ -91,6 +96,9 @@ func (r gitRemote) folder(ctx context.Context, request Request, listed *listedRe
 				at, err := checkout.Folder(ctx, checkout.Root, name)
 				if err == nil {
 					found, err = readFolder(ctx, checkout, at, skip, nil)
+				}
+				if err == nil {
+					found.files, err = readFiles(ctx, checkout, at, request.Files)
 				}
 				return err
 			})
@@ -166,6 +174,18 @@ func readFolder(ctx context.Context, checkout *git.Checkout, at *git.Folder, ski
 		f.local = nil
 	}
 	return f, err
+}
+
+func readFiles(ctx context.Context, checkout *git.Checkout, from *git.Folder, names []string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, name := range names {
+		if content, err := checkout.File(ctx, from, path.Clean(name)); err == nil {
+			files[name] = content
+		} else if !errors.Is(err, git.ErrNotFound) && !errors.Is(err, git.ErrOutside) {
+			return nil, err
+		}
+	}
+	return files, nil
 }
 
 func readDependency(ctx context.Context, checkout *git.Checkout, from *git.Folder, need charts.Need, above []string) (*folder, error) {

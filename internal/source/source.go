@@ -55,6 +55,8 @@ type Request struct {
 	Version string
 	// Ref and Path name a chart in Git.
 	Ref, Path string
+	// Files are read from the same commit too, by their paths from the chart. They need not be a part of it.
+	Files []string
 	// SkipDepUpdate takes a Git chart as it is committed, with no dependencies but those in its charts/ folder.
 	SkipDepUpdate bool
 	// Dependency turns the repository of a Git chart's remote dependency into a Location, or refuses it. Each Resolve
@@ -65,6 +67,8 @@ type Request struct {
 // Resolved is the answer to a Request.
 type Resolved struct {
 	Chart *charts.Chart
+	// Files are those of a Git request that exist.
+	Files map[string][]byte
 	// Revision is what the source calls this state of the chart.
 	Revision string
 	// Outage is set when the source is unreachable and the answer is its last good one.

@@ -28,6 +28,16 @@ var _ = Describe("dependsOn", func() {
 		Eventually(revisions("web")).Should(Equal(twice))
 	})
 
+	It("orders upgrades that have one cause, even if the dependency would not poll for an hour", func() {
+		deploy("db", "{interval: 1h, values: {job: pre-upgrade}}")
+		deploy("web", "dependsOn: [{name: db}]")
+		publish(app("1.0.1"))
+		waiting("db", "Job")
+		settlesAt("web", once)
+		endJob(jobComplete)
+		Eventually(revisions("web")).Should(Equal(twice))
+	})
+
 	It("refuses a cycle, across namespaces too", func() {
 		other := release("cache", "dependsOn: [{name: web, namespace: "+namespace+"}]")
 		other.Namespace = newNamespace()

@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -65,6 +67,44 @@ spec: {clusterIP: "", ports: [{port: 80}], selector: {app: web}}
 		Expect([]int{hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 0}))
 		remove("web")
 		Expect(exists("password", &corev1.Secret{})()).To(BeFalse())
+	})
+
+	It("is corrected where a port was renumbered, or the manifest has a duplicate, and is none in aggregated rules", func() {
+		publish(app("1.0.1").With("templates/odd.yaml", `
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec: {ports: [{name: http, port: 80}]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: `+namespace+`}
+aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}
+rules: []
+---
+`+strings.Replace(workload, "ports:", "env: [{name: A}, {name: A}]\n          ports:", 1)))
+		deploy("web", "{wait: false, driftDetection: {mode: correct}}")
+		renumber := []string{"patch", "service", "web", "--type=json", `--patch=[{"op":"replace","path":"/spec/ports/0/port","value":81}]`}
+		kubectl("patch", "clusterrole", namespace, `--patch={"rules":[{"apiGroups":[""],"resources":["pods"],"verbs":["get"]}]}`)
+		kubectl(renumber...)
+		kubectl("set", "image", "deployment/web", "app=example.invalid/other")
+		Eventually(kubectl).WithArguments("get", "service/web", "deployment/web", "--output=jsonpath={..port} {..image}").Should(Equal("80 example.invalid/app:1"))
+		Expect(kubectl("get", "clusterrole", namespace, "--output=jsonpath={.rules}")).To(ContainSubstring("pods"))
+
+		By("upgrading over such a port too")
+		edit("web", "driftDetection: null")
+		ready("web")
+		kubectl(renumber...)
+		edit("web", "redeployToken: again")
+		ready("web", "revision 2")
+	})
+
+	It("is still corrected after a rollback", func() {
+		deploy("web", "{wait: false, driftDetection: {mode: correct}, rollback: {enable: true}}")
+		edit("web", "values: {extra: Not_A_Name}")
+		stalled("web", v1.ReasonRolledBack)
+		kubectl("delete", "configmap", "web")
+		Eventually(shown("web", "message")).Should(Equal("default"))
 	})
 
 	It("of a revision made by hand is put back with correct", func() {

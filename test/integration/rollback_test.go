@@ -36,6 +36,7 @@ var _ = Describe("Rollback", func() {
 
 		edit("web", "values: {claim: null, message: null}")
 		ready("web")
+		Expect(condition("web", v1.ConditionReleased)()).To(HavePrefix("True"))
 		settlesAt("web", rolledBack)
 	})
 
@@ -113,6 +114,18 @@ var _ = Describe("Tests", func() {
 		stalled("web", v1.ReasonRolledBack, "the tests of revision 2 failed", "Job "+namespace+"/job failed: BackoffLimitExceeded")
 		settlesAt("web", "3 deployed")
 		Expect(shown("web", "message")()).To(Equal("default"))
+	})
+
+	It("that never ended make their revision no place to go back to", func() {
+		create(release("web", tested, "{maxHistory: 1, rollback: {enable: true}}"))
+		endJob(jobComplete)
+		ready("web")
+		edit("web", "values: {message: untested}")
+		waiting("web", "testing revision 2")
+		edit("web", "values: {message: bad}")
+		waiting("web", "testing revision 3")
+		endJob(jobFailed)
+		stalled("web", "back to revision 1")
 	})
 
 	It("that fail stall the release, and run again after an edit, with no revision", func() {

@@ -121,6 +121,15 @@ var _ = Describe("A Git repository", func() {
 		Eventually(shown("web", "version")).Should(Equal("1.0.0"))
 	})
 
+	It("gives chartFileRef any file of the commit", func() {
+		server.Commit(testchart.Chart{"env/prod.yaml": "port: 80"}.Including("app", app("1.0.0").With(".helmignore", "values-*").With("values-prod.yaml", "message: one")))
+		deploy("web", fromGit(server.URL, "path: app"), "valuesFrom: [{chartFileRef: {path: values-prod.yaml}}, {chartFileRef: {path: ../env/prod.yaml}}]")
+		Expect(shown("web", "values")()).To(MatchJSON(`{"message": "one", "port": 80}`))
+		server.Commit(map[string]string{"app/values-prod.yaml": "message: two"})
+		explained("web", v1.CauseSpecChanged, "values changed: message")
+		Expect(tryEdit("web", "valuesFrom: [{chartFileRef: {path: ../../outside}}]")).To(MatchError(ContainSubstring("spec.valuesFrom[0].chartFileRef.path")))
+	})
+
 	It("is checked at admission", func() {
 		server.Commit(testchart.Chart{}.Including("charts/app", app("1.0.0")))
 		refused(release("web", fromGit(server.URL, "path: charts/app, ref: mian")), "spec.chart.ref", "main")

@@ -27,6 +27,23 @@ func (c *Checkout) ChartFiles(ctx context.Context, chart *Folder) (map[string][]
 	return w.files, w.folder(ctx, chart, "")
 }
 
+// File returns a file by its path from a folder, whatever .helmignore says.
+func (c *Checkout) File(ctx context.Context, from *Folder, name string) ([]byte, error) {
+	parent, err := c.Folder(ctx, from, path.Dir(name))
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.step(ctx, parent, path.Base(name), new(int))
+	if err != nil {
+		return nil, err
+	}
+	if found.folder != nil {
+		return nil, fmt.Errorf("%w file %s, only a folder", ErrNotFound, name)
+	}
+	file, err := c.read(ctx, found.file)
+	return file.content, err
+}
+
 func (c *Checkout) ignoreRules(ctx context.Context, chart *Folder) (*ignore.Rules, error) {
 	var text unpacked
 	if _, ok := chart.entries[ignore.HelmIgnore]; ok {
