@@ -1,7 +1,6 @@
 package reconciler
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/source"
 )
 
@@ -20,6 +20,7 @@ type chartSources struct {
 	client     client.Client
 	references *references
 	queue      *queue
+	policies   *policy.Store
 	options    Options
 }
 
@@ -45,19 +46,16 @@ func (c *chartSources) Reconcile(ctx context.Context, request reconcile.Request)
 }
 
 func (c *chartSources) probe(ctx context.Context, shared *v1.ChartSource, isNew bool) (verdict, source.Expiry) {
-	resolver := c.references.resolver(isNew)
-	origin, problem := resolver.SourceOrigin(ctx, shared)
+	// A policy, or a Secret that could not be read, is looked at again after this long.
 	expiry := source.Expiry{At: time.Now().Add(time.Minute)}
-	if problem == nil {
-		var (
-			summary string
-			err     *source.Error
-		)
-		summary, expiry, err = resolver.Sources.Probe(ctx, origin.Location, source.Freshness{MaxAge: cmp.Or(origin.Interval, c.options.Interval), Patience: fetchPatience})
-		if err == nil {
-			return verdict{standing: ready, reason: v1.ReasonSucceeded, message: summary}, expiry
-		}
-		problem = origin.Blame(err)
+	policies, err := c.policies.For(ctx, shared)
+	if err != nil {
+		return verdict{standing: retrying, reason: v1.ReasonReferenceFailed, message: err.Error()}, expiry
+	}
+	resolver := c.references.resolver(isNew).Permitting((&policy.Gate{Set: policies}).Permit)
+	summary, fetched, problem := resolver.Probe(ctx, shared, source.Freshness{MaxAge: c.options.Interval, Patience: fetchPatience})
+	if expiry = expiry.And(fetched); problem == nil {
+		return verdict{standing: ready, reason: v1.ReasonSucceeded, message: summary}, expiry
 	}
 	if problem.Reason == v1.ReasonProgressing {
 		return verdict{standing: working, reason: problem.Reason, message: "asking the source"}, expiry

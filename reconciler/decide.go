@@ -30,13 +30,18 @@ func decide(release *v1.HelmRelease, seen observation) step {
 
 // unlessSetBack holds back a step that has just failed, or whose records cannot be read.
 func (s situation) unlessSetBack(next step) step {
-	if s.unreadable != nil && next.action != relinquish {
-		return stay(say(retrying, v1.PhaseFailed, v1.ReasonStorageFailed, "%v", s.unreadable).until(s.now.Add(backoff(4))))
+	orphaning := next.action == removeFinalizer && s.Spec.DeletionPolicy == v1.DeletionPolicyOrphan
+	if s.unreadable != nil && next.action != relinquish && !orphaning {
+		failed := say(retrying, v1.PhaseFailed, v1.ReasonStorageFailed, "%v", s.unreadable)
+		if s.doomed() {
+			failed.message += "; deletionPolicy: Orphan gives up"
+		}
+		return stay(failed.until(s.now.Add(backoff(4))))
 	}
 	if next.mark.Goal == "" {
 		next.mark.Goal = goalToken(s.HelmRelease, string(next.action), "")
 	}
-	if s.setback != nil && s.setback.goal == next.mark.Goal {
+	if next.policies = s.policies; s.setback != nil && s.setback.goal == next.mark.Goal && s.setback.policies == next.policies {
 		if next.verdict = s.setback.verdict; s.now.Before(next.retryAt) {
 			next.action = none
 		}
@@ -297,7 +302,7 @@ func (s situation) blockedBy(phase v1.Phase, problems ...inputs.Problem) step {
 	case v1.ReasonProgressing:
 		v = say(working, v1.PhasePending, v.reason, "fetching the %s", map[v1.Phase]string{v1.PhaseChartFetchFailed: "chart", v1.PhaseFailed: "values"}[phase])
 		v.provisional = true
-	case v1.ReasonInvalidSpec, v1.ReasonInvalidValues, v1.ReasonReferenceNotFound:
+	case v1.ReasonInvalidSpec, v1.ReasonInvalidValues, v1.ReasonReferenceNotFound, v1.ReasonPolicyViolated:
 		v.standing = stalled
 	}
 	if slices.ContainsFunc(problems, func(p inputs.Problem) bool { return p.Reason == v1.ReasonReferenceFailed }) {

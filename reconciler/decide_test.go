@@ -267,7 +267,7 @@ func TestRollbackDecides(t *testing.T) {
 func TestASetbackDelaysOnlyItsOwnGoal(t *testing.T) {
 	s, m := given(), &memo{}
 	first := decide(s.HelmRelease, s.observation)
-	m.setBack(first.mark.Goal, first.failure(errors.New("no such template")))
+	m.setBack(first, errors.New("no such template"))
 	s.setback = m.setback
 	if got := decide(s.HelmRelease, s.observation); got.action != none || !strings.Contains(got.message, "no such template") {
 		t.Errorf("before the pause is over: %+v", got)

@@ -6,31 +6,45 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
 	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/render"
 )
 
-// deploy installs or upgrades.
+// deploy installs or upgrades. What the policies judge is the very rendering that is then applied.
 func (p *pass) deploy(ctx context.Context, next step) {
-	spec, session := p.release.Spec, p.session
+	release, session, policies := p.release.DeepCopy(), p.session, p.gate.Set
+	spec := release.Spec
+	rendering := helm.Rendering{Pool: p.pool, Install: next.action == install, ReuseValuesOf: p.situation().reusedRevision(next), Job: render.Job{
+		Chart: next.chart.content, Values: p.seen.values.Map, Steps: postrender.Of(release),
+		WithCRDs: !spec.SkipCRDs && (next.action == install || spec.UpgradeCRDs),
+	}}
 	deployment := helm.Deployment{
-		Chart: next.chart.content, Values: p.seen.values.Map, Mark: next.mark, Install: next.action == install,
-		CreateNamespaces:    p.seen.missing,
-		MaxHistory:          p.release.GetMaxHistory(),
-		PostRender:          postrender.Of(p.release),
-		Tested:              p.release.GetTest().Enable,
-		Force:               spec.ForceUpgrade,
-		SkipCRDs:            spec.SkipCRDs,
-		UpgradeCRDs:         spec.UpgradeCRDs,
-		DisableHooks:        spec.DisableHooks,
-		IgnoreUnknownFields: spec.DisableOpenAPIValidation,
+		Mark: next.mark, CreateNamespaces: p.seen.missing, Tested: release.GetTest().Enable, MaxHistory: release.GetMaxHistory(),
+		Force: spec.ForceUpgrade, UpgradeCRDs: spec.UpgradeCRDs, DisableHooks: spec.DisableHooks, IgnoreUnknownFields: spec.DisableOpenAPIValidation,
 	}
-	if !p.release.GetResetValues() && next.action == upgrade {
-		base := p.seen.history.Current().Deployed()
-		if next.mark.Cause == v1.CauseDriftCorrection {
-			base = deployedOf(p.release, p.seen.history)
+	p.start(ctx, next, func(pace *helm.Pace) error {
+		rendering.Job.Slow = func() { pace.WaitFor("the chart to render") }
+		rendered, err := session.Render(rendering)
+		if err != nil {
+			return err
 		}
-		deployment.ReuseValuesOf = base.Revision
+		rendered.Subject.Release = release
+		if found := policies.Judge(context.WithoutCancel(ctx), rendered.Subject); len(found.With(v1.PolicyDeny)) > 0 {
+			return found
+		}
+		return session.Deploy(rendered, deployment, pace)
+	})
+}
+
+// reusedRevision returns the revision whose values an upgrade keeps, or 0.
+func (s situation) reusedRevision(next step) int {
+	switch {
+	case s.GetResetValues() || next.action != upgrade:
+		return 0
+	case next.mark.Cause == v1.CauseDriftCorrection:
+		return deployedOf(s.HelmRelease, s.history).Revision
+	default:
+		return s.history.Current().Deployed().Revision
 	}
-	p.start(ctx, next, func(pace *helm.Pace) error { return session.Deploy(deployment, pace) })
 }
 
 func (p *pass) rollBack(ctx context.Context, next step) {

@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/policy"
 )
 
 const (
@@ -59,6 +60,11 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			e.send(ctx, identity, corev1.EventTypeWarning, "Failed", fmt.Sprintf("revision %d failed: %s", entry.Revision, entry.Failure))
 		case ended && known != nil && entry.Status == helm.Deployed.String():
 			e.send(ctx, identity, corev1.EventTypeNormal, v1.ReasonSucceeded, fmt.Sprintf("revision %d is deployed", entry.Revision))
+		}
+	}
+	for _, violation := range after.Violations {
+		if violation.Action == v1.PolicyWarn && !slices.Contains(before.Violations, violation) {
+			e.repeat(ctx, corev1.EventTypeWarning, v1.ReasonPolicyViolated, policy.Violation{Violation: violation}.String())
 		}
 	}
 	var told []string

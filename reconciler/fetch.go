@@ -35,7 +35,7 @@ func (a sourceAnswer) failedWith(reason string) bool {
 
 // current is true of the newest answer that the source is known to have given.
 func (a sourceAnswer) current() bool {
-	return !a.doubtful && !a.failedWith(v1.ReasonProgressing) && !a.failedWith(v1.ReasonSourceUnreachable)
+	return !a.doubtful && !a.failedWith(v1.ReasonProgressing) && !a.failedWith(v1.ReasonSourceUnreachable) && !a.failedWith(v1.ReasonPolicyViolated)
 }
 
 // question is what a release asks of its source, and how far that has got.

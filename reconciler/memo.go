@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"errors"
 	"sync"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/policy"
 )
 
 // cacheLag is how long a cache is taken to be behind, rather than ahead, when it differs from what we just saw.
@@ -29,6 +31,7 @@ type memo struct {
 	question *question
 	// awaited and awaitedFile are the fetches, of the chart and of values, whose end wakes the release.
 	awaited, awaitedFile <-chan struct{}
+	audit                *audit
 	inspection           *inspection
 	// uninstalled is set once this process has begun to uninstall the release.
 	uninstalled bool
@@ -40,6 +43,9 @@ type setback struct {
 	goal     string
 	verdict  verdict
 	failures int
+	// policies is the version of those that it was tried under, and violations are what they denied.
+	policies   string
+	violations policy.Violations
 }
 
 func (m *memo) newer(cached *v1.HelmRelease) *v1.HelmRelease {
@@ -67,12 +73,18 @@ func (m *memo) history(cached helm.History) helm.History {
 	return cached
 }
 
-func (m *memo) setBack(goal string, failed verdict) {
-	failures := 1
-	if m.setback != nil && m.setback.goal == goal {
-		failures += m.setback.failures
+func (m *memo) setBack(failed step, err error) {
+	next := &setback{goal: failed.mark.Goal, verdict: failed.failure(err), failures: 1, policies: failed.policies}
+	if m.setback != nil && m.setback.goal == next.goal {
+		next.failures += m.setback.failures
 	}
-	m.setback = &setback{goal: goal, verdict: failed.until(time.Now().Add(backoff(failures))), failures: failures}
+	next.violations, _ = errors.AsType[policy.Violations](err)
+	pause := backoff(next.failures)
+	if next.verdict.standing == stalled {
+		// Only what lookup finds can make the next try differ.
+		pause = longestRetry
+	}
+	next.verdict.retryAt, m.setback = time.Now().Add(pause), next
 }
 
 // memos holds the memo of each HelmRelease.

@@ -48,6 +48,13 @@ func (r *releases) scrape(ctx context.Context, report func(*prometheus.Desc, flo
 			value = 1
 		}
 		report(metrics.ReleaseReady, value, release.Namespace, release.Name, reason, strconv.FormatBool(meta.IsStatusConditionTrue(conditions, v1.ConditionStalled)))
+		counts := map[v1.Violation]float64{}
+		for _, violation := range release.Status.Violations {
+			counts[v1.Violation{Policy: violation.Policy, Action: violation.Action}]++
+		}
+		for of, count := range counts {
+			report(metrics.Violations, count, release.Namespace, release.Name, of.Policy, string(of.Action))
+		}
 		if meta.IsStatusConditionTrue(conditions, v1.ConditionDrifted) {
 			report(metrics.ReleaseDrifted, 1, release.Namespace, release.Name)
 		}

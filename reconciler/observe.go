@@ -30,6 +30,8 @@ type observation struct {
 	source   sourceAnswer
 	// interval is how often the release is polled.
 	interval time.Duration
+	// policies is the version of those that select the release.
+	policies string
 	dependencyFacts
 	inspection *inspection
 
@@ -75,11 +77,19 @@ func (p *pass) observe(ctx context.Context) error {
 	if err := p.observeNamespaces(ctx); err != nil {
 		return err
 	}
-	switch {
-	case p.situation().doomed():
+	if p.situation().doomed() {
 		p.seen.values.Map = inputs.Inline(p.release)
 		return p.observeDependants(ctx)
-	case p.release.Spec.Suspend:
+	}
+	var err error
+	if p.gate.Set, err = p.policies.For(ctx, p.release); err != nil {
+		return err
+	}
+	if p.seen.policies = p.gate.Version(); p.release.Spec.Suspend {
+		if len(p.gate.Set) > 0 {
+			// This fetches nothing, and lets the gate see the source.
+			_, _ = p.inputs().Locate(ctx, p.release)
+		}
 		return nil
 	}
 	p.observeSource(ctx)
@@ -211,6 +221,7 @@ func (p *pass) readRecords(ctx context.Context) error {
 
 const (
 	kindNamespace = "Namespace"
+	kindPolicy    = "HelmReleasePolicy"
 	kindRelease   = "HelmRelease"
 )
 

@@ -102,7 +102,7 @@ func (m *memo) collect() {
 		m.setback = nil
 		return
 	}
-	m.setBack(op.step.mark.Goal, op.step.failure(op.err))
+	m.setBack(op.step, op.err)
 }
 
 func lastRevision(history helm.History) int {

@@ -18,7 +18,9 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/process"
+	"github.com/helmward/helmward/internal/render"
 )
 
 // releases reconciles HelmReleases.
@@ -28,6 +30,8 @@ type releases struct {
 	client     client.Client
 	references *references
 	helm       *helm.Engine
+	pool       *render.Pool
+	policies   *policy.Store
 	queue      *queue
 	memos      memos
 	operations *operations
@@ -40,6 +44,8 @@ type pass struct {
 	release *v1.HelmRelease
 	memo    *memo
 	seen    observation
+	// gate has the policies that select the release.
+	gate policy.Gate
 	// session is set once what was seen is confirmed.
 	session *helm.Session
 }
@@ -155,7 +161,7 @@ func (p *pass) schedule(ctx context.Context, next step) reconcile.Result {
 
 func (p *pass) inputs() *inputs.Resolver {
 	// What a new spec refers to may have been made a moment before it, and not be in the caches yet.
-	return p.references.resolver(p.release.Status.ObservedGeneration != p.release.Generation)
+	return p.references.resolver(p.release.Status.ObservedGeneration != p.release.Generation).Permitting(p.gate.Permit)
 }
 
 func (p *pass) target() helm.Target {

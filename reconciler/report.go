@@ -18,7 +18,8 @@ func (p *pass) report(ctx context.Context, next step) error {
 	if next.action == removeFinalizer || next.provisional && p.release.Status.ObservedGeneration == p.release.Generation {
 		return nil
 	}
-	if status := statusOf(p.release, p.seen, next); !equality.Semantic.DeepEqual(status, p.release.Status) {
+	status := statusOf(p.release, p.seen, next)
+	if status.Violations = p.violations(ctx, next); !equality.Semantic.DeepEqual(status, p.release.Status) {
 		// Events go first: the status is what says that they have been sent.
 		p.events().announce(ctx, p.release.Status, status)
 		before := p.release.Generation

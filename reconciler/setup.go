@@ -28,8 +28,8 @@ import (
 // These suffice if every release impersonates a service account. Otherwise Helm needs whatever the charts do.
 //
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleases,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=helmward.io,resources=chartsources,verbs=get;list;watch
-// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases/status;chartsources/status,verbs=patch
+// +kubebuilder:rbac:groups=helmward.io,resources=chartsources;helmreleasepolicies,verbs=get;list;watch
+// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases/status;chartsources/status;helmreleasepolicies/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=impersonate
@@ -62,7 +62,7 @@ func (o Options) Lease(scope process.Scope) string {
 
 // Setup adds the reconciler to a process.
 func Setup(ctx context.Context, p *process.Process, options Options) error {
-	engine, err := helm.NewEngine(p.GetConfig())
+	store, err := p.Policies(ctx, p.GetClient())
 	if err != nil {
 		return err
 	}
@@ -71,11 +71,11 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		contents: lru.New[inputs.Reference, client.Object](referencesBudget, nil),
 	}
 	r := &releases{
-		options: options, client: p.GetClient(), references: refs, helm: engine, queue: &queue{},
+		options: options, client: p.GetClient(), references: refs, helm: p.Helm, pool: p.Pool, policies: store, queue: &queue{},
 		scope: p.Scope(), operations: &operations{patience: options.ShutdownTimeout, running: map[*operation]struct{}{}},
 		memos: memos{all: map[types.NamespacedName]*memo{}},
 	}
-	sources := &chartSources{client: p.GetClient(), references: refs, queue: &queue{}, options: options}
+	sources := &chartSources{policies: store, client: p.GetClient(), references: refs, queue: &queue{}, options: options}
 	if err := addIndexes(ctx, p.GetFieldIndexer()); err != nil {
 		return err
 	}
@@ -95,8 +95,17 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		}
 		releasesController.Watches(metadataOf(kind), w.releasesOf(kind))
 	}
+	if store != nil {
+		releasesController.Watches(&v1.HelmReleasePolicy{}, handler.EnqueueRequestsFromMapFunc(w.everyRelease), specChanged)
+	}
+	// Only a process that sees every release can count those that violate a policy.
+	if p.Scope().Watches("") {
+		if err := builder.ControllerManagedBy(p).For(&v1.HelmReleasePolicy{}, specChanged).
+			Watches(&v1.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(violated)).Complete(&policies{client: p.GetClient(), store: store}); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
-		p.OnAPIChange(ctx, engine.APIsChanged),
 		p.Add(r.operations),
 		p.AddHealthzCheck("progress", func(*http.Request) error {
 			if !p.Leads() {

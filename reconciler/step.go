@@ -1,11 +1,13 @@
 package reconciler
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/policy"
 )
 
 // action is what a pass does.
@@ -43,6 +45,8 @@ type step struct {
 	specHash string
 	mark     helm.Mark
 	patience helm.Patience
+	// policies is the version of those that it is taken under.
+	policies string
 }
 
 // standing is how a release stands, which gives the Ready, Reconciling and Stalled conditions.
@@ -91,6 +95,17 @@ func do(a action, phase v1.Phase, format string, args ...any) step {
 
 // failure is the verdict on a step that has failed.
 func (s step) failure(err error) verdict {
+	if denied, ok := errors.AsType[policy.Violations](err); ok {
+		return say(stalled, v1.PhaseDeployFailed, v1.ReasonPolicyViolated, "%s %s is held back by %v", s.chart.name, s.chart.version, denied.With(v1.PolicyDeny))
+	}
+	failed := s.plainFailure(err)
+	if errors.Is(err, helm.ErrOverLimit) {
+		failed.standing = stalled
+	}
+	return failed
+}
+
+func (s step) plainFailure(err error) verdict {
 	switch s.action {
 	case install:
 		return say(retrying, v1.PhaseDeployFailed, v1.ReasonInstallFailed, "cannot install %s %s: %v", s.chart.name, s.chart.version, err)

@@ -32,11 +32,8 @@ func (p *pass) letGo(ctx context.Context) error {
 
 // relinquish gives up an uninstall, and says what that leaves.
 func (p *pass) relinquish(ctx context.Context) error {
-	// This only reads, and does so with our own rights, as those of the service account may be what is missing.
-	target := p.target()
-	target.User = ""
 	var remains []string
-	session, err := p.helm.Open(ctx, target, p.seen.history, p.seen.values.Map, nil)
+	session, err := p.ownSession(ctx)
 	if err == nil {
 		remains, err = session.Remains(p.release.Namespace)
 	}

@@ -24,6 +24,8 @@ const (
 	byRelease = "release"
 	// byNeed finds HelmReleases and ChartSources by anything whose change concerns them.
 	byNeed = "needs"
+	// everything is a need of every HelmRelease.
+	everything = "*"
 )
 
 func need(kind, namespace, name string) string {
@@ -48,12 +50,15 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		}),
 		indexer.IndexField(ctx, &v1.HelmRelease{}, byNeed, func(object client.Object) []string {
 			release := object.(*v1.HelmRelease)
-			needs := []string{recordsOf(release)}
+			needs := []string{everything, recordsOf(release)}
 			for _, name := range namespacesOf(release) {
 				needs = append(needs, need(kindNamespace, "", name))
 			}
 			for _, ref := range release.Spec.DependsOn {
 				needs = append(needs, need(kindRelease, ref.From(release.Namespace).Namespace, ref.Name))
+			}
+			for _, violation := range release.Status.Violations {
+				needs = append(needs, need(kindPolicy, "", violation.Policy))
 			}
 			for _, ref := range inputs.References(release) {
 				needs = append(needs, ref.String())
@@ -101,6 +106,11 @@ func (w watches) relatives(ctx context.Context, object client.Object) []reconcil
 		}
 	}
 	return requests
+}
+
+// everyRelease is for a change of a policy, which may select any.
+func (w watches) everyRelease(ctx context.Context, _ client.Object) []reconcile.Request {
+	return w.releases(ctx, everything)
 }
 
 func (w watches) releases(ctx context.Context, needed string) []reconcile.Request {

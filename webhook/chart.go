@@ -5,11 +5,9 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/source"
 )
 
@@ -22,50 +20,50 @@ const (
 	fetchPatience = 8 * time.Second
 )
 
-// checkChart returns the chart, if it can be had. A fault of a chart that is not changed is none of this request's.
-func (r *review) checkChart(ctx context.Context, release *v1.HelmRelease, changed bool) source.Resolved {
-	located, problem := r.Inputs.Locate(ctx, release)
-	var resolved source.Resolved
-	switch {
-	case problem != nil:
-	case changed:
-		resolved, problem = r.fetch(ctx, located)
-	default:
-		ctx, cancel := withShare(ctx, refreshPatience)
-		defer cancel()
-		resolved, problem = r.Inputs.Fetch(ctx, located, source.Freshness{MaxAge: maxAge, LastGood: true})
+// fetchChart waits little for a chart that the request leaves as it is.
+func (r *review) fetchChart(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, isNew bool) (source.Resolved, *inputs.Problem) {
+	chart, problem := resolver.Locate(ctx, release)
+	if problem != nil {
+		return source.Resolved{}, problem
 	}
-	switch {
-	case problem != nil && changed:
-		r.add(*problem)
-	case problem == nil && changed && resolved.Outage != nil:
-		r.warn("checked against the source's last good answer, as %s", resolved.Outage.Message)
+	patience := refreshPatience
+	if isNew {
+		patience = fetchPatience
 	}
-	return resolved
-}
-
-// values composes the values with files from the web that are as fresh as the request.
-func (r *review) values(ctx context.Context, release *v1.HelmRelease, chart source.Resolved) (inputs.Values, []inputs.Problem) {
-	ctx, cancel := withShare(ctx, fetchPatience)
-	defer cancel()
-	return r.Inputs.Values(ctx, release, inputs.Supplies{
-		Chart: chart.Chart, Files: chart.Files, Web: source.Freshness{MaxAge: maxAge, Since: r.Arrived, Patience: refreshPatience}, Insist: true,
-	})
-}
-
-func (r *review) fetch(ctx context.Context, chart inputs.Chart) (source.Resolved, *inputs.Problem) {
-	ctx, cancel := withShare(ctx, fetchPatience)
+	ctx, cancel := withShare(ctx, patience)
 	defer cancel()
 	age := min(cmp.Or(chart.Interval, maxAge), maxAge)
-	resolved, problem := r.Inputs.Fetch(ctx, chart, source.Freshness{MaxAge: age, Patience: refreshPatience})
+	resolved, problem := resolver.Fetch(ctx, chart, source.Freshness{MaxAge: age, Patience: patience / 4})
 	if problem != nil && problem.Reason == v1.ReasonProgressing {
-		resolved, problem = r.Inputs.Fetch(ctx, chart, source.Freshness{MaxAge: age, LastGood: true})
+		resolved, problem = resolver.Fetch(ctx, chart, source.Freshness{MaxAge: age, LastGood: true})
 	}
-	if problem != nil {
+	if problem != nil && isNew {
 		// The version may have been published, or the source mended, a moment ago.
-		return r.Inputs.Fetch(ctx, chart, source.Freshness{MaxAge: maxAge, Since: r.Arrived})
+		return resolver.Fetch(ctx, chart, source.Freshness{MaxAge: maxAge, Since: r.Arrived})
 	}
-	return resolved, nil
+	return resolved, problem
+}
+
+// movedOn asks the source again, and tells whether it has another chart now.
+func (r *review) movedOn(ctx context.Context, release *v1.HelmRelease, had source.Resolved) bool {
+	resolver := r.Inputs.Permitting((&policy.Gate{Set: r.policies}).Permit)
+	chart, problem := resolver.Locate(ctx, release)
+	if problem != nil {
+		return false
+	}
+	ctx, cancel := withShare(ctx, refreshPatience)
+	defer cancel()
+	newest, problem := resolver.Fetch(ctx, chart, source.Freshness{MaxAge: maxAge, Since: r.Arrived})
+	return problem == nil && (newest.Chart.Digest != had.Chart.Digest || newest.Revision != had.Revision)
+}
+
+// composeValues takes files from the web that are as fresh as the request.
+func (r *review) composeValues(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, chart source.Resolved) (inputs.Values, []inputs.Problem) {
+	ctx, cancel := withShare(ctx, fetchPatience)
+	defer cancel()
+	return resolver.Values(ctx, release, inputs.Supplies{
+		Chart: chart.Chart, Files: chart.Files, Web: source.Freshness{MaxAge: maxAge, Since: r.Arrived, Patience: refreshPatience}, Insist: true,
+	})
 }
 
 // withShare bounds one part of a review, and leaves as long for the rest.
@@ -74,26 +72,4 @@ func withShare(ctx context.Context, most time.Duration) (context.Context, contex
 		most = min(most, time.Until(deadline)/2)
 	}
 	return context.WithTimeout(ctx, most)
-}
-
-// ValidateSource warns of a ChartSource that does not work. It is admitted, as it reports on itself, and as each
-// release that uses it is checked.
-func (a *Admission) ValidateSource(ctx context.Context, request Request, shared, old *v1.ChartSource) Findings {
-	var findings Findings
-	if shared.DeletionTimestamp != nil || old != nil && equality.Semantic.DeepEqual(shared.Spec, old.Spec) {
-		return findings
-	}
-	findings.Errors = metavalidation.ValidateLabelSelector(shared.Spec.AllowedNamespaces, metavalidation.LabelSelectorValidationOptions{}, specPath.Child("allowedNamespaces"))
-	origin, problem := a.Inputs.SourceOrigin(ctx, shared)
-	if problem == nil {
-		ctx, cancel := withShare(ctx, refreshPatience)
-		defer cancel()
-		if _, _, err := a.Inputs.Sources.Probe(ctx, origin.Location, source.Freshness{MaxAge: maxAge, Since: request.Arrived}); err != nil {
-			problem = origin.Blame(err)
-		}
-	}
-	if problem != nil && problem.Reason != v1.ReasonProgressing {
-		findings.warn("%v", problem.Field)
-	}
-	return findings
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/helmward/helmward/internal/process"
 )
 
-// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases;chartsources,verbs=get;list;watch
+// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases;chartsources;helmreleasepolicies,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
 
@@ -46,7 +46,12 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
+	policies, err := p.Policies(ctx, p.Live())
+	if err != nil {
+		return err
+	}
 	rules := &Admission{
+		APIs: p.Helm, Pool: p.Pool, Policies: policies, Access: reviewAccess(p.Live()),
 		Inputs: &p.Inputs, AdmitUnreachable: options.AdmitUnreachable, GitOpsFieldManagers: options.GitOpsFieldManagers,
 		Owners: clusterOwners{cached: p.GetCache(), live: p.GetAPIReader(), recent: lru.New[string, client.ObjectKey](recentClaims, nil)},
 	}

@@ -1,6 +1,6 @@
 // Package webhook defaults and validates Helmward's resources at admission.
 //
-// validate.go answers "why was this refused?". The handlers here only decode and encode.
+// validate.go is where to start on "why was this refused?". The handlers here only decode and encode.
 package webhook
 
 import (
@@ -18,6 +18,8 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/metrics"
+	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/render"
 )
 
 // The API server calls no webhook for an object that is being deleted or whose spec is unchanged, so neither a
@@ -28,11 +30,17 @@ import (
 // +kubebuilder:webhook:name=default.helmreleases.helmward.io,path=/mutate-helmrelease,mutating=true,groups=helmward.io,versions=v1,resources=helmreleases,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,reinvocationPolicy=IfNeeded,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && has(object.spec) && object.spec != oldObject.spec)"}]}`
 // +kubebuilder:webhook:name=validate.helmreleases.helmward.io,path=/validate-helmrelease,mutating=false,groups=helmward.io,versions=v1,resources=helmreleases,verbs=create;update,failurePolicy=fail,sideEffects=NoneOnDryRun,timeoutSeconds=30,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
 // +kubebuilder:webhook:name=validate.chartsources.helmward.io,path=/validate-chartsource,mutating=false,groups=helmward.io,versions=v1,resources=chartsources,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
+// +kubebuilder:webhook:name=validate.helmreleasepolicies.helmward.io,path=/validate-helmreleasepolicy,mutating=false,groups=helmward.io,versions=v1,resources=helmreleasepolicies,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
 
 // Admission holds the rules' settings, and what they look things up in.
 type Admission struct {
-	Inputs *inputs.Resolver
-	Owners Owners
+	Inputs   *inputs.Resolver
+	Owners   Owners
+	APIs     APIs
+	Pool     *render.Pool
+	Policies *policy.Store
+	// Access is nil where there are no users.
+	Access Access
 	// AdmitUnreachable admits, with a warning, a release whose source does not answer.
 	AdmitUnreachable bool
 	// GitOpsFieldManagers dry-run a whole batch before they apply any of it.
@@ -43,9 +51,10 @@ type Admission struct {
 func (a *Admission) Handler() http.Handler {
 	routes := http.NewServeMux()
 	for path, handle := range map[string]admission.HandlerFunc{
-		"/mutate-helmrelease":   a.mutate,
-		"/validate-helmrelease": validator(a.Validate),
-		"/validate-chartsource": validator(a.ValidateSource),
+		"/mutate-helmrelease":         a.mutate,
+		"/validate-helmrelease":       validator(a.Validate),
+		"/validate-chartsource":       validator(a.ValidateSource),
+		"/validate-helmreleasepolicy": validator(a.ValidatePolicy),
 	} {
 		routes.Handle("POST "+path, withDeadline(&admission.Webhook{Handler: counted(path[1:], handle)}))
 	}
@@ -90,7 +99,7 @@ func (a *Admission) mutate(ctx context.Context, request admission.Request) admis
 		return admission.Allowed("")
 	}
 	patch := Defaults(release, old)
-	return admission.Patched("", append(patch, a.stamp(ctx, release, old)...)...)
+	return admission.Patched("", append(patch, a.stamp(ctx, requestOf(request), release, old)...)...)
 }
 
 func validator[T any](validate func(ctx context.Context, request Request, object, old *T) Findings) admission.HandlerFunc {
@@ -99,13 +108,15 @@ func validator[T any](validate func(ctx context.Context, request Request, object
 		if err != nil {
 			return admission.Errored(http.StatusBadRequest, err)
 		}
-		// The options of create, update and patch all have this field.
-		var options metav1.CreateOptions
-		_ = json.Unmarshal(request.Options.Raw, &options)
-		return respond(request, validate(ctx, Request{
-			Arrived: time.Now(), DryRun: request.DryRun != nil && *request.DryRun, FieldManager: options.FieldManager,
-		}, object, old))
+		return respond(request, validate(ctx, requestOf(request), object, old))
 	}
+}
+
+func requestOf(request admission.Request) Request {
+	// The options of create, update and patch all have this field.
+	var options metav1.CreateOptions
+	_ = json.Unmarshal(request.Options.Raw, &options)
+	return Request{Arrived: time.Now(), DryRun: request.DryRun != nil && *request.DryRun, FieldManager: options.FieldManager, User: request.UserInfo}
 }
 
 func decode[T any](request admission.Request) (object, old *T, err error) {

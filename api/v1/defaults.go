@@ -72,6 +72,16 @@ func (r *HelmRelease) GetMaxHistory() int {
 	return int(*r.Spec.MaxHistory)
 }
 
+// WithDefaults returns a copy with the defaults that admission writes out.
+func (r *HelmRelease) WithDefaults() *HelmRelease {
+	full := r.DeepCopy()
+	spec := &full.Spec
+	spec.ReleaseName, spec.TargetNamespace, spec.StorageNamespace = r.GetReleaseName(), r.GetTargetNamespace(), r.GetStorageNamespace()
+	spec.Timeout = cmp.Or(spec.Timeout, new(intstr.FromInt32(DefaultTimeoutSeconds)))
+	spec.MaxHistory, spec.Wait = cmp.Or(spec.MaxHistory, new(int32(DefaultMaxHistory))), new(r.GetWait())
+	return full
+}
+
 // GetRollback returns the rollback settings, which are all off if there are none.
 func (r *HelmRelease) GetRollback() Rollback {
 	return ptr.Deref(r.Spec.Rollback, Rollback{})

@@ -49,6 +49,11 @@ type HelmReleaseStatus struct {
 	// +optional
 	History []Revision `json:"history,omitempty"`
 
+	// The first 20 rules of policies that what is deployed, or a change that is held back, violates.
+	// +listType=atomic
+	// +optional
+	Violations []Violation `json:"violations,omitempty"`
+
 	// Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released, Tested, RolledBack and Drifted.
 	// +listType=map
 	// +listMapKey=type
@@ -171,6 +176,7 @@ const (
 	ReasonTestFailed         = "TestFailed"
 	ReasonRolledBack         = "RolledBack"
 	ReasonRollbackFailed     = "RollbackFailed"
+	ReasonPolicyViolated     = "PolicyViolated"
 	ReasonInstallFailed      = "InstallFailed"
 	ReasonUpgradeFailed      = "UpgradeFailed"
 	ReasonUninstallFailed    = "UninstallFailed"

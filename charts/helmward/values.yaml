@@ -3,13 +3,14 @@ image:
   repository: helmward
   # Empty is the chart's appVersion.
   tag: ""
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 # Install and update the CRDs. They are never removed.
 crds: true
 
-# Serve only these namespaces, with namespaced roles. Empty is the whole cluster.
+# Serve only these namespaces, which must exist, with namespaced roles. Empty is the whole cluster.
 allowNamespaces: []
 
 logFormat: json
@@ -33,10 +34,10 @@ webhook:
   # refuse or warn, for a release whose source has never answered.
   onUnreachable: refuse
   extraArgs: []
-  # GOMEMLIMIT follows the memory limit.
+  # Half of the memory limit is GOMEMLIMIT. The other half covers three charts that render at their cap.
   resources:
     requests: {cpu: 50m, memory: 128Mi}
-    limits: {memory: 1Gi}
+    limits: {memory: 3Gi}
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
@@ -56,7 +57,7 @@ reconciler:
   extraArgs: []
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 2Gi}
+    limits: {memory: 3Gi}
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []

@@ -13,9 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmward/helmward/internal/crdcheck"
+	"github.com/helmward/helmward/internal/render"
 )
 
 func main() {
+	render.ServeIfChild()
 	// Helm prints values through package log.
 	log.SetOutput(io.Discard)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ func reconcilerCommand() *cobra.Command {
 		s           server
 		options     reconciler.Options
 		leaderElect bool
+		lease       string
 	)
 	command := &cobra.Command{
 		Use:   "reconciler",
@@ -22,7 +24,7 @@ func reconcilerCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if s.Trim, s.StopTimeout = reconciler.Trim, options.ShutdownTimeout; leaderElect {
-				s.Lease = options.Lease(s.Scope)
+				s.Lease = cmp.Or(lease, options.Lease(s.Scope))
 			}
 			return s.run(command.Context(), func(ctx context.Context, p *process.Process) error { return reconciler.Setup(ctx, p, options) })
 		},
@@ -37,6 +39,7 @@ func reconcilerCommand() *cobra.Command {
 		"shard-selector", "", "reconcile only the HelmReleases and ChartSources with these labels, under a lease of their own")
 	durationFlag(flags, &options.ShutdownTimeout, "shutdown-timeout", "25s", "how long hooks that are running may hold up a stop")
 	flags.BoolVar(&leaderElect, "leader-elect", true, "work only while holding a lease; turn off only where one reconciler runs")
+	flags.StringVar(&lease, "leader-election-id", "", "name of the lease; without it, one that follows the shard and the allowed namespaces")
 	flags.StringVar(&s.LeaseNamespace, "leader-election-namespace", "", "namespace of the lease; without it, the pod's own")
 	return command
 }

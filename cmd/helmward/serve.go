@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
@@ -16,6 +19,7 @@ import (
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/metrics"
 	"github.com/helmward/helmward/internal/process"
+	"github.com/helmward/helmward/internal/render"
 	"github.com/helmward/helmward/internal/source"
 )
 
@@ -34,10 +38,24 @@ func (s *server) addFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar((*[]string)(&s.Scope), "allow-namespace", nil, "watch only these namespaces, for which namespaced roles are enough")
 	choiceFlag(flags, &s.logFormat, "log-format", "format of the log", "text", "json")
 	choiceFlag(flags, &s.logLevel, "log-level", "least level that is logged", "info", "debug", "error")
-	addInputFlags(flags, &s.Sources, &s.Limits)
+	addInputFlags(flags, &s.Sources, &s.Limits, &s.Render)
 }
 
-func addInputFlags(flags *pflag.FlagSet, sources *source.Options, limits *inputs.Limits) {
+func addInputFlags(flags *pflag.FlagSet, sources *source.Options, limits *inputs.Limits, caps *render.Options) {
+	durationFlag(flags, &caps.Timeout, "render-timeout", "10s", "longest that a chart may take to render")
+	sizeFlag(flags, &caps.Memory, "render-memory", "512Mi", "most memory that a chart may take to render")
+	countFlag(flags, &caps.Workers, "render-workers", "3", "most charts that render at a time, each in a process of its own")
+	addFlag(flags, &checked[[]netip.Prefix]{target: &sources.DenyCIDRs, kind: "cidrs", parse: func(text string) ([]netip.Prefix, error) {
+		ranges := sources.DenyCIDRs
+		for one := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
+			parsed, err := netip.ParsePrefix(one)
+			if err != nil {
+				return nil, errors.New("must be ranges such as 10.0.0.0/8,fd00::/8")
+			}
+			ranges = append(ranges, parsed)
+		}
+		return ranges, nil
+	}}, "deny-cidrs", "", "address ranges that are never a source, besides link-local ones")
 	flags.StringVar(&sources.CacheDir, "cache-dir", "", "folder that keeps indexes and charts across restarts; without it, a temporary one")
 	sizeFlag(flags, &sources.DiskBudget, "cache-disk-size", "1Gi", "most that the cache folder holds")
 	sizeFlag(flags, &sources.MemoryBudget, "cache-memory-size", "128Mi", "most memory that parsed indexes and loaded charts hold")

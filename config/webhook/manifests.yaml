@@ -67,6 +67,31 @@ webhooks:
     service:
       name: helmward-webhook
       namespace: helmward-system
+      path: /validate-helmreleasepolicy
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || (!has(oldObject.metadata.deletionTimestamp) &&
+      object.spec != oldObject.spec)
+    name: spec-changes
+  name: validate.helmreleasepolicies.helmward.io
+  rules:
+  - apiGroups:
+    - helmward.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - helmreleasepolicies
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: helmward-webhook
+      namespace: helmward-system
       path: /validate-helmrelease
   failurePolicy: Fail
   matchConditions:

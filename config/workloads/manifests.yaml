@@ -94,7 +94,7 @@ spec:
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             - name: GOMEMLIMIT
-              value: "536870912"
+              value: "1610612736"
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}
@@ -115,7 +115,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
             limits:
-              memory: 1Gi
+              memory: 3Gi
             requests:
               cpu: 50m
               memory: 128Mi
@@ -189,11 +189,12 @@ spec:
             - --cache-dir=/cache
             - --cache-disk-size=1024Mi
             - "--workers=4"
+            - "--leader-election-id=helmward"
           env:
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             - name: GOMEMLIMIT
-              value: "1073741824"
+              value: "1610612736"
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}
@@ -213,7 +214,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
             limits:
-              memory: 2Gi
+              memory: 3Gi
             requests:
               cpu: 100m
               memory: 256Mi

@@ -82,7 +82,7 @@ func (k *Keeper) order(ctx context.Context, configurations *configurations) erro
 	if !asked {
 		unready = append(unready, configurations.write(ctx, k.client))
 	}
-	if errors.Join(unready...) == nil && configurations.have(nil) {
+	if errors.Join(unready...) == nil && len(configurations.present()) == 0 {
 		return errors.New("cert-manager has put no CA in the webhook configurations; is its cainjector running?")
 	}
 	return errors.Join(unready...)

@@ -3,7 +3,9 @@ package certs
 import (
 	"bytes"
 	"context"
+	"encoding/pem"
 	"fmt"
+	"math"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -42,19 +44,44 @@ func (c *configurations) bundles() []*[]byte {
 	return all
 }
 
-func (c *configurations) have(bundle []byte) bool {
-	return !slices.ContainsFunc(c.bundles(), func(has *[]byte) bool { return !bytes.Equal(*has, bundle) })
+// trust tells whether every webhook trusts all CAs of a bundle.
+func (c *configurations) trust(bundle []byte) bool {
+	return !slices.ContainsFunc(c.bundles(), func(has *[]byte) bool { return len(besides(bundle, *has)) > 0 })
 }
 
-// inject leaves the configurations alone if there is no bundle.
-func (c *configurations) inject(ctx context.Context, writer client.Writer, bundle []byte) error {
-	if len(bundle) == 0 || c.have(bundle) {
+// present returns the bundle of the first webhook.
+func (c *configurations) present() []byte {
+	for _, has := range c.bundles() {
+		return *has
+	}
+	return nil
+}
+
+// inject adds a bundle. Unless alone, it keeps some other CAs, which replicas with other settings may still need.
+func (c *configurations) inject(ctx context.Context, writer client.Writer, bundle []byte, alone bool) error {
+	const kept = 4
+	others := besides(c.present(), bundle)
+	if c.trust(bundle) && (!alone || len(others) == 0) {
 		return nil
+	}
+	if !alone {
+		bundle = slices.Concat(bundle, []byte("\n"), newest(others, kept))
 	}
 	for _, has := range c.bundles() {
 		*has = bundle
 	}
 	return c.write(ctx, writer)
+}
+
+// besides returns the certificates of one bundle that another lacks.
+func besides(bundle, other []byte) []byte {
+	known, rest := newest(other, math.MaxInt), []byte(nil)
+	for block, more := pem.Decode(bundle); block != nil; block, more = pem.Decode(more) {
+		if encoded := pem.EncodeToMemory(block); !bytes.Contains(known, encoded) {
+			rest = append(rest, encoded...)
+		}
+	}
+	return rest
 }
 
 func (c *configurations) write(ctx context.Context, writer client.Writer) error {

@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -33,6 +34,10 @@ const (
 	// recheck catches what no watch tells of, such as a Certificate that fails to renew.
 	recheck = 5 * time.Minute
 
+	// strangersStay is how long CAs that are not in the Secret stay trusted. It outlasts a rolling update.
+	strangersStay = 10 * time.Minute
+
+	managedBy  = "app.kubernetes.io/managed-by"
 	fieldOwner = client.FieldOwner("helmward-webhook")
 )
 
@@ -124,14 +129,39 @@ func (k *Keeper) sync(ctx context.Context) (time.Duration, error) {
 	case CertManager:
 		return recheck, errors.Join(k.order(ctx, configurations), k.serveStored(ctx))
 	case Supplied:
-		secret, err := k.read(ctx)
-		if err != nil {
-			return 0, err
-		}
-		return recheck, errors.Join(configurations.inject(ctx, k.client, secret.Data[keyBundle]), k.serve(ctx, secret))
+		return recheck, k.take(ctx, configurations)
 	default:
 		return k.rotate(ctx, configurations)
 	}
+}
+
+// take changes nothing for a Secret that would not work.
+func (k *Keeper) take(ctx context.Context, configurations *configurations) error {
+	secret, err := k.read(ctx)
+	if err != nil {
+		return err
+	}
+	bundle := secret.Data[keyBundle]
+	if len(bundle) == 0 {
+		bundle = configurations.present()
+	}
+	if _, err := verify(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey], bundle, k.Host, time.Now()); err != nil {
+		return fmt.Errorf("the certificate in Secret %s does not do: %w; it needs tls.crt, tls.key, and their CA in ca.crt", k.Secret, err)
+	}
+	return errors.Join(k.trust(ctx, configurations, bundle), k.serve(ctx, secret))
+}
+
+// trust puts a bundle in the configurations, and in time takes all else out.
+func (k *Keeper) trust(ctx context.Context, configurations *configurations, bundle []byte) error {
+	settled := bytes.Equal(bundle, k.trusted) && configurations.trust(bundle)
+	alone := settled && time.Since(k.trustedSince) > strangersStay
+	if err := configurations.inject(ctx, k.client, bundle, alone); err != nil {
+		return err
+	}
+	if !settled || alone {
+		k.trusted, k.trustedSince = bundle, time.Now()
+	}
+	return nil
 }
 
 func (k *Keeper) rotate(ctx context.Context, configurations *configurations) (time.Duration, error) {
@@ -142,11 +172,11 @@ func (k *Keeper) rotate(ctx context.Context, configurations *configurations) (ti
 	} else if err != nil {
 		return 0, err
 	}
-	if bundle := secret.Data[keyBundle]; !bytes.Equal(bundle, k.trusted) || !configurations.have(bundle) {
-		if err := configurations.inject(ctx, k.client, bundle); err != nil {
-			return 0, err
-		}
-		k.trusted, k.trustedSince = bundle, time.Now()
+	if len(secret.Data) > 0 && secret.Labels[managedBy] != "helmward" {
+		return 0, fmt.Errorf("the Secret %s is someone else's; name another, or delete it", k.Secret)
+	}
+	if err := k.trust(ctx, configurations, secret.Data[keyBundle]); err != nil {
+		return 0, err
 	}
 	data, pause, err := rotation{host: k.Host, lifetime: k.Lifetime}.advance(secret.Data, time.Now(), time.Since(k.trustedSince))
 	switch {
@@ -155,6 +185,7 @@ func (k *Keeper) rotate(ctx context.Context, configurations *configurations) (ti
 	case maps.EqualFunc(data, secret.Data, bytes.Equal):
 		return pause, k.serve(ctx, secret)
 	}
+	metav1.SetMetaDataLabel(&secret.ObjectMeta, managedBy, "helmward")
 	secret.Data, secret.OwnerReferences = data, configurations.asOwner()
 	return 0, k.client.Update(ctx, secret)
 }

@@ -67,16 +67,22 @@ func (r rotation) advance(data map[string][]byte, now time.Time, trustedFor time
 
 // usable returns a certificate that a client with the Secret's bundle would accept, or nil.
 func (r rotation) usable(certificate, key []byte, data map[string][]byte, now time.Time) *x509.Certificate {
+	leaf, _ := verify(certificate, key, data[keyBundle], r.host, now)
+	return leaf
+}
+
+func verify(certificate, key, bundle []byte, host string, now time.Time) (*x509.Certificate, error) {
 	pair, err := tls.X509KeyPair(certificate, key)
 	if err != nil {
-		return nil
+		return nil, errors.New("it is not a PEM certificate with its key")
 	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(data[keyBundle])
-	if _, err := pair.Leaf.Verify(x509.VerifyOptions{DNSName: r.host, Roots: roots, CurrentTime: now}); err != nil {
-		return nil
+	options := x509.VerifyOptions{DNSName: host, Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool(), CurrentTime: now}
+	options.Roots.AppendCertsFromPEM(bundle)
+	options.Intermediates.AppendCertsFromPEM(certificate)
+	if _, err := pair.Leaf.Verify(options); err != nil {
+		return nil, err
 	}
-	return pair.Leaf
+	return pair.Leaf, nil
 }
 
 func newest(bundle []byte, count int) []byte {

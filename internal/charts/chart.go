@@ -27,6 +27,9 @@ type Chart struct {
 
 // New takes ownership of a freshly loaded chart.
 func New(loaded *chart.Chart) (*Chart, error) {
+	if instances(loaded) > maxInstances {
+		return nil, fmt.Errorf("its aliases make more than %d subcharts", maxInstances)
+	}
 	digest, err := fingerprint.Chart(loaded)
 	if err != nil {
 		return nil, err
@@ -126,4 +129,21 @@ func (c *Chart) Missing() (missing []string) {
 		}
 	}
 	return missing
+}
+
+// maxInstances bounds what a few nested aliases can multiply to.
+const maxInstances = 10000
+
+func instances(loaded *chart.Chart) int {
+	total := 1
+	for _, subchart := range loaded.Dependencies() {
+		uses := 0
+		for _, dependency := range loaded.Metadata.Dependencies {
+			if dependency != nil && dependency.Name == subchart.Name() {
+				uses++
+			}
+		}
+		total = min(total+max(uses, 1)*instances(subchart), maxInstances+1)
+	}
+	return total
 }

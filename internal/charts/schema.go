@@ -2,13 +2,13 @@ package charts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 )
@@ -22,29 +22,36 @@ func (c *Chart) Resolve(values map[string]any) (*chart.Chart, error) {
 	return copied, nil
 }
 
-// CheckSchema checks values against the schemas of a resolved chart and of its subcharts. It stands in for Helm's
-// check, which loads any file or URL that a schema names.
-func CheckSchema(resolved *chart.Chart, values map[string]any) error {
-	merged, err := chartutil.CoalesceValues(resolved, values)
-	if err != nil {
-		return err
-	}
-	return checkSchemas(resolved, merged)
+// CheckSchemas checks merged values against the schemas of a resolved chart and of its subcharts. It stands in for
+// Helm's check, which loads any file or URL that a schema names.
+func CheckSchemas(resolved *chart.Chart, merged map[string]any) []Finding {
+	all := checkSchemas(resolved, "", merged)
+	// The validator finds them in the random order of a map.
+	slices.SortFunc(all, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Chart, b.Chart))
+	})
+	return all
 }
 
-func checkSchemas(c *chart.Chart, values map[string]any) error {
-	var failures []error
+func checkSchemas(c *chart.Chart, path string, values map[string]any) []Finding {
+	var all []Finding
 	if c.Schema != nil {
-		if err := validate(c.Schema, values); err != nil {
-			failures = append(failures, fmt.Errorf("values.schema.json of %s: %w", c.Name(), err))
+		err := validate(c.Schema, values)
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+			all = findings(failure, path, values)
+		} else if err != nil {
+			all = []Finding{{Path: path, Message: "the schema cannot be used: " + strings.Join(strings.Fields(err.Error()), " ")}}
+		}
+		for i := range all {
+			all[i].Chart = c.Name()
 		}
 	}
 	for _, subchart := range c.Dependencies() {
 		if own, ok := values[subchart.Name()].(map[string]any); ok {
-			failures = append(failures, checkSchemas(subchart, own))
+			all = append(all, checkSchemas(subchart, join(path, subchart.Name()), own)...)
 		}
 	}
-	return errors.Join(failures...)
+	return all
 }
 
 func validate(schema []byte, values map[string]any) error {
@@ -63,27 +70,7 @@ func validate(schema []byte, values map[string]any) error {
 	if err != nil {
 		return err
 	}
-	if err := compiled.Validate(values); err != nil {
-		if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-			sortFindings(failure)
-		}
-		_, findings, _ := strings.Cut(err.Error(), "\n")
-		return errors.New(strings.Join(strings.Fields(findings), " "))
-	}
-	return nil
-}
-
-// sortFindings makes the message the same each time. The validator finds them in the random order of a map.
-func sortFindings(failure *jsonschema.ValidationError) {
-	if extra, ok := failure.ErrorKind.(*kind.AdditionalProperties); ok {
-		slices.Sort(extra.Properties)
-	}
-	texts := make(map[*jsonschema.ValidationError]string, len(failure.Causes))
-	for _, cause := range failure.Causes {
-		sortFindings(cause)
-		texts[cause] = fmt.Sprint(cause.InstanceLocation, cause.SchemaURL, cause.ErrorKind)
-	}
-	slices.SortFunc(failure.Causes, func(a, b *jsonschema.ValidationError) int { return strings.Compare(texts[a], texts[b]) })
+	return compiled.Validate(values)
 }
 
 // dropOutsideReferences makes a `$ref` to another document accept anything, so that a chart that points at the

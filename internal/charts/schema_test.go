@@ -2,12 +2,15 @@ package charts_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/test/testchart"
@@ -23,7 +26,15 @@ func check(t *testing.T, files testchart.Chart, given string) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return charts.CheckSchema(resolved, values)
+	merged, err := chartutil.CoalesceValues(resolved, values)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var failures []error
+	for _, found := range charts.CheckSchemas(resolved, merged) {
+		failures = append(failures, fmt.Errorf("values.schema.json of %s at %s: %s, missing: %t", found.Chart, found.Path, found.Message, found.Missing))
+	}
+	return errors.Join(failures...)
 }
 
 func withSchema(schema string) testchart.Chart {
@@ -41,9 +52,9 @@ func TestCheckSchema(t *testing.T) {
 		"no schema takes anything":              {umbrella(), `{"port": "x"}`, ""},
 		"the chart's defaults count":            {web, `{}`, ""},
 		"a whole float is an integer":           {web, `{"port": 80.0}`, ""},
-		"a reference within the schema applies": {web, `{"port": "x"}`, "values.schema.json of web: - at '/port': got string, want integer"},
-		"null removes a default":                {web, `{"message": null}`, "missing property 'message'"},
-		"a subchart is checked under its alias": {demanding, `{}`, "values.schema.json of store"},
+		"a reference within the schema applies": {web, `{"port": "x"}`, "values.schema.json of web at port: got string, want integer"},
+		"null removes a default":                {web, `{"message": null}`, "at message: , missing: true"},
+		"a subchart is checked under its alias": {demanding, `{}`, "of store at store.size"},
 		"against its own values":                {demanding, `{"store": {"size": 1}}`, ""},
 		"unless it is switched off":             {demanding, `{"store": {"enabled": false}}`, ""},
 		"a schema that is not JSON":             {withSchema("{"), `{}`, "values.schema.json of web"},
@@ -81,7 +92,7 @@ func TestSchemaLoadsNoFileAndNoURL(t *testing.T) {
 	for kind, target := range map[string]string{"URL": server.URL + "/outside.json", "file": "file://" + path, "path": path} {
 		for name, c := range map[string]struct{ schema, want string }{
 			"a reference accepts anything":       {`{"allOf": [{"$ref": %q}]}`, ""},
-			"the rest of the schema still holds": {`{"$ref": %q, "required": ["port"]}`, "missing property 'port'"},
+			"the rest of the schema still holds": {`{"$ref": %q, "required": ["port"]}`, "at port: , missing: true"},
 			"a dynamic reference is refused":     {`{"$dynamicRef": %q}`, "failing loading"},
 			"a metaschema is refused":            {`{"$schema": %q, "properties": {}}`, "failing loading"},
 		} {

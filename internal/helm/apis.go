@@ -70,6 +70,21 @@ func (a *apis) since(earliest time.Time) (*served, error) {
 	return read, nil
 }
 
+// mapping looks again for a kind that is not found, unless its reading is no older than since.
+func (a *apis) mapping(gvk schema.GroupVersionKind, since time.Time) (*meta.RESTMapping, error) {
+	known, err := a.current()
+	if err != nil {
+		return nil, err
+	}
+	if mapping, err := known.mapper.RESTMapping(gvk.GroupKind(), gvk.Version); err == nil {
+		return mapping, nil
+	}
+	if known, err = a.since(since); err != nil {
+		return nil, err
+	}
+	return known.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+}
+
 func discover(client discovery.CachedDiscoveryInterface) (*served, error) {
 	s := &served{at: time.Now(), silent: map[string]bool{}}
 	version, err := client.ServerVersion()

@@ -110,6 +110,10 @@ func (c *cluster) build(text string, isNew bool) (kube.ResourceList, error) {
 		}
 		c.parsed[text] = objects
 	}
+	return c.infos(objects, isNew)
+}
+
+func (c *cluster) infos(objects []*unstructured.Unstructured, isNew bool) (kube.ResourceList, error) {
 	var list kube.ResourceList
 	for _, object := range objects {
 		mapping, err := c.mapping(object.GroupVersionKind(), isNew)
@@ -132,19 +136,13 @@ func (c *cluster) build(text string, isNew bool) (kube.ResourceList, error) {
 }
 
 func (c *cluster) mapping(gvk schema.GroupVersionKind, isNew bool) (*meta.RESTMapping, error) {
-	apis, err := c.engine.apis.current()
+	mapping, err := c.engine.apis.mapping(gvk, c.opened)
+	if isNew || !meta.IsNoMatchError(err) {
+		return mapping, err
+	}
+	apis, err := c.engine.apis.since(c.opened)
 	if err != nil {
 		return nil, err
-	}
-	mapping, err := apis.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
-	if err == nil {
-		return mapping, nil
-	}
-	if apis, err = c.engine.apis.since(c.opened); err != nil {
-		return nil, err
-	}
-	if isNew {
-		return apis.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 	}
 	return apis.successor(gvk)
 }

@@ -7,8 +7,6 @@ import (
 
 	"helm.sh/helm/v3/pkg/release"
 	helmdriver "helm.sh/helm/v3/pkg/storage/driver"
-
-	"github.com/helmward/helmward/internal/postrender"
 )
 
 // driver is Helm's storage for one action. It shows Helm only the revisions that matter, which are read already, and
@@ -20,8 +18,8 @@ type driver struct {
 	// mark and outcome go on the revision that the action creates.
 	mark    Mark
 	outcome Outcome
-	// steps are applied to its hooks, which Helm keeps from a post-renderer.
-	steps postrender.Steps
+	// fill, unless nil, completes that revision.
+	fill func(*release.Release)
 	// current is the revision that the action works on.
 	current *Stored
 }
@@ -63,11 +61,8 @@ func (d *driver) Query(labels map[string]string) ([]*release.Release, error) {
 }
 
 func (d *driver) Create(_ string, created *release.Release) error {
-	for _, hook := range created.Hooks {
-		var err error
-		if hook.Manifest, err = d.steps.Hook(hook.Manifest); err != nil {
-			return err
-		}
+	if d.fill != nil {
+		d.fill(created)
 	}
 	stored := &Stored{release: created}
 	if last := len(d.visible) - 1; last >= 0 {

@@ -27,7 +27,7 @@ type Pace struct {
 	leaving, left bool
 }
 
-// NewPace returns a Pace. onWait is called, on the action's goroutine, whenever it waits for something new.
+// NewPace returns a Pace. onWait is called whenever the action waits for something new.
 func NewPace(patience Patience, onWait func()) *Pace {
 	return &Pace{patience: patience, onWait: onWait, changed: make(chan struct{}, 1)}
 }
@@ -88,7 +88,8 @@ func (p *Pace) State() (patience Patience, interrupted string) {
 	return p.patience, p.interrupted
 }
 
-func (p *Pace) waitFor(what string) {
+// WaitFor says what the action waits for now.
+func (p *Pace) WaitFor(what string) {
 	p.mu.Lock()
 	isNew := p.waitingFor != what
 	p.waitingFor = what

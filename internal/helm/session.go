@@ -61,7 +61,7 @@ func (e *Engine) Open(ctx context.Context, target Target, history History, known
 	}
 	s.config.WarningHandler, s.config.WarningHandlerWithContext = nil, warningHandler{s}
 	if target.User != "" {
-		// The connections stay shared. The configuration is for the clients that Helm builds itself, as for `lookup`.
+		// The connections stay shared. The configuration is for the clients that Helm builds itself.
 		s.config.Impersonate = rest.ImpersonationConfig{UserName: target.User}
 		s.http = new(*e.http)
 		s.http.Transport = transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: target.User}, e.http.Transport)
@@ -150,7 +150,8 @@ func (s *Session) configuration(d *driver, c *cluster) (*action.Configuration, e
 	}, nil
 }
 
-// configGetter serves `lookup`. With capabilities preset and CRDs applied beforehand, Helm asks it for nothing else.
+// configGetter serves the recreation of pods. With capabilities preset and CRDs applied beforehand, Helm asks it for
+// nothing else.
 type configGetter struct{ config *rest.Config }
 
 func (g configGetter) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(g.config), nil }

@@ -49,7 +49,7 @@ func (c *cluster) await(workloads bool, check func() (waitingFor string, err err
 			c.handedOver, c.interrupted = true, true
 			return ErrHandedOver
 		}
-		c.pace.waitFor(waitingFor)
+		c.pace.WaitFor(waitingFor)
 		c.pace.pause(min(pause, left))
 	}
 }

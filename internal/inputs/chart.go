@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -48,7 +49,7 @@ func (r *Resolver) Locate(ctx context.Context, release *v1.HelmRelease) (Chart, 
 	}
 	spec := release.Spec.Chart
 	if problem == nil {
-		problem = misplaced(spec, origin.Location.Type)
+		problem = cmp.Or(misplaced(spec, origin.Location.Type), r.forbids(origin.url.path, origin.Location.URL, spec.Name))
 	}
 	var files []string
 	for _, from := range release.Spec.ValuesFrom {
@@ -59,7 +60,14 @@ func (r *Resolver) Locate(ctx context.Context, release *v1.HelmRelease) (Chart, 
 	return Chart{Origin: origin, pin: spec.Digest, Request: source.Request{
 		Location: origin.Location, Name: spec.Name, Version: spec.Version, Ref: spec.Ref, Path: spec.Path, Files: files, SkipDepUpdate: spec.SkipDepUpdate,
 		Dependency: func(ctx context.Context, repository string) (source.Location, *source.Error) {
-			return r.dependency(ctx, release.Namespace, repository)
+			location, err := r.dependency(ctx, release.Namespace, repository)
+			if err != nil {
+				return location, err
+			}
+			if problem := r.forbids(chartPath.Child("path"), location.URL, ""); problem != nil {
+				return location, &source.Error{Kind: source.Forbidden, Part: source.PartPath, Message: problem.Field.Detail}
+			}
+			return location, nil
 		},
 	}}, problem
 }
@@ -162,12 +170,12 @@ func (r *Resolver) Fetch(ctx context.Context, chart Chart, fresh source.Freshnes
 	case source.PartPath:
 		return resolved, invalid(reasons[err.Kind], chartPath.Child("path"), chart.Request.Path, "%s", message)
 	default:
-		return resolved, chart.Blame(err)
+		return resolved, chart.blame(err)
 	}
 }
 
-// Blame turns a failure of a source into a problem of the field that describes it.
-func (o Origin) Blame(err *source.Error) *Problem {
+// blame turns a failure of a source into a problem of the field that describes it.
+func (o Origin) blame(err *source.Error) *Problem {
 	if err.Part == source.PartCredentials {
 		return o.secret.problem(reasons[err.Kind], err.Message)
 	}
@@ -181,6 +189,7 @@ var reasons = map[source.Kind]string{
 	source.Invalid:     v1.ReasonInvalidSpec,
 	source.NotFound:    v1.ReasonChartNotFound,
 	source.Denied:      v1.ReasonAccessDenied,
+	source.Forbidden:   v1.ReasonPolicyViolated,
 	source.BadChart:    v1.ReasonInvalidChart,
 	source.Unreachable: v1.ReasonSourceUnreachable,
 	source.Pending:     v1.ReasonProgressing,

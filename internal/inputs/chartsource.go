@@ -25,7 +25,7 @@ func (r *Resolver) sharedOrigin(ctx context.Context, namespace string, ref v1.Ob
 	if problem := r.mayUse(ctx, namespace, &shared); problem != nil {
 		return Origin{}, problem
 	}
-	origin, problem := r.SourceOrigin(ctx, &shared)
+	origin, problem := r.sourceOrigin(ctx, &shared)
 	origin.url = blamed{path: path, value: ref.Name}
 	origin.secret = blamed{path: path, value: ref.Name, prefix: "mend this ChartSource: "}
 	if problem != nil {
@@ -60,7 +60,7 @@ func (r *Resolver) dependency(ctx context.Context, namespace, repository string)
 	slices.SortFunc(all.Items, func(a, b v1.ChartSource) int { return cmp.Compare(a.Name, b.Name) })
 	for _, shared := range all.Items {
 		if strings.TrimRight(shared.Spec.URL, "/") == strings.TrimRight(repository, "/") || repository == "@"+shared.Name || repository == "alias:"+shared.Name {
-			origin, problem := r.SourceOrigin(ctx, &shared)
+			origin, problem := r.sourceOrigin(ctx, &shared)
 			if problem != nil {
 				return source.Location{}, &source.Error{Kind: source.Denied, Part: source.PartPath, Message: "ChartSource " + shared.Name + ": " + problem.Field.Error()}
 			}
@@ -75,8 +75,22 @@ func (r *Resolver) dependency(ctx context.Context, namespace, repository string)
 	return repositoryAt(repository), nil
 }
 
-// SourceOrigin reads the credentials of a ChartSource.
-func (r *Resolver) SourceOrigin(ctx context.Context, shared *v1.ChartSource) (Origin, *Problem) {
+// Probe checks that a ChartSource answers, and describes it. Its own interval, if it has one, is the age to use.
+func (r *Resolver) Probe(ctx context.Context, shared *v1.ChartSource, fresh source.Freshness) (string, source.Expiry, *Problem) {
+	origin, problem := r.sourceOrigin(ctx, shared)
+	if problem = cmp.Or(r.forbids(origin.url.path, origin.Location.URL, ""), problem); problem != nil {
+		return "", source.Expiry{}, problem
+	}
+	fresh.MaxAge = cmp.Or(origin.Interval, fresh.MaxAge)
+	summary, expiry, err := r.Sources.Probe(ctx, origin.Location, fresh)
+	if err != nil {
+		return "", expiry, origin.blame(err)
+	}
+	return summary, expiry, nil
+}
+
+// sourceOrigin reads the credentials of a ChartSource.
+func (r *Resolver) sourceOrigin(ctx context.Context, shared *v1.ChartSource) (Origin, *Problem) {
 	spec := shared.Spec
 	origin := Origin{
 		Location: source.Location{Type: cmp.Or(spec.Type, source.InferType(spec.URL)), URL: spec.URL, PassCredentials: spec.PassCredentials, PlainHTTP: spec.PlainHTTP},

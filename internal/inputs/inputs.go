@@ -23,11 +23,39 @@ type Limits struct {
 	MaxValuesReferences int
 }
 
+// TooMany is the problem of a release with so many references.
+func (l Limits) TooMany(count int) Problem {
+	tooMany := field.TooMany(field.NewPath("spec", "valuesFrom"), count, l.MaxValuesReferences)
+	tooMany.Detail += " (--max-values-references); merge some of them"
+	return Problem{Reason: v1.ReasonInvalidSpec, Field: tooMany}
+}
+
 // Resolver gathers the inputs of releases.
 type Resolver struct {
 	Objects client.Reader
 	Sources *source.Sources
 	Limits  Limits
+	permit  Permit
+}
+
+// Permit is asked before anything is fetched. field is where the release names the URL.
+type Permit func(field, url, chartName string) error
+
+// Permitting returns a resolver that fetches only what is permitted.
+func (r *Resolver) Permitting(permit Permit) *Resolver {
+	guarded := *r
+	guarded.permit = permit
+	return &guarded
+}
+
+func (r *Resolver) forbids(path *field.Path, url, chartName string) *Problem {
+	if r.permit == nil {
+		return nil
+	}
+	if err := r.permit(path.String(), url, chartName); err != nil {
+		return &Problem{Reason: v1.ReasonPolicyViolated, Field: field.Forbidden(path, err.Error())}
+	}
+	return nil
 }
 
 // Problem is why an input cannot be had.
@@ -73,18 +101,24 @@ type Reference struct {
 
 func (r Reference) String() string { return r.Kind + " " + r.NamespacedName.String() }
 
+// Use is a reference, and the field that makes it.
+type Use struct {
+	Reference
+	Path *field.Path
+}
+
 // References lists the objects that a release names itself.
-func References(release *v1.HelmRelease) []Reference {
-	var found []Reference
+func References(release *v1.HelmRelease) []Use {
+	var found []Use
 	if ref := release.Spec.Chart.SourceRef; ref != nil {
-		found = append(found, Reference{KindChartSource, ref.From(release.Namespace)})
+		found = append(found, Use{Reference{KindChartSource, ref.From(release.Namespace)}, chartPath.Child("sourceRef", "name")})
 	}
-	if ref, _ := chartSecret(release); ref != nil {
-		found = append(found, *ref)
+	if ref, path := chartSecret(release); ref != nil {
+		found = append(found, Use{*ref, path})
 	}
 	for _, entry := range valuesEntries(release) {
 		if entry.key != nil {
-			found = append(found, entry.object)
+			found = append(found, Use{entry.object, entry.refPath.Child("name")})
 		}
 	}
 	return found

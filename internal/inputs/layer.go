@@ -80,6 +80,9 @@ func (r *reading) fromKey(ctx context.Context, e entry) ([]byte, *Problem) {
 }
 
 func (r *reading) fromWeb(ctx context.Context, e entry) ([]byte, *Problem) {
+	if problem := r.forbids(e.refPath.Child("url"), e.external.URL, ""); problem != nil {
+		return nil, problem
+	}
 	content, _, expiry, err := r.Sources.File(ctx, e.external.URL, r.Limits.MaxValuesSize, r.Web)
 	if err != nil && err.Kind == source.Pending {
 		fallback := r.Web

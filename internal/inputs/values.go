@@ -97,9 +97,7 @@ func Inline(release *v1.HelmRelease) map[string]any {
 func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies Supplies) (Values, []Problem) {
 	entries := valuesEntries(release)
 	if len(entries) > r.Limits.MaxValuesReferences {
-		tooMany := field.TooMany(field.NewPath("spec", "valuesFrom"), len(entries), r.Limits.MaxValuesReferences)
-		tooMany.Detail += " (--max-values-references); merge some of them"
-		return Values{}, []Problem{{Reason: v1.ReasonInvalidSpec, Field: tooMany}}
+		return Values{}, []Problem{r.Limits.TooMany(len(entries))}
 	}
 	var (
 		reading  = &reading{Resolver: r, Supplies: supplies}

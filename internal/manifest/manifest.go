@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
@@ -99,4 +102,46 @@ func Name(object *unstructured.Unstructured) string {
 		return object.GetKind() + " " + object.GetName()
 	}
 	return object.GetKind() + " " + object.GetNamespace() + "/" + object.GetName()
+}
+
+// Placed returns an object with the namespace that it will have. It shares all but its metadata with the original.
+func Placed(object *unstructured.Unstructured, namespace string, namespaced bool) *unstructured.Unstructured {
+	placed := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
+	if metadata, ok := object.Object["metadata"].(map[string]any); ok {
+		placed.Object["metadata"] = maps.Clone(metadata)
+	}
+	if !namespaced {
+		placed.SetNamespace("")
+	} else if placed.GetNamespace() == "" {
+		placed.SetNamespace(namespace)
+	}
+	return placed
+}
+
+// Defined returns the kinds that the CRDs among some objects serve.
+func Defined(objects []*unstructured.Unstructured) []schema.GroupVersionKind {
+	var kinds []schema.GroupVersionKind
+	for _, object := range objects {
+		var crd struct {
+			Spec struct {
+				Group string `json:"group"`
+				Names struct {
+					Kind string `json:"kind"`
+				} `json:"names"`
+				Versions []struct {
+					Name   string `json:"name"`
+					Served bool   `json:"served"`
+				} `json:"versions"`
+			} `json:"spec"`
+		}
+		if object.GetKind() != "CustomResourceDefinition" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd) != nil {
+			continue
+		}
+		for _, version := range crd.Spec.Versions {
+			if version.Served {
+				kinds = append(kinds, schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind})
+			}
+		}
+	}
+	return kinds
 }

@@ -49,6 +49,8 @@ var (
 		[]string{"release_namespace", "name", "reason", "stalled"}, nil)
 	ReleaseDrifted = prometheus.NewDesc("helmward_release_drifted",
 		"1 for each HelmRelease that has drifted. Only the leader reports it.", []string{"release_namespace", "name"}, nil)
+	Violations = prometheus.NewDesc("helmward_policy_violations",
+		"Rules of a policy that a HelmRelease violates. Only the leader reports it.", []string{"release_namespace", "name", "policy", "action"}, nil)
 	QueueDepth = prometheus.NewDesc("helmward_queue_depth",
 		"HelmReleases that are due and wait for a worker. Only the leader reports it.", nil, nil)
 	CertificateExpiry = prometheus.NewDesc("helmward_certificate_expiry_timestamp_seconds", "When the webhook's certificate expires.", nil, nil)

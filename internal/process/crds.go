@@ -61,7 +61,7 @@ func (p *Process) checkCRDs(ctx context.Context) error {
 	return nil
 }
 
-// watchCRDs checks again whenever one of our CRDs changes.
+// watchCRDs checks again whenever one of our CRDs changes, and tells Helm when any does.
 func (p *Process) watchCRDs(ctx context.Context) error {
 	changed := make(chan struct{}, 1)
 	go func() {
@@ -85,20 +85,14 @@ func (p *Process) watchCRDs(ctx context.Context) error {
 		}
 	}()
 	return p.onCRD(ctx, func(name string) {
+		if p.synced.Load() {
+			p.Helm.APIsChanged()
+		}
 		if slices.ContainsFunc(crdcheck.BuiltIn(), func(crd *crdcheck.CRD) bool { return crd.Name == name }) {
 			select {
 			case changed <- struct{}{}:
 			default:
 			}
-		}
-	})
-}
-
-// OnAPIChange calls a function whenever any CRD comes, goes or changes.
-func (p *Process) OnAPIChange(ctx context.Context, changed func()) error {
-	return p.onCRD(ctx, func(string) {
-		if p.synced.Load() {
-			changed()
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,9 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/certs"
+	"github.com/helmward/helmward/internal/helm"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/render"
 	"github.com/helmward/helmward/internal/source"
 )
 
@@ -40,10 +43,11 @@ type Options struct {
 	StartTimeout time.Duration
 	Sources      source.Options
 	Limits       inputs.Limits
+	Render       render.Options
 	// Lease, unless empty, is the name of the lease that the process must hold to work.
 	Lease, LeaseNamespace string
 	Scope                 Scope
-	// Watched narrows the caches of some kinds.
+	// Watched narrows the caches of some kinds. Losing the right to watch those does not end the process.
 	Watched map[client.Object]cache.ByObject
 	// StopTimeout is how long work may take to finish after a signal to stop.
 	StopTimeout time.Duration
@@ -56,6 +60,8 @@ type Process struct {
 	manager.Manager
 	// Inputs reads from the API server.
 	Inputs inputs.Resolver
+	Helm   *helm.Engine
+	Pool   *render.Pool
 
 	live      client.Client
 	discovery *discovery.DiscoveryClient
@@ -71,7 +77,7 @@ type Process struct {
 // Scheme has the types that Helmward reads and writes as such.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, admissionregistrationv1.AddToScheme, apiextensionsv1.AddToScheme, certs.AddToScheme, v1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, admissionregistrationv1.AddToScheme, authorizationv1.AddToScheme, apiextensionsv1.AddToScheme, certs.AddToScheme, v1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		panic(err)
 	}
@@ -91,6 +97,10 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 		}
 	}
 	p.watches = &watchErrors{fail: p.fail, synced: &p.synced, forbiddenSince: map[string]time.Time{}}
+
+	for kind := range options.Watched {
+		p.watches.spared = append(p.watches.spared, fmt.Sprintf("%T", kind))
+	}
 
 	bounded, scheme := rest.CopyConfig(config), Scheme()
 	bounded.Timeout = min(requestTimeout, options.StartTimeout)
@@ -113,6 +123,10 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 		return nil, err
 	}
 	p.Inputs = inputs.Resolver{Objects: p.live, Sources: sources, Limits: options.Limits}
+	if p.Helm, err = helm.NewEngine(config); err != nil {
+		return nil, err
+	}
+	p.Pool = render.NewPool(options.Render)
 	if p.Manager, err = manager.New(config, p.managerOptions(ctx, scheme, boundedHTTP)); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,8 @@ const (
 type watchErrors struct {
 	fail   func(error)
 	synced *atomic.Bool
+	// spared are the types whose watch a process can do without once it has synced.
+	spared []string
 
 	mu             sync.Mutex
 	last           error
@@ -43,7 +46,7 @@ func (w *watchErrors) handle(ctx context.Context, reflector *toolscache.Reflecto
 		since = time.Now()
 		w.forbiddenSince[err.Error()] = since
 	}
-	if !w.synced.Load() || time.Since(since) >= forbiddenGrace {
+	if !w.synced.Load() || time.Since(since) >= forbiddenGrace && !slices.Contains(w.spared, reflector.TypeDescription()) {
 		w.fail(fmt.Errorf("a watch is not allowed; grant it to this service account: %w", err))
 	}
 }

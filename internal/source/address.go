@@ -111,20 +111,35 @@ func origin(address *url.URL) string {
 	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), port)
 }
 
-// guard runs after DNS and before each connection. Clouds hand out their credentials on link-local addresses.
-func guard(_, address string, _ syscall.RawConn) error {
+// guard is the ranges that are never dialled, besides the link-local ones on which clouds hand out credentials.
+type guard []netip.Prefix
+
+// dialer checks each address after DNS, and so after a redirect too.
+func (g guard) dialer() *net.Dialer {
+	return &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return g.checkAddress(address) }}
+}
+
+func (g guard) checkAddress(address string) error {
 	target, err := netip.ParseAddrPort(address)
 	if err != nil {
 		return err
 	}
-	return refuseLinkLocal(target.Addr().String())
+	return g.checkHost(target.Addr().String())
 }
 
-// refuseLinkLocal lets a host name pass, as only an address can be judged.
-func refuseLinkLocal(host string) error {
+// checkHost lets a name pass, as only an address can be judged.
+func (g guard) checkHost(host string) error {
 	parsed, _ := netip.ParseAddr(host)
-	if ip := parsed.Unmap(); ip.IsLinkLocalUnicast() || ip.IsLinkLocalMulticast() {
+	ip := parsed.WithZone("").Unmap()
+	if ip.IsLinkLocalUnicast() || ip.IsLinkLocalMulticast() {
 		return failure(Invalid, PartURL, "%s is a link-local address, which is never a source", ip)
+	}
+	// To dial the unspecified address is to dial this machine.
+	here := map[netip.Addr]netip.Addr{netip.IPv4Unspecified(): netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Unspecified(): netip.IPv6Loopback()}[ip]
+	for _, denied := range g {
+		if denied.Contains(ip) || denied.Contains(here) {
+			return failure(Invalid, PartURL, "%s is in %s, which is never a source (--deny-cidrs)", ip, denied)
+		}
 	}
 	return nil
 }

@@ -18,6 +18,8 @@ const (
 	NotFound
 	// Denied is an answer of the source: the credentials do not do.
 	Denied
+	// Forbidden is a source that the caller will not have fetched.
+	Forbidden
 	// BadChart is content that cannot be used.
 	BadChart
 	// Unreachable is the lack of an answer.

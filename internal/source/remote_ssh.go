@@ -119,7 +119,7 @@ func (r gitRemote) dialSSH(ctx context.Context) (*ssh.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	connection, err := (&net.Dialer{Control: guard}).DialContext(ctx, "tcp", host)
+	connection, err := r.web.guard.dialer().DialContext(ctx, "tcp", host)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -29,6 +30,8 @@ type Options struct {
 	GitTimeout time.Duration
 	// MaxCheckoutSize bounds a Git fetch, both as it is sent and unpacked.
 	MaxCheckoutSize int64
+	// DenyCIDRs are never dialled.
+	DenyCIDRs []netip.Prefix
 }
 
 // Location is a source and the way into it.
@@ -114,7 +117,7 @@ func New(ctx context.Context, options Options) (*Sources, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the cache folder (--cache-dir): %w", err)
 	}
-	web, lists, contents := newWeb(), newMemory(options.MemoryBudget/2), newMemory(options.MemoryBudget/2)
+	web, lists, contents := newWeb(options.DenyCIDRs), newMemory(options.MemoryBudget/2), newMemory(options.MemoryBudget/2)
 	timeout, gitTimeout := options.Timeout, cmp.Or(options.GitTimeout, options.Timeout)
 	packaged := &archives{
 		options: options, disk: store,

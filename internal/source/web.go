@@ -26,11 +26,12 @@ const (
 
 // web makes HTTP requests, with one connection pool for each set of TLS files.
 type web struct {
+	guard      guard
 	transports *lru.Cache[tlsFiles, *http.Transport]
 }
 
-func newWeb() *web {
-	return &web{transports: lru.New(maxTransports, func(_ tlsFiles, t *http.Transport) { t.CloseIdleConnections() })}
+func newWeb(denied guard) *web {
+	return &web{guard: denied, transports: lru.New(maxTransports, func(_ tlsFiles, t *http.Transport) { t.CloseIdleConnections() })}
 }
 
 func (w *web) transport(files tlsFiles) (*http.Transport, error) {
@@ -43,7 +44,7 @@ func (w *web) transport(files tlsFiles) (*http.Transport, error) {
 	}
 	transport := &http.Transport{
 		Proxy:             http.ProxyFromEnvironment,
-		DialContext:       (&net.Dialer{Control: guard}).DialContext,
+		DialContext:       w.guard.dialer().DialContext,
 		TLSClientConfig:   config,
 		ForceAttemptHTTP2: true,
 		IdleConnTimeout:   90 * time.Second,
@@ -58,7 +59,7 @@ func (w *web) transport(files tlsFiles) (*http.Transport, error) {
 func (w *web) client(location Location, home *url.URL) *http.Client {
 	return &http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
 		// Behind a proxy, the dialer's guard sees only the proxy.
-		if err := refuseLinkLocal(request.URL.Hostname()); err != nil {
+		if err := w.guard.checkHost(request.URL.Hostname()); err != nil {
 			return nil, err
 		}
 		request = request.Clone(request.Context())

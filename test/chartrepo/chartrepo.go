@@ -119,6 +119,11 @@ func (r *Repository) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	http.ServeContent(w, request, file, time.Time{}, bytes.NewReader(content))
 }
 
+// Index returns index.yaml.
+func (r *Repository) Index() []byte {
+	return r.content("index.yaml")
+}
+
 func (r *Repository) content(file string) []byte {
 	r.mu.Lock()
 	defer r.mu.Unlock()

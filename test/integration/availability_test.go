@@ -130,6 +130,8 @@ var _ = Describe("--allow-namespace", func() {
 		Eventually(revisions("web")).Should(Equal(twice))
 		create(release("reaching", "targetNamespace: "+other.Namespace))
 		notReady("reaching", "forbidden")
+		edit("reaching", "deletionPolicy: Orphan")
+		remove("reaching")
 		remove("web")
 		Expect(revisionsIn(other.Namespace, "other")()).To(BeEmpty())
 	})

@@ -79,7 +79,7 @@ var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
 			"--set", "allowNamespaces={default},monitoring.dashboard=true,webhook.resources.limits.memory=1.5Gi"))
 		Expect(inSystem("get", "deployments", "--output=jsonpath={..args} {..env[1].value}")).
 			To(containing("--shard-selector=shard=a", "--shard-selector=shard notin (a)", "--allow-namespace=default", "805306368"))
-		Expect(inSystem("get", "clusterrolebindings", "--output=name")).NotTo(ContainSubstring("helmward-reconciler"))
+		Expect(inSystem("get", "clusterrolebindings", "--output=name")).NotTo(ContainSubstring("/helmward-reconciler"))
 		program, _ := replica("self-managed", "--allow-namespace=default")
 		Eventually(program.Answers).WithArguments("/readyz").Should(BeTrue(), program.Log)
 	})
@@ -120,11 +120,21 @@ var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
 		Expect(program.Log()).To(containing("not ready within 3s", "not "+host))
 
 		store(ca, ca.Issue(host))
-		_, address := replica("secret")
+		running, address := replica("secret")
 		Eventually(served).WithArguments(address).ShouldNot(BeEmpty())
 		before, other := must(served(address)), testcerts.NewCA()
 		store(other, other.Issue(host))
 		Eventually(served).WithArguments(address).ShouldNot(Equal(before))
+		Expect(bundle("mutating")).To(ContainSubstring(string(ca.Certificate)), "other replicas may still serve under the old CA")
+
+		By("staying as it is when the CA is missing")
+		store(testcerts.Pair{}, testcerts.NewCA().Issue(host))
+		Eventually(running.Log).Should(ContainSubstring("their CA in ca.crt"))
+		must(served(address))
+
+		By("never taking that Secret for its own")
+		program, _ = replica("self-managed")
+		Eventually(program.Log).Should(ContainSubstring("is someone else's"))
 	})
 
 	It("orders a certificate that cert-manager's own CRDs accept, and reports why it is not ready", func() {

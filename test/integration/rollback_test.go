@@ -123,7 +123,7 @@ var _ = Describe("Tests", func() {
 		edit("web", "values: {message: untested}")
 		waiting("web", "testing revision 2")
 		edit("web", "values: {message: bad}")
-		waiting("web", "testing revision 3")
+		waiting("web", "testing revision 3", "not completed")
 		endJob(jobFailed)
 		stalled("web", "back to revision 1")
 	})
@@ -142,7 +142,7 @@ var _ = Describe("Tests", func() {
 
 	It("that a kill cut short run again, with no revision", func() {
 		create(release("web", tested))
-		waiting("web", "testing")
+		waiting("web", "testing", "not completed")
 		withoutReconciler(func() { kubectl("delete", "job", "job") })
 		endJob(jobComplete)
 		ready("web")

@@ -95,6 +95,11 @@ func (p *Program) Log() string {
 	return string(content)
 }
 
+// PID is the number of the process.
+func (p *Program) PID() int {
+	return p.command.Process.Pid
+}
+
 // Exited is closed when the program has ended.
 func (p *Program) Exited() <-chan struct{} {
 	return p.exited

@@ -840,6 +840,33 @@ spec:
               specHash:
                 description: Spec hash of what is deployed.
                 type: string
+              violations:
+                description: The first 20 rules of policies that what is deployed,
+                  or a change that is held back, violates.
+                items:
+                  description: Violation is a rule that a HelmRelease breaks.
+                  properties:
+                    action:
+                      description: The action of the policy.
+                      enum:
+                      - Deny
+                      - Warn
+                      - Audit
+                      type: string
+                    message:
+                      description: The rule, the object if there is one, and what
+                        is wrong.
+                      type: string
+                    policy:
+                      description: Name of the HelmReleasePolicy.
+                      type: string
+                  required:
+                  - action
+                  - message
+                  - policy
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

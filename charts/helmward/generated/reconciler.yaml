@@ -38,6 +38,7 @@ rules:
   - helmward.io
   resources:
   - chartsources
+  - helmreleasepolicies
   verbs:
   - get
   - list
@@ -46,6 +47,7 @@ rules:
   - helmward.io
   resources:
   - chartsources/status
+  - helmreleasepolicies/status
   - helmreleases/status
   verbs:
   - patch

@@ -21,9 +21,16 @@ rules:
   - list
   - watch
 - apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+- apiGroups:
   - helmward.io
   resources:
   - chartsources
+  - helmreleasepolicies
   - helmreleases
   verbs:
   - get

@@ -55,3 +55,15 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The webhook's certificate expires within a week; its log says why it is not renewed
+      - alert: HelmwardWebhookUnreachable
+        expr: sum(increase(apiserver_admission_webhook_rejection_count{name=~".*[.]helmward[.]io", error_type="calling_webhook_error"}[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The API server fails to call the webhook
+      - alert: HelmwardShardWithoutLeader
+        expr: count(helmward_queue_depth) < quantile_over_time(0.5, count(helmward_queue_depth)[2h:])
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Fewer reconcilers lead than usual

@@ -38,7 +38,7 @@ spec:
   {{- end }}
   containers:
     - name: {{ .component }}
-      image: {{ printf "%s:%s" $values.image.repository ($values.image.tag | default .root.Chart.AppVersion) | quote }}
+      image: "{{ $values.image.repository }}:{{ $values.image.tag | default .root.Chart.AppVersion }}{{ with $values.image.digest }}@{{ . }}{{ end }}"
       imagePullPolicy: {{ $values.image.pullPolicy }}
       args:
         - {{ .component }}
@@ -94,7 +94,7 @@ spec:
       emptyDir: {}
 {{- end }}
 
-{{/* Half of a memory limit, in bytes. The rest is for what Go's collector does not count. */}}
+{{/* Half of a memory limit, in bytes. The rest is for the processes that render. */}}
 {{- define "helmward.memoryLimit" -}}
 {{- $text := kindIs "string" . | ternary . (toString (int64 .)) }}
 {{- $unit := regexFind "[A-Za-z]*$" $text }}

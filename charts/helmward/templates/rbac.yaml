@@ -6,6 +6,20 @@
 {{- include "helmward.binding" (merge (dict "name" "helmward-reconciler-admin" "component" "reconciler" "role" "cluster-admin") $here) }}
 {{- end }}
 {{- end }}
+{{- if .Values.allowNamespaces }}
+---
+# What no namespaced role can grant.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-policies
+rules:
+  - {apiGroups: [helmward.io], resources: [helmreleasepolicies], verbs: [get, list, watch]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+{{- range list "webhook" "reconciler" }}
+{{- include "helmward.binding" (dict "root" $ "name" (print "helmward-policies-" .) "role" "helmward-policies" "component" .) }}
+{{- end }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

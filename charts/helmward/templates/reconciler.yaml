@@ -4,9 +4,14 @@ metadata:
   name: helmward-reconciler
   namespace: {{ .Release.Namespace }}
 {{- $settings := .Values.reconciler }}
+{{- $named := list }}
 {{- range $shard := $settings.shards | default (list dict) }}
 {{- $labels := printf "%s\nhelmward.io/shard: %q" (include "helmward.labels" "reconciler") ($shard.name | default "") }}
-{{- $args := list (print "--workers=" (int $settings.workers)) }}
+{{- if has $shard.name $named }}
+{{- fail (print "reconciler.shards has two that are named " $shard.name) }}
+{{- end }}
+{{- $named = append $named $shard.name }}
+{{- $args := list (print "--workers=" (int $settings.workers)) (list "--leader-election-id=helmward" $shard.name | compact | join "-") }}
 {{- with $settings.defaultServiceAccount }}
 {{- $args = append $args (print "--default-service-account=" .) }}
 {{- end }}

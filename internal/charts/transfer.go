@@ -1,0 +1,48 @@
+package charts
+
+import (
+	"encoding/json"
+
+	"helm.sh/helm/v3/pkg/chart"
+)
+
+// tree is a chart with its subcharts, which Helm's own JSON leaves out.
+type tree struct {
+	Chart     *chart.Chart
+	Subcharts []tree
+}
+
+func treeOf(loaded *chart.Chart) tree {
+	t := tree{Chart: loaded}
+	for _, subchart := range loaded.Dependencies() {
+		t.Subcharts = append(t.Subcharts, treeOf(subchart))
+	}
+	return t
+}
+
+func (t tree) join() *chart.Chart {
+	for _, subchart := range t.Subcharts {
+		t.Chart.AddDependency(subchart.join())
+	}
+	return t.Chart
+}
+
+// Encode writes what another process needs to render the chart.
+func (c *Chart) Encode() ([]byte, error) {
+	return json.Marshal(treeOf(c.loaded))
+}
+
+// Decode reads what Encode wrote. The result has no digest and no raw files.
+func Decode(encoded []byte) (*Chart, error) {
+	var t tree
+	if err := json.Unmarshal(encoded, &t); err != nil {
+		return nil, err
+	}
+	return &Chart{Name: t.Chart.Name(), Version: t.Chart.Metadata.Version, loaded: t.join()}, nil
+}
+
+// Stored returns the chart as a revision records it: with the metadata and defaults that rendering came to, and
+// without subcharts.
+func (c *Chart) Stored(metadata *chart.Metadata, defaults map[string]any) *chart.Chart {
+	return &chart.Chart{Metadata: metadata, Values: defaults, Lock: c.loaded.Lock, Templates: c.loaded.Templates, Schema: c.loaded.Schema, Files: c.loaded.Files}
+}

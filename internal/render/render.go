@@ -1,0 +1,107 @@
+// Package render turns a chart and its values into objects, in child processes with caps on time and memory.
+//
+// Helm's renderer has no limits, and a Go process cannot recover from running out of stack or memory. What a child
+// returns is what gets applied, so no template ever runs in the webhook or the reconciler themselves.
+package render
+
+import (
+	"encoding/json"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/postrender"
+)
+
+// Job is one rendering.
+type Job struct {
+	Chart        *charts.Chart `json:"-"`
+	Values       map[string]any
+	Release      chartutil.ReleaseOptions
+	Capabilities *chartutil.Capabilities
+	Steps        postrender.Steps
+	// WithCRDs says that crds/ is applied first, so that templates see its APIs.
+	WithCRDs bool
+	// Lookup answers the template function. Without it nothing is found, and a failure says whether it may have
+	// come from that, or from an API that is not installed yet.
+	Lookup func(Query) (map[string]any, error) `json:"-"`
+	// Slow, unless nil, is called when the job has run for a second.
+	Slow func() `json:"-"`
+}
+
+// Query is a call of `lookup`. An empty name asks for a list.
+type Query struct {
+	APIVersion, Kind, Namespace, Name string
+}
+
+// Result is a rendered chart.
+type Result struct {
+	Manifest, Notes string
+	Hooks           []*release.Hook
+	// Objects are those of the manifest, HookObjects those of the hooks, and CRDs what crds/ holds if it is applied.
+	Objects, HookObjects, CRDs []*unstructured.Unstructured
+	// Values are the given ones over the chart's defaults.
+	Values map[string]any
+	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off.
+	Metadata *chart.Metadata
+	Defaults map[string]any
+}
+
+// All returns every object that the release may create.
+func (r *Result) All() []*unstructured.Unstructured {
+	return slices.Concat(r.CRDs, r.Objects, r.HookObjects)
+}
+
+// Stage is the part of a rendering that has failed.
+type Stage int
+
+// The stages.
+const (
+	// Template covers subcharts, templates and the YAML that they make.
+	Template Stage = iota
+	Schema
+	KubeVersion
+	PostRender
+	// Limit is a job that went past a cap.
+	Limit
+	// Unavailable is a job that could not be run, through no fault of the chart.
+	Unavailable
+)
+
+// Error is a failed rendering. Its texts may quote values.
+type Error struct {
+	Stage   Stage
+	Message string
+	// Findings are those of the schemas.
+	Findings []charts.Finding
+	// Doubt, unless empty, says why the same job may succeed when it is deployed.
+	Doubt string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// order is what a parent sends: a job, or what the child has asked for.
+type order struct {
+	Job     *Job   `json:",omitempty"`
+	Digest  string `json:",omitempty"`
+	CanLook bool   `json:",omitempty"`
+
+	Chart   json.RawMessage `json:",omitempty"`
+	Found   json.RawMessage `json:",omitempty"`
+	Failure string          `json:",omitempty"`
+}
+
+// reply is what a child sends: the end of the job, or a question.
+type reply struct {
+	Result *Result `json:",omitempty"`
+	Error  *Error  `json:",omitempty"`
+	// Bloated is true of a child that had better be replaced than hold on to its memory.
+	Bloated bool `json:",omitempty"`
+
+	NeedsChart bool   `json:",omitempty"`
+	Query      *Query `json:",omitempty"`
+}

@@ -1,0 +1,135 @@
+package render
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+	"helm.sh/helm/v3/pkg/releaseutil"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/manifest"
+)
+
+// run renders as Helm's install and upgrade do. It runs in a child.
+func run(job Job) (*Result, *Error) {
+	world := &surroundings{lookup: job.Lookup, missed: map[string]bool{}}
+	result, failed := world.render(job)
+	if failed != nil && failed.Stage == Template && job.Lookup == nil {
+		failed.Doubt = world.doubt(job, failed)
+	}
+	return result, failed
+}
+
+func failure(stage Stage, err error) *Error {
+	return &Error{Stage: stage, Message: err.Error()}
+}
+
+func (w *surroundings) render(job Job) (*Result, *Error) {
+	given := runtime.DeepCopyJSON(job.Values)
+	resolved, err := job.Chart.Resolve(given)
+	if err != nil {
+		return nil, failure(Template, err)
+	}
+	if wanted, has := resolved.Metadata.KubeVersion, job.Capabilities.KubeVersion.String(); wanted != "" && !chartutil.IsCompatibleRange(wanted, has) {
+		return nil, &Error{Stage: KubeVersion, Message: fmt.Sprintf("the chart needs Kubernetes %s, and this is %s; use a version of it that fits", wanted, has)}
+	}
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(resolved, given, job.Release, job.Capabilities, true)
+	if err != nil {
+		return nil, failure(Template, err)
+	}
+	merged := top["Values"].(chartutil.Values)
+	if findings := charts.CheckSchemas(resolved, merged); len(findings) > 0 {
+		return nil, &Error{Stage: Schema, Message: "the values do not fit the chart's schema", Findings: findings}
+	}
+	// Templates may change the values that they are given.
+	result := &Result{Metadata: resolved.Metadata, Defaults: resolved.Values, Values: copyOf(merged)}
+	if job.WithCRDs {
+		if err := w.addCRDs(resolved, result); err != nil {
+			return nil, failure(Template, err)
+		}
+	}
+	top["Capabilities"] = w.capabilities(job.Capabilities)
+	files, err := engine.RenderWithClientProvider(resolved, top, w)
+	if err == nil {
+		err = result.sort(resolved, files)
+	}
+	if err != nil {
+		return nil, failure(Template, err)
+	}
+	if failed := result.finish(job); failed != nil {
+		return nil, failed
+	}
+	return result, nil
+}
+
+// copyOf also copies the tables of subcharts, which have a type of Helm's own.
+func copyOf(values map[string]any) map[string]any {
+	copied := make(map[string]any, len(values))
+	for key, value := range values {
+		switch value := value.(type) {
+		case chartutil.Values:
+			copied[key] = copyOf(value)
+		case map[string]any:
+			copied[key] = copyOf(value)
+		default:
+			copied[key] = runtime.DeepCopyJSONValue(value)
+		}
+	}
+	return copied
+}
+
+func (w *surroundings) addCRDs(resolved *chart.Chart, result *Result) error {
+	for _, file := range resolved.CRDObjects() {
+		objects, err := manifest.Parse(string(file.File.Data))
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.Filename, err)
+		}
+		result.CRDs = append(result.CRDs, objects...)
+	}
+	w.coming = manifest.Defined(result.CRDs)
+	return nil
+}
+
+// sort parts what was rendered into notes, hooks and a manifest in the order of install.
+func (r *Result) sort(resolved *chart.Chart, files map[string]string) error {
+	const notes = "NOTES.txt"
+	r.Notes = files[path.Join(resolved.Name(), "templates", notes)]
+	for name := range files {
+		if strings.HasSuffix(name, notes) {
+			delete(files, name)
+		}
+	}
+	hooks, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	var text strings.Builder
+	for _, document := range documents {
+		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", document.Name, document.Content)
+	}
+	r.Hooks, r.Manifest = hooks, text.String()
+	return err
+}
+
+func (r *Result) finish(job Job) *Error {
+	var err error
+	if r.Manifest, err = job.Steps.Manifest(r.Manifest); err != nil {
+		return failure(PostRender, err)
+	}
+	if r.Objects, err = manifest.Parse(r.Manifest); err != nil {
+		return failure(Template, err)
+	}
+	for _, hook := range r.Hooks {
+		// A hook that cannot be read fails only if it is ever run, as in Helm, and then creates nothing.
+		changed, stepsErr := job.Steps.Hook(hook.Manifest)
+		if stepsErr == nil {
+			hook.Manifest = changed
+		}
+		if objects, parseErr := manifest.Parse(hook.Manifest); parseErr == nil {
+			r.HookObjects = append(r.HookObjects, objects...)
+		}
+	}
+	return nil
+}

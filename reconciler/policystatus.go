@@ -1,0 +1,65 @@
+package reconciler
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/policy"
+)
+
+const maxViolators = 100
+
+// policies sums up, for each policy, what the statuses of the releases say. Every shard comes to the same.
+type policies struct {
+	client client.Client
+	store  *policy.Store
+}
+
+func (p *policies) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	var (
+		object    v1.HelmReleasePolicy
+		violators v1.HelmReleaseList
+	)
+	if err := p.client.Get(ctx, request.NamespacedName, &object); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if err := p.client.List(ctx, &violators, client.MatchingFields{byNeed: need(kindPolicy, "", object.Name)}, client.UnsafeDisableDeepCopy); err != nil {
+		return reconcile.Result{}, err
+	}
+	status := v1.HelmReleasePolicyStatus{ObservedGeneration: object.Generation, ViolationCount: len(violators.Items)}
+	for i := range violators.Items {
+		release := &violators.Items[i]
+		at := slices.IndexFunc(release.Status.Violations, func(v v1.Violation) bool { return v.Policy == object.Name })
+		status.Violations = append(status.Violations, v1.ViolatingRelease{Namespace: release.Namespace, Name: release.Name, Message: release.Status.Violations[at].Message})
+	}
+	slices.SortFunc(status.Violations, func(a, b v1.ViolatingRelease) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	status.Violations = status.Violations[:min(len(status.Violations), maxViolators)]
+
+	found := verdict{standing: ready, reason: v1.ReasonSucceeded, message: "in force"}
+	if errs := p.store.Get(&object).Errors; len(errs) > 0 {
+		found = verdict{standing: stalled, reason: v1.ReasonInvalidSpec, message: "every release that it selects violates it: " + errs.ToAggregate().Error()}
+	}
+	reported := conditions{list: slices.Clone(object.Status.Conditions), generation: object.Generation}
+	reported.summarise(found)
+	if status.Conditions = reported.list; equality.Semantic.DeepEqual(status, object.Status) {
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{}, client.IgnoreNotFound(replaceStatus(ctx, p.client, &object, status))
+}
+
+// violated maps a release to the policies that its status names.
+func violated(_ context.Context, object client.Object) []reconcile.Request {
+	var requests []reconcile.Request
+	for _, violation := range object.(*v1.HelmRelease).Status.Violations {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: violation.Policy}})
+	}
+	return requests
+}
