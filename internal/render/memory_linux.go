@@ -16,6 +16,6 @@ func limitMemory(more int64) error {
 	if _, err := fmt.Sscan(string(statm), &skipped, &skipped, &skipped, &skipped, &skipped, &dataPages); err != nil {
 		return err
 	}
-	limit := uint64(dataPages*int64(os.Getpagesize()) + more) //nolint:gosec // Both are positive.
+	limit := uint64(dataPages*int64(os.Getpagesize()) + more) //nolint:gosec // The data includes what was taken off.
 	return syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: limit, Max: limit})
 }

@@ -46,11 +46,18 @@ func ServeIfChild() {
 	debug.SetMaxStack(int(memory / stackShare))
 	debug.SetMemoryLimit(memory / 4 * 3)
 	s := &server{orders: json.NewDecoder(os.Stdin), memory: memory, charts: lru.New[string, *charts.Chart](keptCharts, nil)}
-	err := limitMemory(memory)
+	err := limitMemory(memory - used())
 	for err == nil {
 		err = s.serve(timeout)
 	}
 	os.Exit(0)
+}
+
+// used is the memory that Go has taken from the system.
+func used() int64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64()) //nolint:gosec // No machine has that much.
 }
 
 // server is a process that renders, as it sees itself.
@@ -77,9 +84,7 @@ func (s *server) serve(timeout time.Duration) error {
 	}
 	var end reply
 	end.Result, end.Error = run(job)
-	used := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
-	metrics.Read(used)
-	end.Bloated = used[0].Value.Uint64() > bloat
+	end.Bloated = used() > bloat
 	encoded, err := json.Marshal(end)
 	switch most := s.memory / resultShare; {
 	case err != nil:

@@ -117,10 +117,10 @@ data:
 		stored := func() string {
 			return helm("get", "manifest", "web") + helm("get", "hooks", "web") + helm("get", "notes", "web") + helm("get", "values", "web", "--all")
 		}
-		helm("install", "web", packaged(chart), "--set-json", `hooks=["post-install"]`)
+		helm("install", "web", packaged(chart), "--set", "job=test")
 		helms := stored()
 		helm("uninstall", "web")
-		deploy("web", "values: {hooks: [post-install]}")
+		deploy("web", "values: {job: test}")
 		Expect(stored()).To(Equal(helms))
 	})
 })

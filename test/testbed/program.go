@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"math/rand/v2"
 	"context"
 	"errors"
 	"fmt"
@@ -127,12 +128,13 @@ func Until(done func() (bool, error)) error {
 	return wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return done() })
 }
 
-// FreeAddress returns a loopback address on which nothing listens.
+// FreeAddress returns a loopback address on which nothing listens. Its port is below those that the kernel hands to
+// outgoing connections, which could take it in the meantime.
 func FreeAddress() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
+	for {
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10000+rand.IntN(20000)))
+		if err == nil && listener.Close() == nil {
+			return listener.Addr().String()
+		}
 	}
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
 }
