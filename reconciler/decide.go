@@ -139,7 +139,7 @@ func (s situation) steady(chart *wantedChart, last *helm.Record) verdict {
 func (s situation) whenAdopting(chart *wantedChart, last *helm.Record) step {
 	// Only Helm's record can tell, so until that is read the step is to adopt.
 	if s.stored == nil || last.Status == helm.Deployed && s.stored.namespace == s.GetTargetNamespace() && s.stored.sameChart && len(s.stored.changed) == 0 &&
-		len(s.Spec.PostRenderers) == 0 && s.Spec.CommonMetadata == nil {
+		s.stored.unrendered == "" {
 		next := s.working(adopt, chart, v1.PhasePending, "adopting")
 		next.mark.Cause, next.mark.Message = v1.CauseAdoption, "adopted as it was"
 		return next

@@ -38,8 +38,8 @@ func (s situation) explain(chart *wantedChart, cause v1.Cause, attempt int) stri
 	if len(s.stored.changed) > 0 {
 		parts = append(parts, s.specChange())
 	}
-	if len(s.Spec.PostRenderers) > 0 || s.Spec.CommonMetadata != nil {
-		parts = append(parts, "postRenderers and commonMetadata are applied")
+	if s.stored.unrendered != "" {
+		parts = append(parts, s.stored.unrendered)
 	}
 	if !last.Succeeded() {
 		parts = append(parts, fmt.Sprintf("revision %d had failed", last.Revision))

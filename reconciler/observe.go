@@ -13,6 +13,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/postrender"
 	"github.com/helmward/helmward/internal/values"
 )
 
@@ -61,6 +62,8 @@ type stored struct {
 	sameChart bool
 	// changed are the paths at which the wanted values differ from its own.
 	changed []string
+	// unrendered, unless empty, says why it may lack the wanted post-rendering.
+	unrendered string
 }
 
 // observe reads caches, but for the content of a Secret or a ConfigMap that has changed, and a source that is due.
@@ -202,8 +205,10 @@ func (p *pass) readRecords(ctx context.Context) error {
 	}
 	facts := &stored{namespace: whole.Namespace(), hookRunning: whole.HookRunning(), changed: values.Changed(whole.Values(), wanted)}
 	facts.chartName, facts.chartVersion = whole.Chart()
-	if offered := p.seen.source.Chart; offered != nil && !owns(p.release, history) {
-		facts.sameChart = whole.HasChart(offered)
+	// An adopted revision keeps the shape that its maker gave it.
+	if offered := p.seen.source.Chart; offered != nil && (!owns(p.release, history) || last.Cause == v1.CauseAdoption) {
+		like := whole.Compare(offered, wanted, postrender.Of(p.release))
+		facts.sameChart, facts.changed, facts.unrendered = like.SameChart, like.Changed, like.Unrendered
 	}
 	p.seen.stored = facts
 	return nil
