@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -23,8 +24,17 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "helmward:", err)
+		if exit, ok := errors.AsType[exitError](err); ok {
+			os.Exit(exit.code)
+		}
 		os.Exit(1)
 	}
+}
+
+// exitError ends the process with its own exit code.
+type exitError struct {
+	code int
+	error
 }
 
 func rootCommand() *cobra.Command {
@@ -34,7 +44,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(webhookCommand(), reconcilerCommand(), versionCommand(), &cobra.Command{
+	root.AddCommand(webhookCommand(), reconcilerCommand(), migrateCommand(), versionCommand(), &cobra.Command{
 		Use:   "crds",
 		Short: "Print the CRDs that this binary needs",
 		Args:  cobra.NoArgs,

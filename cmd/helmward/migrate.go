@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/documents"
+	"github.com/helmward/helmward/internal/migrate"
+)
+
+type migrateFlags struct {
+	cluster                    clusterFlags
+	files                      []string
+	fromCluster, allNamespaces bool
+	fromHelm                   string
+	chart                      v1.Chart
+}
+
+func migrateCommand() *cobra.Command {
+	var f migrateFlags
+	command := &cobra.Command{
+		Use:   "migrate (-f FILE|DIR|- | --from-cluster | --from-helm NAME)",
+		Short: "Print manifests that adopt the releases of Flux, the old helm-operator or Helm's command line",
+		Long: `Print manifests that adopt the releases of Flux, the old helm-operator or Helm's command line.
+
+It changes nothing. Every field that is not carried over is listed on standard error.
+The exit code is 0 if all was converted, 1 if something could not be, and 2 if the command could not run.`,
+		Example: `  helmward migrate -f clusters/production > helmward.yaml
+  helmward migrate --from-cluster --all-namespaces
+  helmward migrate --from-helm web -n shop --chart-repository https://charts.example.com`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := f.check(args); err != nil {
+				return exitError{2, err}
+			}
+			result, err := f.convert(command)
+			if err == nil {
+				err = result.Write(command.OutOrStdout(), command.ErrOrStderr())
+			}
+			if err != nil {
+				return exitError{2, err}
+			}
+			if result.Failed > 0 {
+				return exitError{1, fmt.Errorf("%d of the objects could not be converted", result.Failed)}
+			}
+			return nil
+		},
+	}
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return exitError{2, err} })
+	flags := command.Flags()
+	f.cluster.add(flags)
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "file, folder, or - for standard input; may be repeated")
+	flags.BoolVar(&f.fromCluster, "from-cluster", false, "convert the live HelmReleases of the namespace, pinned to what is deployed")
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "with --from-cluster, those of all namespaces")
+	flags.StringVar(&f.fromHelm, "from-helm", "", "name of a release that Helm's command line installed")
+	flags.StringVar(&f.chart.Repository, "chart-repository", "", "with --from-helm, the Helm repository or oci:// path that has the chart")
+	flags.StringVar(&f.chart.Git, "chart-git", "", "with --from-helm, the Git repository that has the chart")
+	flags.StringVar(&f.chart.Path, "chart-path", "", "with --chart-git, the chart's folder; . is the root")
+	flags.StringVar(&f.chart.Ref, "chart-ref", "", "with --chart-git, a branch, a tag or a commit")
+	return command
+}
+
+// check stands in for cobra's flag groups, whose errors cannot be given an exit code.
+func (f *migrateFlags) check(args []string) error {
+	fromFiles, fromHelm, fromGit := len(f.files) > 0, f.fromHelm != "", f.chart.Git != ""
+	switch {
+	case len(args) > 0:
+		return fmt.Errorf("unexpected argument %q; name each file with -f", args[0])
+	case fromFiles == (f.fromCluster || fromHelm) || f.fromCluster && fromHelm:
+		return errors.New("give exactly one of -f, --from-cluster and --from-helm")
+	case f.allNamespaces && !f.fromCluster:
+		return errors.New("--all-namespaces needs --from-cluster")
+	case !fromHelm && f.chart != v1.Chart{}:
+		return errors.New("the --chart flags need --from-helm")
+	case fromHelm && fromGit == (f.chart.Repository != ""):
+		return errors.New("a Helm release does not record where its chart came from; give one of --chart-repository and --chart-git")
+	case fromGit != (f.chart.Path != "") || !fromGit && f.chart.Ref != "":
+		return errors.New("--chart-git and --chart-path go together, and --chart-ref needs both")
+	}
+	return nil
+}
+
+func (f *migrateFlags) convert(command *cobra.Command) (migrate.Result, error) {
+	namespace := f.cluster.namespace()
+	if len(f.files) > 0 {
+		found, err := documents.Read(command.InOrStdin(), f.files...)
+		if err != nil {
+			return migrate.Result{}, err
+		}
+		return migrate.FromDocuments(found, namespace), nil
+	}
+	config, err := f.cluster.config()
+	if err != nil {
+		return migrate.Result{}, err
+	}
+	if f.fromHelm != "" {
+		return migrate.FromHelm(command.Context(), config, namespace, f.fromHelm, f.chart)
+	}
+	if f.allNamespaces {
+		namespace = ""
+	}
+	return migrate.FromCluster(command.Context(), config, namespace)
+}
