@@ -18,6 +18,7 @@ WITH_ASSETS = assets=$$(test/assets.sh $(TOOLS)) && KUBEBUILDER_ASSETS=$$assets
 build:
 	@echo "Building bin/helmward; the first build takes a few minutes"
 	@test/progress.sh go build -ldflags="-X main.version=$(VERSION)" -o bin/helmward ./cmd/helmward
+	@ln -sf helmward bin/kubectl-helmward
 
 helm:
 	@test/progress.sh go build -o bin/helm helm.sh/helm/v3/cmd/helm

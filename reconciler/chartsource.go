@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -53,7 +54,7 @@ func (c *chartSources) probe(ctx context.Context, shared *v1.ChartSource, isNew 
 		return verdict{standing: retrying, reason: v1.ReasonReferenceFailed, message: err.Error()}, expiry
 	}
 	resolver := c.references.resolver(isNew).Permitting((&policy.Gate{Set: policies}).Permit)
-	summary, fetched, problem := resolver.Probe(ctx, shared, source.Freshness{MaxAge: c.options.Interval, Patience: fetchPatience})
+	summary, fetched, problem := resolver.Probe(ctx, shared, source.Freshness{MaxAge: c.options.intervalFor(cmp.Or(shared.Spec.Type, source.InferType(shared.Spec.URL))), Patience: fetchPatience})
 	if expiry = expiry.And(fetched); problem == nil {
 		return verdict{standing: ready, reason: v1.ReasonSucceeded, message: summary}, expiry
 	}

@@ -41,6 +41,9 @@ func (a sourceAnswer) current() bool {
 // question is what a release asks of its source, and how far that has got.
 type question struct {
 	chart v1.Chart
+	// sync is the annotation by which a person asks again, and insistent is true if that is why this is asked.
+	sync      string
+	insistent bool
 	// since is when the spec began to name this chart, or zero if that was before this process.
 	since time.Time
 	// answered is set once the source itself has answered, not only a cache.
@@ -51,11 +54,14 @@ type question struct {
 }
 
 func (m *memo) ask(release *v1.HelmRelease) *question {
-	chart := *release.Spec.Chart.DeepCopy()
-	if before := m.question; before == nil || !reflect.DeepEqual(before.chart, chart) {
-		m.question = &question{chart: chart}
+	chart, sync := *release.Spec.Chart.DeepCopy(), release.Annotations[v1.SyncAnnotation]
+	if before := m.question; before == nil || !reflect.DeepEqual(before.chart, chart) || before.sync != sync {
+		m.question = &question{chart: chart, sync: sync, insistent: sync != release.Status.LastHandledSync}
+		if m.question.insistent {
+			m.setback, m.inspection = nil, nil
+		}
 		m.question.moved = before != nil && (before.chart.Repository != chart.Repository || !reflect.DeepEqual(before.chart.SourceRef, chart.SourceRef))
-		if release.Status.ObservedGeneration != release.Generation {
+		if release.Status.ObservedGeneration != release.Generation || m.question.insistent {
 			m.question.since = time.Now()
 		}
 	}
@@ -65,11 +71,15 @@ func (m *memo) ask(release *v1.HelmRelease) *question {
 func (p *pass) observeSource(ctx context.Context) {
 	resolver, q := p.inputs(), p.memo.ask(p.release)
 	located, problem := resolver.Locate(ctx, p.release)
-	if p.seen.interval = cmp.Or(located.Interval, p.options.Interval); problem != nil {
+	if p.seen.interval = cmp.Or(located.Interval, p.options.intervalFor(located.Location.Type)); problem != nil {
 		p.seen.source = sourceAnswer{problem: problem}
 		return
 	}
-	answer, fresh := q.fetch(ctx, resolver, located, p.seen.interval)
+	fresh := p.freshness()
+	if located.Location.Type == v1.SourceTypeGit {
+		fresh.Since = p.refresh.since()
+	}
+	answer, fresh := q.fetch(ctx, resolver, located, fresh)
 	isTried := func(chart *charts.Chart) bool {
 		tried := triedOf(p.release, p.seen.history)
 		return chart != nil && tried != nil && tried.ChartDigest == chart.Digest
@@ -97,19 +107,18 @@ func (p *pass) observeSource(ctx context.Context) {
 	p.seen.source = answer
 }
 
-func (q *question) fetch(ctx context.Context, resolver *inputs.Resolver, located inputs.Chart, interval time.Duration) (sourceAnswer, source.Freshness) {
-	fresh := source.Freshness{MaxAge: interval, Patience: fetchPatience}
+func (q *question) fetch(ctx context.Context, resolver *inputs.Resolver, located inputs.Chart, fresh source.Freshness) (sourceAnswer, source.Freshness) {
 	if !q.pendingSince.IsZero() {
 		// An index must not expire while its archive is fetched, or a slow source would never give a chart.
 		fresh.MaxAge = max(fresh.MaxAge, time.Since(q.pendingSince))
 	}
 	// A new range is resolved against a new index, or it would install one version and at once upgrade to the next.
-	if !source.IsExact(located.Request.Version) {
+	if (q.insistent || !source.IsExact(located.Request.Version)) && fresh.Since.Before(q.since) {
 		fresh.Since = q.since
 	}
 	var answer sourceAnswer
 	answer.Resolved, answer.problem = resolver.Fetch(ctx, located, fresh)
-	if answer.problem != nil && !fresh.Since.Equal(q.since) {
+	if answer.problem != nil && fresh.Since.Before(q.since) {
 		fresh.Since = q.since
 		answer.Resolved, answer.problem = resolver.Fetch(ctx, located, fresh)
 	}
@@ -122,9 +131,19 @@ func (q *question) fetch(ctx context.Context, resolver *inputs.Resolver, located
 }
 
 func (p *pass) observeValues(ctx context.Context) {
-	supplies := inputs.Supplies{Web: source.Freshness{MaxAge: p.seen.interval, Patience: fetchPatience}}
+	supplies := inputs.Supplies{Web: p.freshness()}
+	if q := p.memo.question; q.insistent {
+		supplies.Web.Since = q.since
+	}
 	if chart := chooseChart(p.release, p.seen); chart != nil {
 		supplies.Chart, supplies.Files = chart.content, p.seen.source.Files
 	}
 	p.seen.values, p.seen.problems = p.inputs().Values(ctx, p.release, supplies)
+}
+
+func (p *pass) freshness() source.Freshness {
+	if p.previewing {
+		return source.Freshness{MaxAge: time.Hour}
+	}
+	return source.Freshness{MaxAge: p.seen.interval, Patience: fetchPatience}
 }

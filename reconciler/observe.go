@@ -97,7 +97,7 @@ func (p *pass) observe(ctx context.Context) error {
 	}
 	p.observeSource(ctx)
 	p.observeValues(ctx)
-	p.seen.now = time.Now()
+	p.seen.now, p.seen.setback, p.seen.inspection = time.Now(), p.memo.setback, p.memo.inspection
 	return p.observeDependencies(ctx)
 }
 

@@ -35,7 +35,10 @@ func (q *queue) build(name string, _ workqueue.TypedRateLimiter[reconcile.Reques
 }
 
 func (q *queue) wake(key types.NamespacedName) {
-	(*q.items.Load()).Add(reconcile.Request{NamespacedName: key})
+	// A controller that has not started yet looks at everything when it does.
+	if items := q.items.Load(); items != nil {
+		(*items).Add(reconcile.Request{NamespacedName: key})
+	}
 }
 
 // wakeWhenFetched returns what to pass as awaited the next time.

@@ -28,7 +28,7 @@ type releases struct {
 	options Options
 	// client reads from the caches, and writes to the API server.
 	client     client.Client
-	references *references
+	resolver   func(thorough bool) *inputs.Resolver
 	helm       *helm.Engine
 	pool       *render.Pool
 	policies   *policy.Store
@@ -36,6 +36,9 @@ type releases struct {
 	memos      memos
 	operations *operations
 	scope      process.Scope
+	refresh    *gitRefresh
+	// previewing waits for every fetch, and impersonates nobody.
+	previewing bool
 }
 
 // pass is one look at one HelmRelease.
@@ -161,12 +164,12 @@ func (p *pass) schedule(ctx context.Context, next step) reconcile.Result {
 
 func (p *pass) inputs() *inputs.Resolver {
 	// What a new spec refers to may have been made a moment before it, and not be in the caches yet.
-	return p.references.resolver(p.release.Status.ObservedGeneration != p.release.Generation).Permitting(p.gate.Permit)
+	return p.resolver(p.release.Status.ObservedGeneration != p.release.Generation).Permitting(p.gate.Permit)
 }
 
 func (p *pass) target() helm.Target {
 	target := helm.Target{Name: p.release.GetReleaseName(), Namespace: p.release.GetTargetNamespace(), StorageNamespace: p.release.GetStorageNamespace()}
-	if account := cmp.Or(p.release.Spec.ServiceAccountName, p.options.DefaultServiceAccount); account != "" {
+	if account := cmp.Or(p.release.Spec.ServiceAccountName, p.options.DefaultServiceAccount); account != "" && !p.previewing {
 		target.User = "system:serviceaccount:" + p.release.Namespace + ":" + account
 	}
 	return target

@@ -41,6 +41,11 @@ type Options struct {
 	Workers int
 	// Interval is how often a source is polled if neither the release nor its ChartSource says.
 	Interval time.Duration
+	// GitInterval takes its place for Git.
+	GitInterval time.Duration
+	LogDiffs    bool
+	// Listen, unless empty, is where Git sources can be asked to refresh.
+	Listen string
 	// StallTimeout is how long queued work may stand still before /healthz fails.
 	StallTimeout time.Duration
 	// DefaultServiceAccount is impersonated, in the namespace of each release that names none.
@@ -71,7 +76,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		contents: lru.New[inputs.Reference, client.Object](referencesBudget, nil),
 	}
 	r := &releases{
-		options: options, client: p.GetClient(), references: refs, helm: p.Helm, pool: p.Pool, policies: store, queue: &queue{},
+		options: options, client: p.GetClient(), resolver: refs.resolver, helm: p.Helm, pool: p.Pool, policies: store, queue: &queue{},
 		scope: p.Scope(), operations: &operations{patience: options.ShutdownTimeout, running: map[*operation]struct{}{}},
 		memos: memos{all: map[types.NamespacedName]*memo{}},
 	}
@@ -95,6 +100,11 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		}
 		releasesController.Watches(metadataOf(kind), w.releasesOf(kind))
 	}
+	if options.Listen != "" {
+		if err := r.listen(ctx, p, w); err != nil {
+			return err
+		}
+	}
 	if store != nil {
 		releasesController.Watches(&v1.HelmReleasePolicy{}, handler.EnqueueRequestsFromMapFunc(w.everyRelease), specChanged)
 	}
@@ -107,12 +117,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	}
 	return errors.Join(
 		p.Add(r.operations),
-		p.AddHealthzCheck("progress", func(*http.Request) error {
-			if !p.Leads() {
-				return nil
-			}
-			return r.queue.check(options.StallTimeout)
-		}),
+		p.AddHealthzCheck("progress", func(*http.Request) error { return r.healthy(p) }),
 		metrics.OnScrape(func(report func(*prometheus.Desc, float64, ...string)) {
 			if p.Leads() {
 				r.scrape(ctx, report)
@@ -124,4 +129,18 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 			Watches(metadataOf(inputs.KindSecret), handler.EnqueueRequestsFromMapFunc(w.sourcesOf)).
 			Complete(sources),
 	)
+}
+
+func (r *releases) healthy(p *process.Process) error {
+	if !p.Leads() {
+		return nil
+	}
+	return r.queue.check(r.options.StallTimeout)
+}
+
+func (o Options) intervalFor(kind v1.SourceType) time.Duration {
+	if kind == v1.SourceTypeGit {
+		return o.GitInterval
+	}
+	return o.Interval
 }

@@ -23,6 +23,9 @@ func statusOf(release *v1.HelmRelease, seen observation, next step) v1.HelmRelea
 		ObservedGeneration: release.Generation, Phase: next.phase, ReleaseName: release.GetReleaseName(),
 		LastAttemptedRevision: release.Status.LastAttemptedRevision,
 	}
+	if status.LastHandledSync = release.Annotations[v1.SyncAnnotation]; seen.source.first || seen.values.Fetched != nil {
+		status.LastHandledSync = release.Status.LastHandledSync
+	}
 	if last := seen.history.Last(); last != nil {
 		status.ReleaseStatus = last.Status.String()
 	}

@@ -26,6 +26,8 @@ const (
 	byNeed = "needs"
 	// everything is a need of every HelmRelease.
 	everything = "*"
+	// maybeGit is one of each whose chart has a path.
+	maybeGit = "git"
 )
 
 func need(kind, namespace, name string) string {
@@ -56,6 +58,9 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			}
 			for _, ref := range release.Spec.DependsOn {
 				needs = append(needs, need(kindRelease, ref.From(release.Namespace).Namespace, ref.Name))
+			}
+			if release.Spec.Chart.Path != "" {
+				needs = append(needs, maybeGit)
 			}
 			for _, violation := range release.Status.Violations {
 				needs = append(needs, need(kindPolicy, "", violation.Policy))

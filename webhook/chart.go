@@ -30,7 +30,7 @@ func (r *review) fetchChart(ctx context.Context, resolver *inputs.Resolver, rele
 	if isNew {
 		patience = fetchPatience
 	}
-	ctx, cancel := withShare(ctx, patience)
+	ctx, cancel := r.withShare(ctx, patience)
 	defer cancel()
 	age := min(cmp.Or(chart.Interval, maxAge), maxAge)
 	resolved, problem := resolver.Fetch(ctx, chart, source.Freshness{MaxAge: age, Patience: patience / 4})
@@ -51,7 +51,7 @@ func (r *review) movedOn(ctx context.Context, release *v1.HelmRelease, had sourc
 	if problem != nil {
 		return false
 	}
-	ctx, cancel := withShare(ctx, refreshPatience)
+	ctx, cancel := r.withShare(ctx, refreshPatience)
 	defer cancel()
 	newest, problem := resolver.Fetch(ctx, chart, source.Freshness{MaxAge: maxAge, Since: r.Arrived})
 	return problem == nil && (newest.Chart.Digest != had.Chart.Digest || newest.Revision != had.Revision)
@@ -59,7 +59,7 @@ func (r *review) movedOn(ctx context.Context, release *v1.HelmRelease, had sourc
 
 // composeValues takes files from the web that are as fresh as the request.
 func (r *review) composeValues(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, chart source.Resolved) (inputs.Values, []inputs.Problem) {
-	ctx, cancel := withShare(ctx, fetchPatience)
+	ctx, cancel := r.withShare(ctx, fetchPatience)
 	defer cancel()
 	return resolver.Values(ctx, release, inputs.Supplies{
 		Chart: chart.Chart, Files: chart.Files, Web: source.Freshness{MaxAge: maxAge, Since: r.Arrived, Patience: refreshPatience}, Insist: true,
@@ -67,7 +67,10 @@ func (r *review) composeValues(ctx context.Context, resolver *inputs.Resolver, r
 }
 
 // withShare bounds one part of a review, and leaves as long for the rest.
-func withShare(ctx context.Context, most time.Duration) (context.Context, context.CancelFunc) {
+func (r *review) withShare(ctx context.Context, most time.Duration) (context.Context, context.CancelFunc) {
+	if r.Patient {
+		return context.WithCancel(ctx)
+	}
 	if deadline, ok := ctx.Deadline(); ok {
 		most = min(most, time.Until(deadline)/2)
 	}

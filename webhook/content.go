@@ -20,7 +20,9 @@ type content struct {
 	// problems are those of the values and of rendering.
 	problems []inputs.Problem
 	// doubt, unless empty, says why what was rendered here may not be what gets deployed.
-	doubt      string
+	doubt string
+	// looked is true if the chart has called lookup.
+	looked     bool
 	hints      []string
 	violations policy.Violations
 }
@@ -87,7 +89,11 @@ func (r *review) checkContent(ctx context.Context, release, old *v1.HelmRelease,
 		}
 	}
 	for _, violation := range now.violations {
-		r.judge(violation, !changed.content && slices.Contains(before.violations, violation) || r.batchMayChange(release) && violation.OfContent)
+		excused := !changed.content && slices.Contains(before.violations, violation) || r.batchMayChange(release) && violation.OfContent
+		if now.looked && violation.OfContent && violation.Field == "spec.chart" {
+			violation.Message += " (as rendered with lookup finding nothing)"
+		}
+		r.judge(violation, excused)
 	}
 }
 

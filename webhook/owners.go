@@ -32,6 +32,26 @@ func claims(release *v1.HelmRelease) []string {
 	return []string{"records " + release.GetStorageNamespace() + "/" + name, "objects " + release.GetTargetNamespace() + "/" + name}
 }
 
+// Claims are the Owners of the releases that it has been told of.
+type Claims map[string]client.ObjectKey
+
+// Claim notes a release.
+func (c Claims) Claim(release *v1.HelmRelease) {
+	for _, claim := range claims(release) {
+		c[claim] = client.ObjectKeyFromObject(release)
+	}
+}
+
+// Rival returns another that was noted with the same Helm release, or "".
+func (c Claims) Rival(_ context.Context, release *v1.HelmRelease) (string, error) {
+	for _, claim := range claims(release) {
+		if owner, ok := c[claim]; ok && owner != client.ObjectKeyFromObject(release) {
+			return owner.String(), nil
+		}
+	}
+	return "", nil
+}
+
 // clusterOwners takes suspects from a cache and from recent requests, and asks the API server about each.
 type clusterOwners struct {
 	cached, live client.Reader

@@ -54,13 +54,20 @@ func (r *review) render(ctx context.Context, release, old *v1.HelmRelease, c *co
 			Name: release.GetReleaseName(), Namespace: release.GetTargetNamespace(), Revision: nextRevision(old), IsInstall: !upgrade, IsUpgrade: upgrade,
 		},
 	})
+	knowsValues := release.GetResetValues() || old == nil
 	if failed != nil {
+		if knowsValues {
+			subject.Values = failed.Values
+		}
 		r.renderFailed(release, old, c, failed)
 		return
 	}
 	var unserved []*unstructured.Unstructured
 	subject.Objects, unserved = r.APIs.Place(result.All(), release.GetTargetNamespace(), r.Arrived)
-	if release.GetResetValues() || old == nil {
+	for _, broken := range result.BrokenHooks {
+		c.hints = append(c.hints, "spec.chart: "+c.values.Secrets.From(broken))
+	}
+	if c.looked = result.Looked; knowsValues {
 		subject.Chart, subject.Values = result.Metadata, result.Values
 	}
 	known := manifest.Defined(result.All())

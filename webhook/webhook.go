@@ -43,6 +43,8 @@ type Admission struct {
 	Access Access
 	// AdmitUnreachable admits, with a warning, a release whose source does not answer.
 	AdmitUnreachable bool
+	// Patient waits for a source for as long as a fetch may take, where no API server waits for the answer.
+	Patient bool
 	// GitOpsFieldManagers dry-run a whole batch before they apply any of it.
 	GitOpsFieldManagers []string
 }

@@ -62,7 +62,8 @@ type HelmReleasePolicySpec struct {
 	// +optional
 	AllowedCharts []AllowedChart `json:"allowedCharts,omitempty"`
 
-	// Patterns such as `team-*` for the target and storage namespaces, and for that of every rendered object.
+	// Patterns such as `team-*` for the target and storage namespaces, for that of every rendered object, and for the
+	// name of a rendered Namespace. Other cluster-scoped objects are not limited by this.
 	// +kubebuilder:validation:MinItems=1
 	// +listType=atomic
 	// +optional

@@ -25,6 +25,8 @@ const (
 	SpecHashAnnotation = "helmward.io/spec-hash"
 	// AdoptAnnotation with the value "true" lets a HelmRelease take over a Helm release that it did not install.
 	AdoptAnnotation = "helmward.io/adopt"
+	// SyncAnnotation with any new value has a release's sources asked at once.
+	SyncAnnotation = "helmward.io/sync"
 	// CRDRevisionAnnotation numbers the revisions of a CRD. Raise it with every change to the schema.
 	CRDRevisionAnnotation = "helmward.io/crd-revision"
 	// Finalizer keeps a HelmRelease until its Helm release is uninstalled.

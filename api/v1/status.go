@@ -44,6 +44,10 @@ type HelmReleaseStatus struct {
 	// +optional
 	ChartDigest string `json:"chartDigest,omitempty"`
 
+	// The value of the annotation `helmward.io/sync` for which the sources were last asked.
+	// +optional
+	LastHandledSync string `json:"lastHandledSync,omitempty"`
+
 	// The last ten Helm revisions, newest first, each with why it was made.
 	// +listType=atomic
 	// +optional

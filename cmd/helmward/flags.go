@@ -28,11 +28,13 @@ func (c *checked[T]) Set(text string) (err error) {
 	return err
 }
 
+// addFlag takes a name, or a name and a letter as "output,o".
 func addFlag[T any](flags *pflag.FlagSet, value *checked[T], name, initial, usage string) {
 	if err := value.Set(initial); err != nil {
 		panic(err)
 	}
-	flags.Var(value, name, usage)
+	long, short, _ := strings.Cut(name, ",")
+	flags.VarP(value, long, short, usage)
 }
 
 func sizeFlag(flags *pflag.FlagSet, target *int64, name, initial, usage string) {

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -24,8 +25,21 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "helmward:", err)
+	root, args := rootCommand(), os.Args[1:]
+	// kubectl finds a plugin, and its completion, by these names.
+	switch filepath.Base(os.Args[0]) {
+	case "kubectl-helmward":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl helmward"}
+	case "kubectl_complete-helmward":
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	default:
+		args = withCommand(root, args)
+	}
+	root.SetArgs(args)
+	if err := root.ExecuteContext(ctx); err != nil {
+		if !errors.Is(err, errNo) {
+			fmt.Fprintln(os.Stderr, "helmward:", err)
+		}
 		if exit, ok := errors.AsType[exitError](err); ok {
 			os.Exit(exit.code)
 		}
@@ -46,7 +60,9 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(webhookCommand(), reconcilerCommand(), migrateCommand(), versionCommand(), &cobra.Command{
+	root.Version, _ = versions()
+	root.AddCommand(actCommands()...)
+	root.AddCommand(validateCommand(), diffCommand(), statusCommand(), webhookCommand(), reconcilerCommand(), migrateCommand(), versionCommand(), &cobra.Command{
 		Use:   "crds",
 		Short: "Print the CRDs that this binary needs",
 		Args:  cobra.NoArgs,

@@ -23,8 +23,11 @@ func reconcilerCommand() *cobra.Command {
 		Short: "Install, upgrade and uninstall Helm releases",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if err := checkOldFlags(command); err != nil {
+				return err
+			}
 			if s.Trim, s.StopTimeout = reconciler.Trim, options.ShutdownTimeout; leaderElect {
-				s.Lease = cmp.Or(lease, options.Lease(s.Scope))
+				s.Lease, s.LeaseNamespace = cmp.Or(lease, options.Lease(s.Scope)), cmp.Or(s.LeaseNamespace, s.cluster.namespace())
 			}
 			return s.run(command.Context(), func(ctx context.Context, p *process.Process) error { return reconciler.Setup(ctx, p, options) })
 		},
@@ -33,6 +36,9 @@ func reconcilerCommand() *cobra.Command {
 	s.addFlags(flags)
 	countFlag(flags, &options.Workers, "workers", "4", "releases worked on at a time; one that waits does not count")
 	durationFlag(flags, &options.Interval, "charts-sync-interval", "3m", "how often a source is polled, unless a release or its ChartSource says")
+	durationFlag(flags, &options.GitInterval, "git-poll-interval", "5m", "the same for a Git repository")
+	flags.BoolVar(&options.LogDiffs, "log-release-diffs", false, "log how each upgrade changes the objects, with secrets masked")
+	flags.StringVarP(&options.Listen, "listen", "l", "", "address of POST /api/v1/sync-git, /healthz and /metrics; without it, none")
 	durationFlag(flags, &options.StallTimeout, "stall-timeout", "5m", "how long queued work may stand still before /healthz fails")
 	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "service account to impersonate, in its own namespace, for a release that names none")
 	addFlag(flags, &checked[labels.Selector]{target: &options.Shard, kind: "selector", parse: func(text string) (labels.Selector, error) { return labels.Parse(text) }},
@@ -40,6 +46,7 @@ func reconcilerCommand() *cobra.Command {
 	durationFlag(flags, &options.ShutdownTimeout, "shutdown-timeout", "25s", "how long hooks that are running may hold up a stop")
 	flags.BoolVar(&leaderElect, "leader-elect", true, "work only while holding a lease; turn off only where one reconciler runs")
 	flags.StringVar(&lease, "leader-election-id", "", "name of the lease; without it, one that follows the shard and the allowed namespaces")
-	flags.StringVar(&s.LeaseNamespace, "leader-election-namespace", "", "namespace of the lease; without it, the pod's own")
+	flags.StringVar(&s.LeaseNamespace, "leader-election-namespace", "", "namespace of the lease; without it, that of the pod or the kubeconfig")
+	addOldFlags(flags)
 	return command
 }

@@ -8,11 +8,11 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -26,17 +26,18 @@ import (
 // server holds the flags that the webhook and the reconciler share.
 type server struct {
 	process.Options
-	kubeconfig          string
+	cluster             clusterFlags
 	logFormat, logLevel string
 }
 
 func (s *server) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "kubeconfig file; without it, KUBECONFIG, ~/.kube/config or the pod's service account")
+	flags.StringVar(&s.cluster.kubeconfig, "kubeconfig", "", "kubeconfig file; without it, KUBECONFIG, ~/.kube/config or the pod's service account")
+	flags.StringVar(&s.cluster.overrides.ClusterInfo.Server, "master", "", "address of the API server, in place of that in the kubeconfig")
 	flags.StringVar(&s.HealthAddr, "health-addr", ":8081", "address of /healthz and /readyz; 0 serves none")
 	flags.StringVar(&s.MetricsAddr, "metrics-addr", ":8080", "address of /metrics; 0 serves none")
 	durationFlag(flags, &s.StartTimeout, "start-timeout", "1m", "how long the API server may take to answer at start, and the caches to sync")
 	flags.StringSliceVar((*[]string)(&s.Scope), "allow-namespace", nil, "watch only these namespaces, for which namespaced roles are enough")
-	choiceFlag(flags, &s.logFormat, "log-format", "format of the log", "text", "json")
+	choiceFlag(flags, &s.logFormat, "log-format", "format of the log", "text", "json", "fmt")
 	choiceFlag(flags, &s.logLevel, "log-level", "least level that is logged", "info", "debug", "error")
 	addInputFlags(flags, &s.Sources, &s.Limits, &s.Render)
 }
@@ -66,6 +67,12 @@ func addInputFlags(flags *pflag.FlagSet, sources *source.Options, limits *inputs
 	sizeFlag(flags, &sources.MaxCheckoutSize, "max-checkout-size", "1Gi", "largest Git checkout")
 	durationFlag(flags, &sources.GitTimeout, "git-timeout", "2m", "deadline of one fetch from Git")
 	sizeFlag(flags, &limits.MaxValuesSize, "max-values-size", "4Mi", "largest values file")
+	flags.StringVar(&limits.GitDefaultRef, "git-default-ref", "", "Git ref of a release that names none; without it, the remote's HEAD")
+	addFlag(flags, &checked[bool]{target: &limits.SkipDepUpdate, kind: "bool", parse: func(text string) (bool, error) {
+		update, err := strconv.ParseBool(text)
+		return !update, err
+	}}, "update-chart-deps", "true", "fetch the dependencies of charts from Git")
+	flags.Lookup("update-chart-deps").NoOptDefVal = "true"
 	countFlag(flags, &limits.MaxValuesReferences, "max-values-references", "100", "most references to values in one release")
 }
 
@@ -76,18 +83,15 @@ func (s *server) run(ctx context.Context, setup func(context.Context, *process.P
 	logger.Info("Starting", "version", own)
 	metrics.BuildInfo.WithLabelValues(own).Set(1)
 	ctx, s.Scope = logr.NewContext(ctx, logger), slices.DeleteFunc(s.Scope, func(name string) bool { return name == "" })
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = s.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	config, err := s.cluster.config()
 	if err != nil {
 		return fmt.Errorf("no cluster to talk to; set --kubeconfig or KUBECONFIG: %w", err)
 	}
-	if s.Sources.CacheDir == "" {
-		if s.Sources.CacheDir, err = os.MkdirTemp("", "helmward-"); err != nil {
-			return fmt.Errorf("set --cache-dir to a folder that can be written: %w", err)
-		}
-		defer func() { _ = os.RemoveAll(s.Sources.CacheDir) }()
+	cleanUp, err := ensureCacheDir(&s.Sources)
+	if err != nil {
+		return err
 	}
+	defer cleanUp()
 	p, err := process.New(ctx, config, s.Options)
 	if err != nil {
 		return err

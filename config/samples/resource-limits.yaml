@@ -8,6 +8,7 @@ spec:
     - kinds: [Deployment, StatefulSet, DaemonSet]
       message: every container needs resources.limits for cpu and memory
       expression: |
-        object.spec.template.spec.containers.all(container,
-          container.?resources.orValue(null) != null && container.resources.?limits.orValue(null) != null &&
-          ['cpu', 'memory'].all(name, container.resources.limits[?name].orValue(null) != null))
+        [object.spec.template.spec.containers, object.spec.template.spec.?initContainers.orValue(null)].all(list,
+          list == null || list.all(container,
+            container.?resources.orValue(null) != null && container.resources.?limits.orValue(null) != null &&
+            ['cpu', 'memory'].all(name, container.resources.limits[?name].orValue(null) != null)))

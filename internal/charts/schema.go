@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -75,18 +76,54 @@ func validate(schema []byte, values map[string]any) error {
 
 // dropOutsideReferences makes a `$ref` to another document accept anything, so that a chart that points at the
 // Kubernetes schemas on the web still installs.
-func dropOutsideReferences(node any) {
+func dropOutsideReferences(document any) {
+	bundled := []string{"", "values.schema.json"}
+	eachSchema(document, func(schema map[string]any) {
+		if id, ok := schema["$id"].(string); ok {
+			bundled = append(bundled, strings.TrimSuffix(id, "#"))
+		}
+	})
+	dropped := false
+	eachSchema(document, func(schema map[string]any) {
+		reference, _ := schema["$ref"].(string)
+		target, _, _ := strings.Cut(reference, "#")
+		if !slices.ContainsFunc(bundled, func(id string) bool { return id == target || strings.HasSuffix(id, "/"+target) }) {
+			delete(schema, "$ref")
+			dropped = true
+		}
+	})
+	// Under these keywords, accepting more can mean refusing more.
+	eachSchema(document, func(schema map[string]any) {
+		if !dropped {
+			return
+		}
+		if schema["oneOf"] != nil && schema["anyOf"] == nil {
+			schema["anyOf"] = schema["oneOf"]
+		}
+		for _, keyword := range []string{"oneOf", "not", "if", "maxContains", "unevaluatedProperties", "unevaluatedItems"} {
+			delete(schema, keyword)
+		}
+	})
+}
+
+// eachSchema visits a schema and those in it, but not the names or the data that it holds.
+func eachSchema(node any, visit func(map[string]any)) {
 	switch node := node.(type) {
 	case map[string]any:
-		if target, ok := node["$ref"].(string); ok && !strings.HasPrefix(target, "#") {
-			delete(node, "$ref")
-		}
-		for _, child := range node {
-			dropOutsideReferences(child)
+		visit(node)
+		for keyword, child := range node {
+			switch keyword {
+			case "const", "enum", "default", "examples":
+			case "properties", "patternProperties", "dependentSchemas", "dependencies", "definitions", "$defs":
+				named, _ := child.(map[string]any)
+				eachSchema(slices.Collect(maps.Values(named)), visit)
+			default:
+				eachSchema(child, visit)
+			}
 		}
 	case []any:
 		for _, child := range node {
-			dropOutsideReferences(child)
+			eachSchema(child, visit)
 		}
 	}
 }

@@ -57,6 +57,9 @@ func TestCheckSchema(t *testing.T) {
 		"a subchart is checked under its alias": {demanding, `{}`, "of store at store.size"},
 		"against its own values":                {demanding, `{"store": {"size": 1}}`, ""},
 		"unless it is switched off":             {demanding, `{"store": {"enabled": false}}`, ""},
+		"what is not loaded fails no oneOf":     {withSchema(`{"properties": {"a": {"oneOf": [{"$ref": "https://schemas.invalid/a"}, {"type": "string"}]}}}`), `{"a": "x"}`, ""},
+		"and meets no if":                       {withSchema(`{"properties": {"not": {"if": {"$ref": "other.json"}, "then": false}, "message": {}}, "additionalProperties": false}`), `{"not": 1}`, ""},
+		"a bundled schema applies":              {withSchema(`{"properties": {"a": {"$ref": "i.json"}}, "$defs": {"i": {"$id": "i.json", "type": "integer"}}}`), `{"a": "x"}`, "want integer"},
 		"a schema that is not JSON":             {withSchema("{"), `{}`, "values.schema.json of web"},
 		"a schema that refers only to itself":   {withSchema(`{"$ref": "#"}`), `{}`, "cycle"},
 	} {

@@ -1,8 +1,6 @@
 package helm
 
 import (
-	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
@@ -10,10 +8,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/policy"
@@ -111,73 +106,39 @@ func (s *Session) Subject(revision int) (policy.Subject, error) {
 	if err != nil {
 		return policy.Subject{}, s.redacted(err)
 	}
-	texts := []string{stored.release.Manifest}
-	for _, hook := range stored.release.Hooks {
-		texts = append(texts, hook.Manifest)
-	}
+	objects := stored.objects()
 	for _, file := range stored.release.Chart.CRDObjects() {
-		texts = append(texts, string(file.File.Data))
-	}
-	var objects []*unstructured.Unstructured
-	for _, text := range texts {
-		// What cannot be read was never applied.
-		parsed, _ := manifest.Parse(text)
-		objects = append(objects, parsed...)
+		objects = append(objects, readable(string(file.File.Data))...)
 	}
 	merged, err := chartutil.CoalesceValues(stored.release.Chart, stored.release.Config)
 	return s.subject(stored.release.Chart.Metadata, merged, objects), s.redacted(err)
 }
 
-// lookup answers a template with the session's rights. What it finds in a Secret is kept out of messages.
-func (s *Session) lookup(query render.Query) (map[string]any, error) {
-	mapping, err := s.engine.apis.mapping(schema.FromAPIVersionAndKind(query.APIVersion, query.Kind), s.opened)
-	if meta.IsNoMatchError(err) {
-		// As in Helm, an unknown kind of a known version is only not found.
-		if known, _ := s.engine.Capabilities(); known != nil && known.APIVersions.Has(query.APIVersion) {
-			return nil, nil
-		}
+func (s *Stored) objects() []*unstructured.Unstructured {
+	objects := readable(s.release.Manifest)
+	for _, hook := range s.release.Hooks {
+		objects = append(objects, readable(hook.Manifest)...)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
-		query.Namespace = ""
-	}
-	found, err := s.find(s.ctx, mapping.Resource, query)
-	if err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	if query.Kind == "Secret" {
-		s.concealSecrets(found)
-	}
-	return found, nil
+	return objects
 }
 
-func (s *Session) find(ctx context.Context, resource schema.GroupVersionResource, query render.Query) (map[string]any, error) {
-	objects := s.dynamic.Resource(resource).Namespace(query.Namespace)
-	if query.Name == "" {
-		list, err := objects.List(ctx, metav1.ListOptions{})
+// readable leaves out what cannot be read, as that was never applied.
+func readable(text string) []*unstructured.Unstructured {
+	objects, _ := manifest.Parse(text)
+	return objects
+}
+
+// Diff compares what was rendered with the deployed revision, if there is one. crds/ shows only for an install.
+func (s *Session) Diff(rendered *Rendered) (string, error) {
+	var before []*unstructured.Unstructured
+	after := rendered.Subject.Objects
+	if deployed := s.History().Current().Deployed(); deployed != nil {
+		stored, err := s.Stored(deployed.Revision)
 		if err != nil {
-			return nil, err
+			return "", s.redacted(err)
 		}
-		return list.UnstructuredContent(), nil
+		before, _ = s.engine.Place(stored.objects(), s.target.Namespace, time.Time{})
+		after = after[len(rendered.CRDs):]
 	}
-	object, err := objects.Get(ctx, query.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return object.Object, nil
-}
-
-func (s *Session) concealSecrets(found map[string]any) {
-	items, _ := found["items"].([]any)
-	for _, item := range append(items, found) {
-		secret, _ := item.(map[string]any)
-		data, _, _ := unstructured.NestedStringMap(secret, "data")
-		for _, encoded := range data {
-			if plain, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-				s.secrets = append(s.secrets, string(plain))
-			}
-		}
-	}
+	return manifest.Diff(before, after, s.secrets), nil
 }

@@ -17,10 +17,12 @@ import (
 	"github.com/helmward/helmward/internal/source"
 )
 
-// Limits bound the values of one release.
+// Limits bound the values of one release, and say what it leaves unsaid.
 type Limits struct {
 	MaxValuesSize       int64
 	MaxValuesReferences int
+	GitDefaultRef       string
+	SkipDepUpdate       bool
 }
 
 // TooMany is the problem of a release with so many references.

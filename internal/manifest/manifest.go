@@ -71,6 +71,10 @@ func appendDocument(objects []*unstructured.Unstructured, document []byte) ([]*u
 	}
 	list, _ := items.([]any)
 	for _, item := range list {
+		// The items of a typed list, such as a ConfigMapList, may leave out what they are.
+		if fields, ok := item.(map[string]any); ok && fields["kind"] == nil && fields["apiVersion"] == nil {
+			fields["apiVersion"], fields["kind"] = object.GetAPIVersion(), strings.TrimSuffix(object.GetKind(), "List")
+		}
 		if encoded, err = json.Marshal(item); err == nil {
 			objects, err = appendDocument(objects, encoded)
 		}

@@ -120,7 +120,9 @@ func (t *trial) judgeSpec() {
 	case !allowed(storage):
 		t.violate("spec.storageNamespace", rule, format, storage, strings.Join(patterns, ", "))
 	default:
-		if at := slices.IndexFunc(t.Objects, func(o *unstructured.Unstructured) bool { return !allowed(o.GetNamespace()) }); at >= 0 {
+		if at := slices.IndexFunc(t.Objects, func(o *unstructured.Unstructured) bool {
+			return !allowed(o.GetNamespace()) || o.GetKind() == "Namespace" && !allowed(o.GetName())
+		}); at >= 0 {
 			t.violate("spec.chart", rule, format, manifest.Name(t.Objects[at]), strings.Join(patterns, ", "))
 		}
 	}

@@ -49,6 +49,10 @@ type Result struct {
 	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off.
 	Metadata *chart.Metadata
 	Defaults map[string]any
+	// Looked is true if a template has called lookup.
+	Looked bool
+	// BrokenHooks say which hooks would fail if they were run.
+	BrokenHooks []string
 }
 
 // All returns every object that the release may create.
@@ -80,6 +84,8 @@ type Error struct {
 	Findings []charts.Finding
 	// Doubt, unless empty, says why the same job may succeed when it is deployed.
 	Doubt string
+	// Values are the given ones over the chart's defaults, if the job got as far as the templates.
+	Values map[string]any
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -58,8 +58,8 @@ func (w *surroundings) render(job Job) (*Result, *Error) {
 	if err == nil {
 		err = result.sort(resolved, files)
 	}
-	if err != nil {
-		return nil, failure(Template, err)
+	if result.Looked = w.looked; err != nil {
+		return nil, &Error{Stage: Template, Message: err.Error(), Values: result.Values}
 	}
 	if failed := result.finish(job); failed != nil {
 		return nil, failed
@@ -129,6 +129,8 @@ func (r *Result) finish(job Job) *Error {
 		}
 		if objects, parseErr := manifest.Parse(hook.Manifest); parseErr == nil {
 			r.HookObjects = append(r.HookObjects, objects...)
+		} else {
+			r.BrokenHooks = append(r.BrokenHooks, fmt.Sprintf("the hook %s would fail: %v", hook.Path, parseErr))
 		}
 	}
 	return nil

@@ -71,6 +71,18 @@ var _ = Describe("A policy", func() {
 			"spec.allowedSources[0]", "spec.allowedCharts[0].versions", "spec.validations[0].expression", "at 1:", "only a rule with kinds", "true or false")
 	})
 
+	It("is warned of a kind that would never match", func() {
+		Expect(apply(policyOf(`validations: [{kinds: [ConfigMaps], expression: "false"}]`), "--dry-run=server")).To(containing("Warning", "nearest are ConfigMap"))
+	})
+
+	It("refuses values even if the chart cannot be rendered without lookup, and a Namespace of another name", func() {
+		publish(templated("1.0.0", `# {{ (lookup "v1" "Namespace" "" "default").metadata.uid }}`),
+			templated("2.0.0", "{apiVersion: v1, kind: NamespaceList, items: [{metadata: {name: elsewhere}}]}"))
+		enact(policyOf(`{allowedTargetNamespaces: [test-*], validations: [{expression: "values.message == 'default'"}]}`))
+		refused(release("web", "values: {message: other}"), "validations[0]")
+		refused(release("web", "chart: {version: 2.x}"), "Namespace elsewhere is not in")
+	})
+
 	It("denies a source before anything is fetched: a chart, a dependency, values, or a ChartSource", func() {
 		server, other := gitserver.Start(GinkgoT().TempDir(), nil), chartrepo.Start(nil)
 		DeferCleanup(server.Close)
@@ -192,7 +204,7 @@ var _ = DescribeTable("The sample policy", func(name, allowed string, denied ...
 	Entry(nil, "no-cluster-rbac-from-tenants", "object: {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: a}}",
 		"object: {apiVersion: v1, kind: List, items: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: a}}]}"),
 	Entry(nil, "resource-limits", deployment("containers: [{resources: {limits: {cpu: 1, memory: 1Gi}}}]"),
-		deployment("containers: [{resources: {limits: {cpu: 1}}}]"), deployment("containers: [{resources: null}]"), deployment("containers: [{name: a}]")),
+		deployment("containers: [{resources: {limits: {cpu: 1}}}]"), deployment("containers: [{resources: null}]"), deployment("containers: [], initContainers: [{name: a}]")),
 )
 
 func deployment(pod string) string {

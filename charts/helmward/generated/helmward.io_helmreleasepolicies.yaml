@@ -96,8 +96,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               allowedTargetNamespaces:
-                description: Patterns such as `team-*` for the target and storage
-                  namespaces, and for that of every rendered object.
+                description: |-
+                  Patterns such as `team-*` for the target and storage namespaces, for that of every rendered object, and for the
+                  name of a rendered Namespace. Other cluster-scoped objects are not limited by this.
                 items:
                   type: string
                 minItems: 1

@@ -814,6 +814,10 @@ spec:
               lastAttemptedRevision:
                 description: The source revision that was last tried.
                 type: string
+              lastHandledSync:
+                description: The value of the annotation `helmward.io/sync` for which
+                  the sources were last asked.
+                type: string
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64

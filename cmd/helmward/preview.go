@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fatih/color"
+	"github.com/spf13/cobra"
+
+	"github.com/helmward/helmward/internal/cli"
+	"github.com/helmward/helmward/internal/documents"
+)
+
+func validateCommand() *cobra.Command {
+	var (
+		flags               toolFlags
+		output, kubeVersion string
+		apiVersions         []string
+	)
+	command := &cobra.Command{
+		Use:   "validate -f FILE|DIR|-",
+		Short: "Run the checks of admission on files, with no cluster",
+		Long: `Run the checks of admission on files, with no cluster.
+
+ChartSources, ConfigMaps, Secrets, Namespaces and policies come from the same files.
+The exit code is 0 if all is valid, 1 if something is not, and 2 if the command could not run.`,
+	}
+	onFiles(command, &flags, func(tools cli.Tools, found []documents.Document) error {
+		cluster, err := cli.Imagine(kubeVersion, apiVersions)
+		if err != nil {
+			return fmt.Errorf("--kube-version: %w", err)
+		}
+		report := cli.Validate(command.Context(), tools, cluster, found)
+		if err := errors.Join(command.Context().Err(), report.Write(command.OutOrStdout(), output == "json")); err != nil || report.Valid {
+			return err
+		}
+		return errNo
+	})
+	choiceFlag(command.Flags(), &output, "output,o", "format of the findings", "text", "json")
+	command.Flags().StringVar(&kubeVersion, "kube-version", "1.34.0", "version of Kubernetes to render for")
+	command.Flags().StringSliceVar(&apiVersions, "api-versions", nil, "APIs that the cluster has besides Kubernetes' own, such as cert-manager.io/v1")
+	return command
+}
+
+func diffCommand() *cobra.Command {
+	var (
+		flags  toolFlags
+		colour string
+	)
+	command := &cobra.Command{
+		Use:   "diff -f FILE|DIR|-",
+		Short: "Show whether applying files would upgrade a release, why, and what would change",
+		Long: `Show whether applying files would upgrade a release, why, and what would change.
+
+It changes nothing. The exit code is 0 if nothing would be deployed, 1 if something would, and 2 on an error.`,
+	}
+	onFiles(command, &flags, func(tools cli.Tools, found []documents.Document) error {
+		config, err := flags.cluster.config()
+		if err != nil {
+			return err
+		}
+		if colour != "auto" {
+			color.NoColor = colour == "never"
+		}
+		differs, err := cli.Diff(command.Context(), tools, config, found, command.OutOrStdout(), command.ErrOrStderr())
+		if err == nil && differs {
+			return errNo
+		}
+		return err
+	})
+	choiceFlag(command.Flags(), &colour, "color", "when to colour the diff", "auto", "always", "never")
+	return command
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fatih/color"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/documents"
+	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/reconciler"
+)
+
+// Connect returns a client with a deadline on every request.
+func Connect(config *rest.Config) (client.Client, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Timeout = -1, 30*time.Second
+	return client.New(config, client.Options{Scheme: scheme(), FieldOwner: "helmward-cli"})
+}
+
+// Diff prints what applying some documents would do, and tells whether that is anything. It changes nothing.
+func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documents.Document, out, notes io.Writer) (differs bool, err error) {
+	cluster, clusterErr := Connect(config)
+	engine, engineErr := helm.NewEngine(config)
+	if err := errors.Join(clusterErr, engineErr); err != nil {
+		return false, err
+	}
+	b := newBatch(ctx, tools, engine, cluster, found)
+	changes, err := b.changes(ctx)
+	for _, finding := range b.Findings {
+		_, _ = fmt.Fprintln(notes, finding)
+	}
+	switch {
+	case err != nil:
+		return false, err
+	case !b.Valid:
+		return false, errors.New("applying this would be refused")
+	case len(changes) == 0:
+		return false, errors.New("the files hold no HelmRelease, and nothing that one refers to")
+	}
+	previewer := reconciler.Previewer{Client: b.files, Inputs: b.admission.Inputs, Helm: engine, Pool: tools.Pool, Policies: b.admission.Policies}
+	var failures []error
+	for _, change := range changes {
+		name := client.ObjectKeyFromObject(change.release).String()
+		outlook, err := previewer.Preview(ctx, change.release, change.old)
+		if err == nil {
+			_, err = fmt.Fprint(out, color.New(color.Bold).Sprint(name+": "+headline(outlook)), "\n", coloured(outlook.Diff))
+		}
+		if err == nil && outlook.Blocked {
+			err = errors.New("it would not become ready")
+		}
+		if differs = differs || outlook.Action != ""; err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	return differs, errors.Join(failures...)
+}
+
+// change is a release as it would be stored, and as it is now if it exists.
+type change struct{ release, old *v1.HelmRelease }
+
+// changes are the releases of the files, and those of the cluster that refer to something in the files.
+func (b *batch) changes(ctx context.Context) ([]change, error) {
+	var stored v1.HelmReleaseList
+	err := b.files.Client.List(ctx, &stored)
+	if apierrors.IsForbidden(err) {
+		err = b.files.Client.List(ctx, &stored, client.InNamespace(b.namespace))
+	}
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	var all []change
+	for _, other := range stored.Items {
+		b.admission.Owners.Claim(&other)
+		if b.files.objects[nameOf(&other, "HelmRelease")] == nil && slices.ContainsFunc(inputs.References(&other), func(use inputs.Use) bool {
+			return b.files.objects[objectName{use.Kind, use.NamespacedName}] != nil
+		}) {
+			all = append(all, change{&other, &other})
+		}
+	}
+	for _, document := range b.ours {
+		var old *v1.HelmRelease
+		if document.Object.GetKind() == "HelmRelease" {
+			old = &v1.HelmRelease{}
+			if err := b.files.Client.Get(ctx, client.ObjectKeyFromObject(document.Object), old); apierrors.IsNotFound(err) {
+				old = nil
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		if release := b.admit(ctx, document, old); release != nil {
+			all = append(all, change{asApplied(release, old, document.Object), old})
+		}
+	}
+	return all, nil
+}
+
+// asApplied keeps what an apply leaves alone.
+func asApplied(release, old *v1.HelmRelease, written *unstructured.Unstructured) *v1.HelmRelease {
+	if old == nil {
+		return release
+	}
+	if _, says, _ := unstructured.NestedBool(written.Object, "spec", "suspend"); !says {
+		release.Spec.Suspend = old.Spec.Suspend
+	}
+	release.Labels, release.Annotations = labels.Merge(old.Labels, release.Labels), labels.Merge(old.Annotations, release.Annotations)
+	if release.Generation, release.Status = old.Generation, old.Status; !equality.Semantic.DeepEqual(release.Spec, old.Spec) {
+		release.Generation++
+	}
+	return release
+}
+
+func headline(o reconciler.Outlook) string {
+	switch {
+	case o.Blocked:
+		return "blocked: " + o.Message
+	case o.Action == "":
+		return "no upgrade: " + o.Message
+	case o.HashChanged && o.DigestChanged:
+		return "would " + o.Action + ", as the spec hash and the chart digest change: " + o.Message
+	case o.HashChanged:
+		return "would " + o.Action + ", as the spec hash changes: " + o.Message
+	case o.DigestChanged:
+		return "would " + o.Action + ", as the chart digest changes: " + o.Message
+	default:
+		return "would " + o.Action + ": " + o.Message
+	}
+}
+
+func coloured(diff string) string {
+	colours := map[byte]*color.Color{'+': color.New(color.FgGreen), '-': color.New(color.FgRed), '@': color.New(color.FgCyan)}
+	var text strings.Builder
+	for line := range strings.Lines(diff) {
+		if colour := colours[line[0]]; colour != nil {
+			line = colour.Sprint(strings.TrimSuffix(line, "\n")) + "\n"
+		}
+		text.WriteString(line)
+	}
+	return text.String()
+}

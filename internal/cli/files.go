@@ -1,0 +1,126 @@
+// Package cli is the commands that a person runs. What they answer comes from the webhook's and the reconciler's own code.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/process"
+)
+
+var scheme = sync.OnceValue(process.Scheme)
+
+// files is the objects of some files, laid over a cluster if there is one. Only its reading methods may be called.
+type files struct {
+	client.Client
+	objects map[objectName]*unstructured.Unstructured
+}
+
+type objectName struct {
+	kind string
+	client.ObjectKey
+}
+
+func nameOf(object client.Object, kind string) objectName {
+	return objectName{kind, client.ObjectKeyFromObject(object)}
+}
+
+// relevant tells whether a release can be, or depend on, an object of this kind.
+func relevant(kind schema.GroupVersionKind) bool {
+	return kind.Group == v1.GroupVersion.Group || kind.Group == "" && slices.Contains([]string{"ConfigMap", "Secret", "Namespace"}, kind.Kind)
+}
+
+func clusterScoped(kind string) bool {
+	return kind == "Namespace" || kind == "HelmReleasePolicy"
+}
+
+func (f *files) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	kind, err := apiutil.GVKForObject(into, scheme())
+	if err != nil {
+		return err
+	}
+	found := f.objects[objectName{kind.Kind, key}]
+	switch {
+	case found == nil && f.Client != nil:
+		return f.Client.Get(ctx, key, into, options...)
+	case found == nil && kind.Kind != "Namespace":
+		return apierrors.NewNotFound(schema.GroupResource{Resource: kind.Kind}, key.Name)
+	case found != nil:
+		if err := convert(found, into); err != nil {
+			return err
+		}
+	}
+	// With no cluster to ask, every namespace exists.
+	if kind.Kind == "Namespace" {
+		into.SetLabels(labels.Merge(into.GetLabels(), labels.Set{corev1.LabelMetadataName: key.Name}))
+	}
+	return nil
+}
+
+// convert gives an object as the API server would store it.
+func convert(from *unstructured.Unstructured, into runtime.Object) error {
+	encoded, err := from.MarshalJSON()
+	if err == nil {
+		err = json.Unmarshal(encoded, into)
+	}
+	if err != nil {
+		// The decoder may quote what it stumbled over.
+		return fmt.Errorf("%s is malformed: it has something other than text, or than base64 in data", manifest.Name(from))
+	}
+	if secret, ok := into.(*corev1.Secret); ok {
+		if secret.Data == nil {
+			secret.Data = map[string][]byte{}
+		}
+		for key, text := range secret.StringData {
+			secret.Data[key] = []byte(text)
+		}
+	}
+	return nil
+}
+
+// List heeds only the namespace of its options. What the user may not list in the cluster is left out.
+func (f *files) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	namespace := new(client.ListOptions).ApplyOptions(options).Namespace
+	kind, err := apiutil.GVKForObject(into, scheme())
+	if err != nil {
+		return err
+	}
+	kind.Kind = strings.TrimSuffix(kind.Kind, "List")
+	if f.Client != nil {
+		if err := f.Client.List(ctx, into, client.InNamespace(namespace)); err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+	}
+	items, err := meta.ExtractList(into)
+	if err != nil {
+		return err
+	}
+	items = slices.DeleteFunc(items, func(item runtime.Object) bool { return f.objects[nameOf(item.(client.Object), kind.Kind)] != nil })
+	for name, object := range f.objects {
+		if name.kind == kind.Kind && (namespace == "" || namespace == name.Namespace) {
+			item, err := scheme().New(kind)
+			if err := errors.Join(err, convert(object, item)); err != nil {
+				return err
+			}
+			items = append(items, item)
+		}
+	}
+	return meta.SetList(into, items)
+}

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/crdcheck"
+	"github.com/helmward/helmward/internal/documents"
+	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/render"
+	"github.com/helmward/helmward/webhook"
+)
+
+// Tools are what releases are fetched and rendered with.
+type Tools struct {
+	Inputs inputs.Resolver
+	Pool   *render.Pool
+	// Namespace is that of objects that name none.
+	Namespace string
+}
+
+// Finding is an error or a warning about a place in a file.
+type Finding struct {
+	Severity string `json:"severity"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Object   string `json:"object"`
+	Field    string `json:"field,omitempty"`
+	Message  string `json:"message"`
+}
+
+const severityError, severityWarning = "error", "warning"
+
+func (f Finding) String() string {
+	return fmt.Sprintf("%s:%d: %s: %s: %s", f.File, f.Line, f.Severity, f.Object, strings.TrimPrefix(f.Field+": "+f.Message, ": "))
+}
+
+// Report is the result of validation.
+type Report struct {
+	Valid bool `json:"valid"`
+	// Checked counts the objects of Helmward's API.
+	Checked  int       `json:"checked"`
+	Findings []Finding `json:"findings"`
+}
+
+// Write prints a report, as JSON or else as a line for each finding.
+func (r Report) Write(out io.Writer, asJSON bool) error {
+	if asJSON {
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(r)
+	}
+	var text strings.Builder
+	counts := map[string]int{}
+	for _, finding := range r.Findings {
+		fmt.Fprintln(&text, finding)
+		counts[finding.Severity]++
+	}
+	_, err := fmt.Fprintf(out, "%sobjects checked: %d, errors: %d, warnings: %d\n", &text, r.Checked, counts[severityError], counts[severityWarning])
+	return err
+}
+
+// batch is some documents on their way through admission.
+type batch struct {
+	Report
+	files     *files
+	admission *webhook.Admission
+	namespace string
+	// ours are the documents of Helmward's API that fit their CRDs.
+	ours []documents.Document
+}
+
+// Validate applies the checks of admission to documents, with no cluster.
+func Validate(ctx context.Context, tools Tools, apis webhook.APIs, found []documents.Document) Report {
+	b := newBatch(ctx, tools, apis, nil, found)
+	for _, document := range b.ours {
+		b.admit(ctx, document, nil)
+	}
+	slices.SortStableFunc(b.Findings, func(x, y Finding) int { return cmp.Or(cmp.Compare(x.File, y.File), x.Line-y.Line) })
+	return b.Report
+}
+
+// newBatch checks each document by itself. cluster may be nil.
+func newBatch(ctx context.Context, tools Tools, apis webhook.APIs, cluster client.Client, found []documents.Document) *batch {
+	b := &batch{namespace: tools.Namespace, Report: Report{Valid: true, Findings: []Finding{}}, files: &files{Client: cluster, objects: map[objectName]*unstructured.Unstructured{}}}
+	tools.Inputs.Objects = b.files
+	b.admission = &webhook.Admission{
+		Inputs: &tools.Inputs, Pool: tools.Pool, APIs: apis, Owners: webhook.Claims{}, Policies: policy.NewStore(b.files, b.files), Patient: true,
+	}
+	for _, document := range found {
+		object := document.Object
+		if !relevant(object.GroupVersionKind()) {
+			continue
+		}
+		if clusterScoped(object.GetKind()) {
+			object.SetNamespace("")
+		} else {
+			object.SetNamespace(cmp.Or(object.GetNamespace(), tools.Namespace))
+		}
+		name := nameOf(object, object.GetKind())
+		if object.GroupVersionKind().Group == v1.GroupVersion.Group {
+			if b.Checked++; !b.fits(ctx, document) {
+				continue
+			}
+			b.ours = append(b.ours, document)
+		}
+		if b.files.objects[name] != nil {
+			b.add(document, webhook.Findings{Warnings: []string{"metadata.name: an earlier document has this name too; this one counts for what refers to it"}})
+		}
+		b.files.objects[name] = object
+	}
+	return b
+}
+
+func (b *batch) fits(ctx context.Context, document documents.Document) bool {
+	var errs field.ErrorList
+	if document.Object.GetKind() == "HelmRelease" {
+		raw, _ := document.Object.MarshalJSON() // It was read from YAML.
+		errs = webhook.Malformed(raw)
+	}
+	if len(errs) == 0 {
+		errs = crdcheck.Validate(ctx, document.Object)
+	}
+	b.add(document, webhook.Findings{Errors: errs})
+	return len(errs) == 0
+}
+
+// admit returns a HelmRelease as it would be stored, if the document is one and passes.
+func (b *batch) admit(ctx context.Context, document documents.Document, old *v1.HelmRelease) *v1.HelmRelease {
+	object, err := scheme().New(document.Object.GroupVersionKind())
+	if err := errors.Join(err, convert(document.Object, object)); err != nil {
+		b.add(document, webhook.Findings{Errors: field.ErrorList{field.InternalError(field.NewPath("spec"), err)}})
+		return nil
+	}
+	// What this command has fetched is fresh enough for all of its documents.
+	request := webhook.Request{Arrived: started}
+	switch object := object.(type) {
+	case *v1.ChartSource:
+		b.add(document, b.admission.ValidateSource(ctx, request, object, nil))
+	case *v1.HelmReleasePolicy:
+		b.add(document, b.admission.ValidatePolicy(ctx, request, object, nil))
+	case *v1.HelmRelease:
+		webhook.Defaults(object, old)
+		findings := b.admission.Validate(ctx, request, object, old)
+		if b.add(document, findings); len(findings.Errors) == 0 {
+			return object
+		}
+	}
+	return nil
+}
+
+var (
+	started = time.Now()
+	// leadingField is how a warning about a field begins.
+	leadingField = regexp.MustCompile(`(?s)^((?:spec|metadata)[^ ]*): (.*)`)
+)
+
+func (b *batch) add(document documents.Document, findings webhook.Findings) {
+	note := func(severity, path, message string) {
+		b.Findings = append(b.Findings, Finding{
+			Severity: severity, File: document.File, Line: document.LineOf(path), Object: manifest.Name(document.Object), Field: path, Message: message,
+		})
+	}
+	for _, err := range findings.Errors {
+		b.Valid = false
+		note(severityError, err.Field, err.ErrorBody())
+	}
+	for _, warning := range findings.Warnings {
+		if parts := leadingField.FindStringSubmatch(warning); parts != nil {
+			note(severityWarning, parts[1], parts[2])
+		} else {
+			note(severityWarning, "", warning)
+		}
+	}
+}
