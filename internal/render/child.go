@@ -31,8 +31,10 @@ func startChild(options Options) (*child, error) {
 		return nil, err
 	}
 	c := &child{options: options, process: exec.Command(self), exited: make(chan struct{})} //nolint:gosec // It is this program.
-	// It inherits nothing of the environment, which may hold credentials.
-	c.process.Env, c.process.Stderr = []string{fmt.Sprintf("%s=%d %d", childVariable, options.Memory, options.Timeout), "GOMAXPROCS=1"}, &c.lastWords
+	// It inherits nothing of the environment, which may hold credentials. A C library would reserve addresses for
+	// each thread, and those count against its cap.
+	c.process.Env = []string{fmt.Sprintf("%s=%d %d", childVariable, options.Memory, options.Timeout), "GOMAXPROCS=1", "MALLOC_ARENA_MAX=1"}
+	c.process.Stderr = &c.lastWords
 	stdin, stdinErr := c.process.StdinPipe()
 	stdout, stdoutErr := c.process.StdoutPipe()
 	if err := errors.Join(stdinErr, stdoutErr); err != nil {

@@ -3,4 +3,4 @@
 package render
 
 // limitMemory does nothing: no other kernel limits what Go maps. Only the command line runs there, under the cap on time.
-func limitMemory(int64) error { return nil }
+func limitMemory(_, _ int64) error { return nil }

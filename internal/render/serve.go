@@ -46,7 +46,7 @@ func ServeIfChild() {
 	debug.SetMaxStack(int(memory / stackShare))
 	debug.SetMemoryLimit(memory / 4 * 3)
 	s := &server{orders: json.NewDecoder(os.Stdin), memory: memory, charts: lru.New[string, *charts.Chart](keptCharts, nil)}
-	err := limitMemory(memory - used())
+	err := limitMemory(memory, used())
 	for err == nil {
 		err = s.serve(timeout)
 	}

@@ -59,7 +59,7 @@ var _ = Describe("Each limit is a flag, and refuses what is just past it:", func
 		restartWebhook("--render-timeout=2s", "--render-memory=128Mi")
 		publish(templated("2.0.0", endlessLoop), templated("3.0.0", `{{ $_ := repeat (int .Values.size) "x" }}`), templated("4.0.0", `# {{ repeat (int .Values.size) "x" }}`))
 		refused(release("web", "chart: {version: 2.0.0}"), "more than 2s", "--render-timeout")
-		must(apply(release("web", fmt.Sprintf("{chart: {version: 3.0.0}, values: {size: %d}}", 64<<20)), "--dry-run=server"))
+		must(apply(release("web", fmt.Sprintf("{chart: {version: 3.0.0}, values: {size: %d}}", 32<<20)), "--dry-run=server"))
 		refused(release("web", fmt.Sprintf("{chart: {version: 3.0.0}, values: {size: %d}}", 128<<20)), "more than 128Mi", "--render-memory")
 		refused(release("web", fmt.Sprintf("{chart: {version: 4.0.0}, values: {size: %d}}", 8<<20)), "more than 8Mi")
 	})

@@ -147,6 +147,7 @@ var _ = Describe("A chart that never stops rendering", func() {
 		deploy("after")
 	},
 		Entry("by recursion", endlessRecursion, "rendering", "tpl"),
+		Entry("by one huge string", `{{ $_ := repeat 2000000000 "x" }}`, "512Mi", "--render-memory"),
 		Entry("by a long list", endlessList, "512Mi", "--render-memory"),
 	)
 
