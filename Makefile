@@ -28,7 +28,8 @@ demo: build
 	@$(WITH_ASSETS) bin/demo $(if $(KEEP),-keep)
 
 test: build helm
-	$(WITH_ASSETS) go test -count=1 -timeout=20m $(TESTFLAGS) ./...
+	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/integration)
+	$(WITH_ASSETS) go tool ginkgo --procs=3 --timeout=20m $(if $(FOCUS),--focus="$(FOCUS)") ./test/integration
 
 image:
 	$(CONTAINER_TOOL) build --tag $(IMAGE) --build-arg VERSION=$(VERSION) $(if $(BUILDER),--build-arg BUILDER=$(BUILDER)) $(IMAGE_FLAGS) .

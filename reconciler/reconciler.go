@@ -83,7 +83,7 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 		next = decide(p.release, p.seen)
 	}
 	if ctx.Err() != nil {
-		return reconcile.Result{}, nil //nolint:nilerr // The process is ending, and the next one reports.
+		return reconcile.Result{}, nil // The process is ending, and the next one reports.
 	}
 	if err := p.report(ctx, next); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)

@@ -60,8 +60,8 @@ func ensureCacheDir(sources *source.Options) (cleanUp func(), err error) {
 // errNo is an answer that has been printed, and gives exit code 1.
 var errNo = exitError{1, errors.New("")}
 
-// onFiles makes a command that reads documents, and exits with 2 when it cannot run.
-func onFiles(command *cobra.Command, tools *toolFlags, run func(cli.Tools, []documents.Document) error) *cobra.Command {
+// onFiles makes a command read documents, and exit with 2 when it cannot run.
+func onFiles(command *cobra.Command, tools *toolFlags, run func(cli.Tools, []documents.Document) error) {
 	var paths []string
 	tools.add(command.Flags())
 	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "file, folder, or - for standard input; may be repeated")
@@ -79,5 +79,4 @@ func onFiles(command *cobra.Command, tools *toolFlags, run func(cli.Tools, []doc
 		}
 		return err
 	}
-	return command
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"sync"
 
@@ -61,7 +60,7 @@ func compileRule(validation v1.Validation) (rule, error) {
 }
 
 // budget is the cost that the rules of one policy have left for one release.
-type budget int64
+type budget uint64
 
 func newBudget() *budget {
 	return new(budget(celconfig.RuntimeCELCostBudget))
@@ -72,10 +71,10 @@ var errSpent = errors.New("the policy's rules cost too much for this release")
 func (r rule) holds(ctx context.Context, variables map[string]any, left *budget) (bool, error) {
 	result, details, err := r.program.ContextEval(ctx, variables)
 	if details != nil && details.ActualCost() != nil {
-		*left -= budget(min(*details.ActualCost(), math.MaxInt32))
-	}
-	if *left < 0 {
-		return false, errSpent
+		if budget(*details.ActualCost()) > *left {
+			return false, errSpent
+		}
+		*left -= budget(*details.ActualCost())
 	}
 	if err != nil {
 		return false, err

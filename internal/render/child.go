@@ -119,9 +119,9 @@ func (c *child) death(cause, err error) *Error {
 	case strings.Contains(said, "stack exceeds"):
 		return limit("rendering recurses without end; look for a value or a template that passes itself to tpl")
 	case strings.Contains(said, "out of memory") || strings.Contains(said, "cannot allocate memory"):
-		return limit("rendering needs more than %s of memory (--render-memory); look for a loop or a list that values make very long", memory)
+		return limit("rendering needs more than %s of memory (--render-memory); look for a very long list or text, or a tpl that calls itself", memory)
 	case errors.Is(cause, errTimeout):
-		return limit("rendering takes more than %s (--render-timeout); look for a loop that values make very long", c.options.Timeout)
+		return limit("rendering takes more than %s (--render-timeout); look for a very long loop, or a tpl that calls itself", c.options.Timeout)
 	case cause != nil:
 		return &Error{Stage: Unavailable, Message: "no time was left to render"}
 	case c.process.ProcessState.ExitCode() > 0:

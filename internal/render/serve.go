@@ -27,8 +27,8 @@ const (
 	keptCharts = 16 << 20
 	// bloat is the memory at which a child is replaced.
 	bloat = 128 << 20
-	// A child's stack and its result get these shares of its memory.
-	stackShare, resultShare = 8, 16
+	// share is the part of a child's memory that its stack may take, and its result too.
+	share = 16
 )
 
 // ServeIfChild never returns in a process that a Pool has started.
@@ -43,7 +43,7 @@ func ServeIfChild() {
 	// The parent decides when it ends, by closing its input. Helm prints values through package log.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	log.SetOutput(io.Discard)
-	debug.SetMaxStack(int(memory / stackShare))
+	debug.SetMaxStack(int(memory / share))
 	debug.SetMemoryLimit(memory / 4 * 3)
 	s := &server{orders: json.NewDecoder(os.Stdin), memory: memory, charts: lru.New[string, *charts.Chart](keptCharts, nil)}
 	err := limitMemory(memory, used())
@@ -86,7 +86,7 @@ func (s *server) serve(timeout time.Duration) error {
 	end.Result, end.Error = run(job)
 	end.Bloated = used() > bloat
 	encoded, err := json.Marshal(end)
-	switch most := s.memory / resultShare; {
+	switch most := s.memory / share; {
 	case err != nil:
 		end.Error = &Error{Stage: Template, Message: "what was rendered cannot be stored: " + err.Error()}
 	case int64(len(encoded)) > most:

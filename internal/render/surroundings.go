@@ -112,7 +112,7 @@ func (f finder) find() (map[string]any, error) {
 	}
 	found, err := f.lookup(f.query)
 	if err != nil && slices.Contains(f.coming, schema.FromAPIVersionAndKind(f.query.APIVersion, f.query.Kind)) {
-		return nil, nil //nolint:nilerr // There is none of a kind that is yet to be installed.
+		return nil, nil // There is none of a kind that is yet to be installed.
 	}
 	return found, err
 }

@@ -31,7 +31,8 @@ func candidate(flags ...string) *testbed.Program {
 }
 
 func scrape(program *testbed.Program) string {
-	response := must(http.Get(program.Metrics + "/metrics"))
+	response, err := http.Get(program.Metrics + "/metrics")
+	Expect(err).NotTo(HaveOccurred())
 	defer func() { _ = response.Body.Close() }()
 	return string(must(io.ReadAll(response.Body)))
 }

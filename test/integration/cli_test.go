@@ -93,7 +93,7 @@ spec: {validations: [{expression: "values.replicas < 10", message: too many}]}
 		Entry("an unmatched version", "^7", "replicas: 2", 8, "spec.chart.version"),
 		Entry("an unquoted one", "1.10", "replicas: 2", 8, "spec.chart.version"),
 		Entry("a value against the schema", "1.x", "replicas: two", 12, "spec.values.replicas"),
-		Entry("an unknown field", "1.x\n    verison: 1.x", "replicas: 2", 9, "spec.chart.verison"),
+		Entry("an unknown field", "1.x\n    release: 1.x", "replicas: 2", 9, "spec.chart.release"),
 		Entry("a rule of the CRD", "1.x\n    repository: https://charts.example.com", "replicas: 2", 5, "spec.chart"),
 	)
 
