@@ -50,6 +50,13 @@ func (v Previewer) Preview(ctx context.Context, release, old *v1.HelmRelease) (O
 	if err != nil {
 		return Outlook{}, err
 	}
+	// What stays through an outage here may be upgraded by a reconciler that does get an answer.
+	if answer := p.seen.source; !release.Spec.Suspend && (answer.Outage != nil || !answer.current()) {
+		if answer.problem != nil {
+			return Outlook{}, answer.problem.Field
+		}
+		return Outlook{}, answer.Outage
+	}
 	outlook := Outlook{Message: next.message, Blocked: next.action == none && next.standing != ready && next.standing != paused}
 	if next.action != install && next.action != upgrade && next.action != adopt {
 		return outlook, nil

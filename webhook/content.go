@@ -124,7 +124,9 @@ func (r *review) add(problem inputs.Problem, doubt string) {
 		problem.Field.Detail += "; that goes on in the background, so apply again in a moment"
 		fallthrough
 	default:
-		r.refuse(problem.Field)
+		if r.refuse(problem.Field); unanswered {
+			r.Unanswered++
+		}
 	}
 }
 

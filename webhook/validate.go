@@ -29,6 +29,8 @@ type Request struct {
 type Findings struct {
 	Errors   field.ErrorList
 	Warnings []string
+	// Unanswered is how many of the errors are of a source that did not answer.
+	Unanswered int
 }
 
 func (f *Findings) warn(format string, args ...any) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +29,11 @@ func (c *clusterFlags) loader() clientcmd.ClientConfig {
 }
 
 func (c *clusterFlags) config() (*rest.Config, error) {
-	return c.loader().ClientConfig()
+	config, err := c.loader().ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster to talk to; set --kubeconfig or KUBECONFIG")
+	}
+	return config, err
 }
 
 // namespace needs no kubeconfig, for the commands that work on files alone. A broken one is reported by config.

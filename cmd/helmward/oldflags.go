@@ -46,7 +46,7 @@ func checkOldFlags(command *cobra.Command) error {
 
 // withCommand reads flags with no command as the old helm-operator's command line.
 func withCommand(root *cobra.Command, args []string) []string {
-	if len(args) == 0 || !strings.HasPrefix(args[0], "-") || slices.Contains([]string{"-h", "--help", "--version"}, args[0]) {
+	if len(args) == 0 || !strings.HasPrefix(args[0], "-") || slices.Contains([]string{"-h", "--help", "--version", "-n"}, args[0]) {
 		return args
 	}
 	if found, _, err := root.Find(args); err == nil && found != root {

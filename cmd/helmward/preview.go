@@ -34,6 +34,9 @@ The exit code is 0 if all is valid, 1 if something is not, and 2 if the command 
 		if err := errors.Join(command.Context().Err(), report.Write(command.OutOrStdout(), output == "json")); err != nil || report.Valid {
 			return err
 		}
+		if !report.Faulty {
+			return errors.New("a source did not answer, so not all could be checked")
+		}
 		return errNo
 	})
 	choiceFlag(command.Flags(), &output, "output,o", "format of the findings", "text", "json")

@@ -82,8 +82,11 @@ func actCommand(name, short string, edit cli.Edit) *cobra.Command {
 		timeout time.Duration
 	)
 	command := &cobra.Command{
-		Use: name + " NAME", Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: flags.completeNames,
+		Use: name + " NAME", Short: short, ValidArgsFunction: flags.completeNames,
 		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("name one HelmRelease; `helmward status` lists them")
+			}
 			cluster, err := flags.connect()
 			if err != nil {
 				return err

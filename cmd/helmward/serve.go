@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/netip"
 	"os"
@@ -85,7 +84,7 @@ func (s *server) run(ctx context.Context, setup func(context.Context, *process.P
 	ctx, s.Scope = logr.NewContext(ctx, logger), slices.DeleteFunc(s.Scope, func(name string) bool { return name == "" })
 	config, err := s.cluster.config()
 	if err != nil {
-		return fmt.Errorf("no cluster to talk to; set --kubeconfig or KUBECONFIG: %w", err)
+		return err
 	}
 	cleanUp, err := ensureCacheDir(&s.Sources)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -63,7 +64,7 @@ func Act(ctx context.Context, cluster client.Client, key client.ObjectKey, edit 
 	if err := edit(&release); err != nil {
 		return err
 	}
-	if err := cluster.Patch(ctx, &release, client.MergeFrom(before)); err != nil || timeout == 0 {
+	if err := cluster.Patch(ctx, &release, client.MergeFrom(before)); err != nil || timeout <= 0 {
 		return err
 	}
 	syncing, said := release.Annotations[v1.SyncAnnotation] != before.Annotations[v1.SyncAnnotation], "no reconciler has answered"
@@ -96,6 +97,8 @@ func settled(release *v1.HelmRelease, syncing bool) (bool, error) {
 		return false, errors.New("the release is stalled")
 	case syncing && fetched != nil && fetched.Status == metav1.ConditionFalse && fetched.Reason != v1.ReasonVersionWithdrawn:
 		return false, errors.New(fetched.Message)
+	case syncing && slices.Contains([]string{v1.ReasonSourceNotFound, v1.ReasonSourceUnreachable, v1.ReasonAccessDenied}, readiness(release).Reason):
+		return false, errors.New("a source has failed")
 	default:
 		return meta.IsStatusConditionTrue(conditions, v1.ConditionReady), nil
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -49,7 +51,11 @@ func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documen
 	case !b.Valid:
 		return false, errors.New("applying this would be refused")
 	case len(changes) == 0:
-		return false, errors.New("the files hold no HelmRelease, and nothing that one refers to")
+		_, err := fmt.Fprintln(notes, "The files hold no HelmRelease, and nothing that one refers to")
+		return false, err
+	}
+	if apierrors.IsForbidden(cluster.List(ctx, &v1.HelmReleasePolicyList{}, client.Limit(1))) {
+		_, _ = fmt.Fprintln(notes, "warning: you may not list the cluster's policies, so they were not checked; `kubectl apply --dry-run=server` does that")
 	}
 	previewer := reconciler.Previewer{Client: b.files, Inputs: b.admission.Inputs, Helm: engine, Pool: tools.Pool, Policies: b.admission.Policies}
 	var failures []error
@@ -60,7 +66,7 @@ func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documen
 			_, err = fmt.Fprint(out, color.New(color.Bold).Sprint(name+": "+headline(outlook)), "\n", coloured(outlook.Diff))
 		}
 		if err == nil && outlook.Blocked {
-			err = errors.New("it would not become ready")
+			err = errors.New("see above")
 		}
 		if differs = differs || outlook.Action != ""; err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))
@@ -97,24 +103,43 @@ func (b *batch) changes(ctx context.Context) ([]change, error) {
 			old = &v1.HelmRelease{}
 			if err := b.files.Client.Get(ctx, client.ObjectKeyFromObject(document.Object), old); apierrors.IsNotFound(err) {
 				old = nil
-			} else if err != nil {
+			} else if err := errors.Join(err, keepOthersFields(document.Object, old)); err != nil {
 				return nil, err
 			}
 		}
 		if release := b.admit(ctx, document, old); release != nil {
-			all = append(all, change{asApplied(release, old, document.Object), old})
+			all = append(all, change{asApplied(release, old), old})
 		}
 	}
 	return all, nil
 }
 
-// asApplied keeps what an apply leaves alone.
-func asApplied(release, old *v1.HelmRelease, written *unstructured.Unstructured) *v1.HelmRelease {
+// keepOthersFields adds to a document the fields of the spec that an apply would leave, as someone else has set them:
+// `helmward suspend`, say. The applier is taken to be whoever named the chart.
+func keepOthersFields(written *unstructured.Unstructured, old *v1.HelmRelease) error {
+	stored, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&old.Spec)
+	spec, _ := written.Object["spec"].(map[string]any)
+	for _, entry := range old.ManagedFields {
+		var owned struct {
+			Spec map[string]map[string]json.RawMessage `json:"f:spec"`
+		}
+		if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil ||
+			owned.Spec["f:chart"]["f:name"] != nil || owned.Spec["f:chart"]["f:path"] != nil {
+			continue
+		}
+		for name, value := range stored {
+			if _, isOthers := owned.Spec["f:"+name]; isOthers && spec[name] == nil {
+				spec[name] = value
+			}
+		}
+	}
+	return err
+}
+
+// asApplied keeps the metadata and the status that an apply leaves alone.
+func asApplied(release, old *v1.HelmRelease) *v1.HelmRelease {
 	if old == nil {
 		return release
-	}
-	if _, says, _ := unstructured.NestedBool(written.Object, "spec", "suspend"); !says {
-		release.Spec.Suspend = old.Spec.Suspend
 	}
 	release.Labels, release.Annotations = labels.Merge(old.Labels, release.Labels), labels.Merge(old.Annotations, release.Annotations)
 	if release.Generation, release.Status = old.Generation, old.Status; !equality.Semantic.DeepEqual(release.Spec, old.Spec) {
@@ -126,7 +151,7 @@ func asApplied(release, old *v1.HelmRelease, written *unstructured.Unstructured)
 func headline(o reconciler.Outlook) string {
 	switch {
 	case o.Blocked:
-		return "blocked: " + o.Message
+		return "cannot go ahead: " + o.Message
 	case o.Action == "":
 		return "no upgrade: " + o.Message
 	case o.HashChanged && o.DigestChanged:

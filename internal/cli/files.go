@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,7 +21,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/process"
 )
@@ -44,7 +44,12 @@ func nameOf(object client.Object, kind string) objectName {
 
 // relevant tells whether a release can be, or depend on, an object of this kind.
 func relevant(kind schema.GroupVersionKind) bool {
-	return kind.Group == v1.GroupVersion.Group || kind.Group == "" && slices.Contains([]string{"ConfigMap", "Secret", "Namespace"}, kind.Kind)
+	return ours(kind) || kind.Group == "" && slices.Contains([]string{"ConfigMap", "Secret", "Namespace"}, kind.Kind)
+}
+
+// ours includes a mistyped apiVersion, so that it is refused rather than passed over.
+func ours(kind schema.GroupVersionKind) bool {
+	return strings.HasPrefix(strings.ToLower(cmp.Or(kind.Group, kind.Version)), "helmward")
 }
 
 func clusterScoped(kind string) bool {

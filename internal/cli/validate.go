@@ -56,6 +56,8 @@ type Report struct {
 	// Checked counts the objects of Helmward's API.
 	Checked  int       `json:"checked"`
 	Findings []Finding `json:"findings"`
+	// Faulty is false if all errors are of sources that did not answer, so that nothing is known to be wrong.
+	Faulty bool `json:"-"`
 }
 
 // Write prints a report, as JSON or else as a line for each finding.
@@ -114,7 +116,7 @@ func newBatch(ctx context.Context, tools Tools, apis webhook.APIs, cluster clien
 			object.SetNamespace(cmp.Or(object.GetNamespace(), tools.Namespace))
 		}
 		name := nameOf(object, object.GetKind())
-		if object.GroupVersionKind().Group == v1.GroupVersion.Group {
+		if ours(object.GroupVersionKind()) {
 			if b.Checked++; !b.fits(ctx, document) {
 				continue
 			}
@@ -177,6 +179,7 @@ func (b *batch) add(document documents.Document, findings webhook.Findings) {
 			Severity: severity, File: document.File, Line: document.LineOf(path), Object: manifest.Name(document.Object), Field: path, Message: message,
 		})
 	}
+	b.Faulty = b.Faulty || len(findings.Errors) > findings.Unanswered
 	for _, err := range findings.Errors {
 		b.Valid = false
 		note(severityError, err.Field, err.ErrorBody())

@@ -106,16 +106,18 @@ func (s *Session) Subject(revision int) (policy.Subject, error) {
 	if err != nil {
 		return policy.Subject{}, s.redacted(err)
 	}
-	objects := stored.objects()
-	for _, file := range stored.release.Chart.CRDObjects() {
-		objects = append(objects, readable(string(file.File.Data))...)
-	}
+	objects := stored.objects(true)
 	merged, err := chartutil.CoalesceValues(stored.release.Chart, stored.release.Config)
 	return s.subject(stored.release.Chart.Metadata, merged, objects), s.redacted(err)
 }
 
-func (s *Stored) objects() []*unstructured.Unstructured {
+func (s *Stored) objects(withCRDs bool) []*unstructured.Unstructured {
 	objects := readable(s.release.Manifest)
+	if withCRDs {
+		for _, file := range s.release.Chart.CRDObjects() {
+			objects = append(objects, readable(string(file.File.Data))...)
+		}
+	}
 	for _, hook := range s.release.Hooks {
 		objects = append(objects, readable(hook.Manifest)...)
 	}
@@ -128,17 +130,15 @@ func readable(text string) []*unstructured.Unstructured {
 	return objects
 }
 
-// Diff compares what was rendered with the deployed revision, if there is one. crds/ shows only for an install.
+// Diff compares what was rendered with the deployed revision, if there is one. crds/ shows if it is applied.
 func (s *Session) Diff(rendered *Rendered) (string, error) {
 	var before []*unstructured.Unstructured
-	after := rendered.Subject.Objects
 	if deployed := s.History().Current().Deployed(); deployed != nil {
 		stored, err := s.Stored(deployed.Revision)
 		if err != nil {
 			return "", s.redacted(err)
 		}
-		before, _ = s.engine.Place(stored.objects(), s.target.Namespace, time.Time{})
-		after = after[len(rendered.CRDs):]
+		before, _ = s.engine.Place(stored.objects(len(rendered.CRDs) > 0), s.target.Namespace, time.Time{})
 	}
-	return manifest.Diff(before, after, s.secrets), nil
+	return manifest.Diff(before, rendered.Subject.Objects, s.secrets), nil
 }

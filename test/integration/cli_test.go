@@ -97,6 +97,12 @@ spec: {validations: [{expression: "values.replicas < 10", message: too many}]}
 		Entry("a rule of the CRD", "1.x\n    repository: https://charts.example.com", "replicas: 2", 5, "spec.chart"),
 	)
 
+	It("does not pass over a mistyped apiVersion", func() {
+		for _, typed := range []string{"helmward.io", "helmward.com/v1"} {
+			Expect(validate(1, strings.Replace(manifest("name: app", ""), "helmward.io/v1", typed, 1), "-f", "-")).To(ContainSubstring("apiVersion"))
+		}
+	})
+
 	It("says what the webhook says", func() {
 		text := manifest("name: ap", "valuesFrom: [{secretKeyRef: {name: absent}}]")
 		_, refusal := applyText(text)
@@ -111,6 +117,8 @@ spec: {validations: [{expression: "values.replicas < 10", message: too many}]}
 		Expect(validate(2, "a: 1\nb: [\n", "-f", "-")).To(MatchRegexp(`:\d+`))
 		validate(2, "", "-f", "absent.yaml")
 		validate(2, "", "--no-such-flag")
+		repo.Intercept(chartrepo.Status(http.StatusBadGateway))
+		Expect(validate(2, manifest("name: app", ""), "-f", "-")).To(ContainSubstring("502"))
 	})
 })
 
@@ -135,6 +143,29 @@ var _ = Describe("helmward diff", func() {
 		Expect(revisions("web")()).To(Equal(once))
 		must(applyText(second))
 		explained("web", v1.CauseSpecChanged, "values changed: message")
+	})
+
+	It("drops what the file no longer says, and keeps what others have set", func() {
+		plain := manifest("name: app", "releaseName: web, values: {message: one}")
+		must(applyText(plain, "--server-side"))
+		ready("web")
+		run(0, "", "redeploy", "web")
+		Expect(diff(0, plain)).To(ContainSubstring("no upgrade"))
+		must(applyText(strings.Replace(plain, "values:", "suspend: true, values:", 1), "--server-side"))
+		Expect(diff(1, strings.Replace(plain, "one", "two", 1))).To(ContainSubstring("values changed: message"))
+		Expect(diff(0, "{apiVersion: v1, kind: ConfigMap, metadata: {name: unrelated}}")).To(ContainSubstring("no HelmRelease"))
+	})
+
+	It("does not vouch for a source that it cannot reach, and shows CRDs that are upgraded", func() {
+		group := namespace + ".example.com"
+		publish(app("1.0.0").With("crds/widget.yaml", definition(group, "first")))
+		text := manifest("name: app", "releaseName: web, interval: 1h, upgradeCRDs: true")
+		must(applyText(text))
+		ready("web")
+		publish(app("1.0.0").With("crds/widget.yaml", definition(group, "second")))
+		Expect(diff(1, text)).To(MatchRegexp(`- +description: first\n\+ +description: second`))
+		repo.Intercept(chartrepo.Status(http.StatusBadGateway))
+		Expect(diff(2, text)).To(ContainSubstring("502"))
 	})
 
 	It("finds the releases that a changed Secret would upgrade, and masks it on both sides", func() {
