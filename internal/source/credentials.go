@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ type tlsFiles struct {
 	ca, certificate, key string
 }
 
+// manyWildcards finds a host pattern that the SSH library would take exponential time to match.
+var manyWildcards = regexp.MustCompile(`(?m)^[^#\n]*?(\*[^\s,*]*){4}`)
+
 // ReadCredentials reads the data of a Secret. Its errors never hold any of it.
 func ReadCredentials(data map[string][]byte) (Credentials, error) {
 	// A file that `echo` or an editor wrote ends in a line break that is no part of the password.
@@ -44,6 +48,8 @@ func ReadCredentials(data map[string][]byte) (Credentials, error) {
 			"identity and known_hosts, or .dockerconfigjson")
 	case c.username == "" && c.password != "" && c.identity == "":
 		return c, errors.New("it has a password but no username; add that key")
+	case manyWildcards.MatchString(c.knownHosts):
+		return c, errors.New("its known_hosts has a pattern with more than three *; name the host instead")
 	}
 	if c.identity != "" {
 		// Decrypting is slow by design, so the passphrase is tried only when the key is used.

@@ -37,6 +37,7 @@ func TestReadCredentialsRefuses(t *testing.T) {
 		"a CA that is not PEM":       {secret{"ca.crt": content}, "ca.crt holds no PEM"},
 		"an identity that is no key": {secret{"identity": content}, "identity is not a private key"},
 		"a broken Docker login":      {secret{".dockerconfigjson": []byte(`{"auths":{"a":{"auth":"hunter2"}}}`)}, "not a Docker configuration"},
+		"a host pattern without end": {secret{"known_hosts": []byte("# ****\n*a*a*a*a ssh-ed25519 hunter2")}, "more than three *"},
 		"a key alone":                {secret{"tls.key": content}, "tls.crt and tls.key"},
 		"another certificate's key":  {secret{"tls.crt": ca.Issue().Certificate, "tls.key": ca.Issue().Key}, "tls.crt and tls.key"},
 	} {
