@@ -7,6 +7,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/postrender"
 	"github.com/helmward/helmward/internal/render"
 )
@@ -39,7 +40,7 @@ func (p *pass) renderer(next step) func(ctx context.Context, slow func()) (*helm
 	release, session, policies := p.release.DeepCopy(), p.session, p.gate.Set
 	rendering := helm.Rendering{Pool: p.pool, Install: next.action == install, ReuseValuesOf: p.situation().reusedRevision(next), Job: render.Job{
 		Chart: next.chart.content, Values: p.seen.values.Map, Steps: postrender.Of(release),
-		WithCRDs: !release.Spec.SkipCRDs && (next.action == install || release.Spec.UpgradeCRDs),
+		WithCRDs: inputs.AppliesCRDs(release, next.action == install),
 	}}
 	return func(ctx context.Context, slow func()) (*helm.Rendered, error) {
 		rendering.Job.Slow = slow

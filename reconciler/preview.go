@@ -3,7 +3,6 @@ package reconciler
 import (
 	"context"
 	"slices"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -40,7 +39,7 @@ type Outlook struct {
 // Preview takes a release as it would be stored, and as it is stored now, if it is.
 func (v Previewer) Preview(ctx context.Context, release, old *v1.HelmRelease) (Outlook, error) {
 	p := &pass{release: release, memo: &memo{}, releases: &releases{
-		client: v.Client, helm: v.Helm, pool: v.Pool, policies: v.Policies, options: Options{Interval: time.Hour, GitInterval: time.Hour},
+		client: v.Client, helm: v.Helm, pool: v.Pool, policies: v.Policies,
 		resolver: func(bool) *inputs.Resolver { return v.Inputs }, previewing: true,
 	}}
 	if old != nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -151,7 +152,7 @@ func Trim(object metav1.Object) {
 	metadata, isMetadata := object.(*metav1.PartialObjectMetadata)
 	switch {
 	case !isMetadata:
-		delete(object.GetAnnotations(), "kubectl.kubernetes.io/last-applied-configuration")
+		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	case helm.ReleaseOf(object) != "":
 		maps.DeleteFunc(metadata.Annotations, func(key, _ string) bool { return !helm.IsNote(key) })
 	default:

@@ -49,11 +49,15 @@ func guardedBy(release *v1.HelmRelease) []inputs.Use {
 }
 
 func (r *review) checkAccess(ctx context.Context, uses []inputs.Use) (allowed bool) {
-	// Past the limit, the release is refused for that with nothing read.
-	if r.Access == nil || len(uses) > r.Inputs.Limits.MaxValuesReferences+1 {
-		return r.Access == nil || r.refuse(r.Inputs.Limits.TooMany(len(uses)).Field)
+	if r.Access == nil {
+		return true
 	}
-	allowed = true
+	// Past the limit, the release is refused for that with nothing read.
+	if len(uses) > r.Inputs.Limits.MaxValuesReferences+1 {
+		r.refuse(r.Inputs.Limits.TooMany(len(uses)).Field)
+		return false
+	}
+	before := len(r.Errors)
 	asked := map[inputs.Reference]bool{}
 	for _, use := range uses {
 		if asked[use.Reference] {
@@ -61,15 +65,10 @@ func (r *review) checkAccess(ctx context.Context, uses []inputs.Use) (allowed bo
 		}
 		asked[use.Reference] = true
 		if may, err := r.Access(ctx, r.User, use.Reference); err != nil {
-			allowed = r.refuse(field.InternalError(use.Path, err))
+			r.refuse(field.InternalError(use.Path, err))
 		} else if !may {
-			allowed = r.refuse(field.Forbidden(use.Path, fmt.Sprintf("%s may not get %s, and so may not use it; ask for that right, or name another", r.User.Username, use.Reference)))
+			r.refuse(field.Forbidden(use.Path, fmt.Sprintf("%s may not get %s, and so may not use it; ask for that right, or name another", r.User.Username, use.Reference)))
 		}
 	}
-	return allowed
-}
-
-func (r *review) refuse(err *field.Error) bool {
-	r.Errors = append(r.Errors, err)
-	return false
+	return len(r.Errors) == before
 }

@@ -104,7 +104,8 @@ func (r *review) judge(violation policy.Violation, excused bool) {
 	case violation.Action == v1.PolicyWarn || excused:
 		r.warn("%s", violation)
 	default:
-		r.denied = !r.refuse(field.Forbidden(field.NewPath(violation.Field), violation.String()))
+		r.denied = true
+		r.refuse(field.Forbidden(field.NewPath(violation.Field), violation.String()))
 	}
 }
 
@@ -124,7 +125,8 @@ func (r *review) add(problem inputs.Problem, doubt string) {
 		problem.Field.Detail += "; that goes on in the background, so apply again in a moment"
 		fallthrough
 	default:
-		if r.refuse(problem.Field); unanswered {
+		r.refuse(problem.Field)
+		if unanswered {
 			r.Unanswered++
 		}
 	}

@@ -33,6 +33,10 @@ type Findings struct {
 	Unanswered int
 }
 
+func (f *Findings) refuse(err *field.Error) {
+	f.Errors = append(f.Errors, err)
+}
+
 func (f *Findings) warn(format string, args ...any) {
 	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
 }
@@ -59,11 +63,11 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	if err != nil {
 		return Findings{Errors: field.ErrorList{field.InternalError(specPath, err)}}
 	}
-	r := a.review(ctx, request, policies, release, old)
+	r := a.review(ctx, request, policies, release, old, changed)
 	if r.denied {
 		// The policy may have been relaxed a moment ago.
 		if newest, err := a.Policies.From(a.Inputs.Objects).For(ctx, release); err == nil && newest.Version() != policies.Version() {
-			r = a.review(ctx, request, newest, release, old)
+			r = a.review(ctx, request, newest, release, old, changed)
 		}
 	}
 	if old == nil && len(r.Errors) == 0 && !r.DryRun {
@@ -72,8 +76,8 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	return r.Findings
 }
 
-func (a *Admission) review(ctx context.Context, request Request, policies policy.Set, release, old *v1.HelmRelease) *review {
-	r, changed := &review{Admission: a, Request: request, policies: policies}, changeOf(release, old)
+func (a *Admission) review(ctx context.Context, request Request, policies policy.Set, release, old *v1.HelmRelease, changed change) *review {
+	r := &review{Admission: a, Request: request, policies: policies}
 	if old == nil {
 		r.checkOwner(ctx, release)
 		r.checkNamespaces(ctx, release)

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/util/retry"
@@ -151,19 +152,9 @@ func (c *cluster) asDeployed(object *unstructured.Unstructured) *unstructured.Un
 		delete(wanted.Object, "rules") // A controller fills them in.
 	}
 	wanted.SetResourceVersion("")
-	wanted.SetLabels(setAll(wanted.GetLabels(), "app.kubernetes.io/managed-by", "Helm"))
-	wanted.SetAnnotations(setAll(wanted.GetAnnotations(), releaseNameAnnotation, c.target.Name, releaseNamespaceAnnotation, c.target.Namespace))
+	wanted.SetLabels(labels.Merge(wanted.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
+	wanted.SetAnnotations(labels.Merge(wanted.GetAnnotations(), labels.Set{releaseNameAnnotation: c.target.Name, releaseNamespaceAnnotation: c.target.Namespace}))
 	return wanted
-}
-
-func setAll(into map[string]string, keysAndValues ...string) map[string]string {
-	if into == nil {
-		into = map[string]string{}
-	}
-	for pair := range slices.Chunk(keysAndValues, 2) {
-		into[pair[0]] = pair[1]
-	}
-	return into
 }
 
 // dropNulls removes the keys that a template left without a value. They ask for nothing.

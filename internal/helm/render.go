@@ -30,7 +30,7 @@ func (e *Engine) Capabilities() (*chartutil.Capabilities, error) {
 func (e *Engine) Place(objects []*unstructured.Unstructured, namespace string, since time.Time) (placed, unserved []*unstructured.Unstructured) {
 	for _, object := range objects {
 		mapping, err := e.apis.mapping(object.GroupVersionKind(), since)
-		if err != nil && meta.IsNoMatchError(err) {
+		if meta.IsNoMatchError(err) {
 			unserved = append(unserved, object)
 		}
 		placed = append(placed, manifest.Placed(object, namespace, err != nil || mapping.Scope.Name() == meta.RESTScopeNameNamespace))

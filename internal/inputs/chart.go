@@ -194,3 +194,8 @@ var reasons = map[source.Kind]string{
 	source.Unreachable: v1.ReasonSourceUnreachable,
 	source.Pending:     v1.ReasonProgressing,
 }
+
+// AppliesCRDs tells whether an install, or else an upgrade, applies the chart's crds/.
+func AppliesCRDs(release *v1.HelmRelease, install bool) bool {
+	return !release.Spec.SkipCRDs && (install || release.Spec.UpgradeCRDs)
+}
