@@ -37,9 +37,10 @@ image:
 e2e: image helm
 	$(WITH_ASSETS) IMAGE=$(IMAGE) CONTAINER_TOOL=$(CONTAINER_TOOL) test/e2e/run.sh
 
+# The linter's cache holds absolute paths. Shared with another checkout, it would report that one's files, which no exclusion matches.
 lint: $(GOLANGCI_LINT)
 	go vet -tags e2e ./...
-	$(GOLANGCI_LINT) run
+	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache $(GOLANGCI_LINT) run
 
 # CRDs, roles and webhook rules come from the code, for Kustomize and the chart alike. Kustomize gets the rest from the chart.
 generate: $(CONTROLLER_GEN) helm
