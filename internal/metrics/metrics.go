@@ -25,6 +25,9 @@ var (
 	AdmissionDuration = registered.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "helmward_admission_duration_seconds", Help: "Time to answer an admission request.", Buckets: quick,
 	}, []string{"webhook"})
+	RenderDuration = registered.NewHistogram(prometheus.HistogramOpts{
+		Name: "helmward_render_duration_seconds", Help: "Time that a rendering took, the wait for a renderer included.", Buckets: quick,
+	})
 	Actions = registered.NewCounterVec(prometheus.CounterOpts{
 		Name: "helmward_actions_total", Help: "Helm actions that have ended, by why they were taken.",
 	}, []string{"action", "reason", "result"})

@@ -5,10 +5,20 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/helmward/helmward/internal/metrics"
 )
 
-// idleLife is how long a child with nothing to do is kept.
-const idleLife = 2 * time.Minute
+const (
+	// idleLife is how long a child with nothing to do is kept.
+	idleLife = 2 * time.Minute
+	// A child takes 14 MiB and most charts a few milliseconds, so jobs take turns with one child. Another is used
+	// beside a job that has run for longestTurn, and by a job that has waited for longestWait.
+	longestTurn = 250 * time.Millisecond
+	longestWait = time.Second
+)
 
 // Options are the caps of a Pool.
 type Options struct {
@@ -22,6 +32,7 @@ type Options struct {
 // Pool starts children as they are needed, and reuses them. It is safe for concurrent use.
 type Pool struct {
 	options Options
+	turn    chan struct{}
 	slots   chan struct{}
 
 	mu   sync.Mutex
@@ -30,11 +41,14 @@ type Pool struct {
 
 // NewPool returns a Pool. The program's main function must begin with ServeIfChild.
 func NewPool(options Options) *Pool {
-	return &Pool{options: options, slots: make(chan struct{}, options.Workers)}
+	return &Pool{options: options, turn: make(chan struct{}, 1), slots: make(chan struct{}, options.Workers)}
 }
 
 // Render runs a job.
 func (p *Pool) Render(ctx context.Context, job Job) (*Result, *Error) {
+	defer prometheus.NewTimer(metrics.RenderDuration).ObserveDuration()
+	endTurn := p.awaitTurn(ctx)
+	defer endTurn()
 	select {
 	case p.slots <- struct{}{}:
 		defer func() { <-p.slots }()
@@ -45,6 +59,10 @@ func (p *Pool) Render(ctx context.Context, job Job) (*Result, *Error) {
 	if err != nil {
 		return nil, &Error{Stage: Unavailable, Message: fmt.Sprint("starting a renderer: ", err)}
 	}
+	// A new child is slow because it starts.
+	if c.retirement != nil {
+		defer time.AfterFunc(longestTurn, endTurn).Stop()
+	}
 	end := c.run(ctx, job)
 	if end.Bloated {
 		c.stop()
@@ -52,6 +70,16 @@ func (p *Pool) Render(ctx context.Context, job Job) (*Result, *Error) {
 		p.keep(c)
 	}
 	return end.Result, end.Error
+}
+
+func (p *Pool) awaitTurn(ctx context.Context) (end func()) {
+	select {
+	case p.turn <- struct{}{}:
+		return sync.OnceFunc(func() { <-p.turn })
+	case <-time.After(longestWait):
+	case <-ctx.Done():
+	}
+	return func() {}
 }
 
 // take prefers the child that was used last, so that the others run out.
