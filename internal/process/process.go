@@ -38,7 +38,7 @@ const requestTimeout = 30 * time.Second
 
 // Options are the settings of a process.
 type Options struct {
-	HealthAddr, MetricsAddr string
+	HealthAddr, MetricsAddr, PprofAddr string
 	// StartTimeout bounds the wait for the API server and for the caches.
 	StartTimeout time.Duration
 	Sources      source.Options
@@ -162,6 +162,7 @@ func (p *Process) managerOptions(ctx context.Context, scheme *runtime.Scheme, bo
 		MapperProvider:                p.mapper,
 		HealthProbeBindAddress:        p.options.HealthAddr,
 		Metrics:                       metricsserver.Options{BindAddress: p.options.MetricsAddr},
+		PprofBindAddress:              p.options.PprofAddr,
 		LeaderElection:                p.options.Lease != "",
 		LeaderElectionID:              p.options.Lease,
 		LeaderElectionNamespace:       p.options.LeaseNamespace,
