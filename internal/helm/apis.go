@@ -38,6 +38,21 @@ type served struct {
 	capabilities *chartutil.Capabilities
 	// silent are the groups that exist but did not answer.
 	silent map[string]bool
+
+	mu sync.Mutex
+	// found spares the mapper its search of every group.
+	found map[schema.GroupVersionKind]*meta.RESTMapping
+}
+
+func (s *served) mapping(gvk schema.GroupVersionKind) (mapping *meta.RESTMapping, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if mapping = s.found[gvk]; mapping == nil {
+		if mapping, err = s.mapper.RESTMapping(gvk.GroupKind(), gvk.Version); err == nil {
+			s.found[gvk] = mapping
+		}
+	}
+	return mapping, err
 }
 
 func (a *apis) changed() {
@@ -76,17 +91,17 @@ func (a *apis) mapping(gvk schema.GroupVersionKind, since time.Time) (*meta.REST
 	if err != nil {
 		return nil, err
 	}
-	if mapping, err := known.mapper.RESTMapping(gvk.GroupKind(), gvk.Version); err == nil {
+	if mapping, err := known.mapping(gvk); err == nil {
 		return mapping, nil
 	}
 	if known, err = a.since(since); err != nil {
 		return nil, err
 	}
-	return known.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	return known.mapping(gvk)
 }
 
 func discover(client discovery.CachedDiscoveryInterface) (*served, error) {
-	s := &served{at: time.Now(), silent: map[string]bool{}}
+	s := &served{at: time.Now(), silent: map[string]bool{}, found: map[schema.GroupVersionKind]*meta.RESTMapping{}}
 	version, err := client.ServerVersion()
 	if err != nil {
 		return nil, err
@@ -124,7 +139,7 @@ var movedFromExtensions = map[string]string{
 
 // successor maps a kind of a stored manifest to the version under which its objects live today.
 func (s *served) successor(gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
-	if mapping, err := s.mapper.RESTMapping(gvk.GroupKind(), gvk.Version); err == nil {
+	if mapping, err := s.mapping(gvk); err == nil {
 		return mapping, nil
 	}
 	if group, ok := movedFromExtensions[gvk.Kind]; ok && gvk.Group == "extensions" {

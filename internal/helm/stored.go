@@ -2,7 +2,7 @@ package helm
 
 import (
 	"bytes"
-	"compress/gzip"
+	stdgzip "compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/klauspost/compress/gzip"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
@@ -146,36 +147,37 @@ func (s *Stored) secret(stamp string) (*corev1.Secret, error) {
 
 // compressors are reused because each holds a megabyte.
 var compressors = sync.Pool{New: func() any {
-	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
-	return compressor
+	light, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
+	return light
 }}
 
 // encode compresses lightly, which saves half the CPU of an upgrade, and as hard as Helm does only when it must.
 func encode(r *release.Release) ([]byte, error) {
-	plain, err := json.Marshal(r)
-	if err != nil {
-		return nil, err
-	}
 	light := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(light)
-	encoded := pack(light, plain)
+	encoded, err := pack(light, r)
 	if len(encoded) > corev1.MaxSecretSize {
-		hard, _ := gzip.NewWriterLevel(nil, gzip.BestCompression)
-		encoded = pack(hard, plain)
+		hard, _ := stdgzip.NewWriterLevel(nil, stdgzip.BestCompression)
+		encoded, err = pack(hard, r)
 	}
 	if len(encoded) > corev1.MaxSecretSize {
 		return nil, tooLarge(r, len(encoded))
 	}
-	return encoded, nil
+	return encoded, err
 }
 
-func pack(compressor *gzip.Writer, plain []byte) []byte {
+type compressor interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
+func pack(zip compressor, r *release.Release) ([]byte, error) {
 	var packed bytes.Buffer
-	compressor.Reset(&packed)
-	// Writing to a buffer cannot fail.
-	_, _ = compressor.Write(plain)
-	_ = compressor.Close()
-	return base64.StdEncoding.AppendEncode(nil, packed.Bytes())
+	zip.Reset(&packed)
+	if err := errors.Join(json.NewEncoder(zip).Encode(r), zip.Close()); err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), nil
 }
 
 func tooLarge(r *release.Release, size int) error {

@@ -26,6 +26,10 @@ type Job struct {
 	Steps        postrender.Steps
 	// WithCRDs says that crds/ is applied first, so that templates see its APIs.
 	WithCRDs bool
+	// Unjudged says that no policy applies, so that the merged values need not be returned.
+	Unjudged bool
+	// Trial says that the result is not applied, and so needs no manifest, notes, hooks or defaults.
+	Trial bool
 	// Lookup answers the template function. Without it nothing is found, and a failure says whether it may have
 	// come from that, or from an API that is not installed yet.
 	Lookup func(Query) (map[string]any, error) `json:"-"`
@@ -44,9 +48,10 @@ type Result struct {
 	Hooks           []*release.Hook
 	// Objects are those of the manifest, HookObjects those of the hooks, and CRDs what crds/ holds if it is applied.
 	Objects, HookObjects, CRDs []*unstructured.Unstructured
-	// Values are the given ones over the chart's defaults.
+	// Values are the given ones over the chart's defaults, unless the job is unjudged.
 	Values map[string]any
-	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off.
+	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off. Defaults is nil
+	// for a chart without dependencies, as nothing changes its own.
 	Metadata *chart.Metadata
 	Defaults map[string]any
 	// Looked is true if a template has called lookup.
@@ -84,7 +89,7 @@ type Error struct {
 	Findings []charts.Finding
 	// Doubt, unless empty, says why the same job may succeed when it is deployed.
 	Doubt string
-	// Values are the given ones over the chart's defaults, if the job got as far as the templates.
+	// Values are the given ones over the chart's defaults, as in a Result, if the job got as far as the templates.
 	Values map[string]any
 }
 

@@ -22,6 +22,9 @@ func run(job Job) (*Result, *Error) {
 	if failed != nil && failed.Stage == Template && job.Lookup == nil {
 		failed.Doubt = world.doubt(job, failed)
 	}
+	if failed == nil && job.Trial {
+		result.Manifest, result.Notes, result.Hooks, result.Defaults = "", "", nil, nil
+	}
 	return result, failed
 }
 
@@ -46,8 +49,14 @@ func (w *surroundings) render(job Job) (*Result, *Error) {
 	if findings := charts.CheckSchemas(resolved, merged); len(findings) > 0 {
 		return nil, &Error{Stage: Schema, Message: "the values do not fit the chart's schema", Findings: findings}
 	}
-	// Templates may change the values that they are given.
-	result := &Result{Metadata: resolved.Metadata, Defaults: resolved.Values, Values: copyOf(merged)}
+	result := &Result{Metadata: resolved.Metadata}
+	if len(job.Chart.Metadata().Dependencies) > 0 {
+		result.Defaults = resolved.Values
+	}
+	if !job.Unjudged {
+		// Templates may change the values that they are given.
+		result.Values = copyOf(merged)
+	}
 	if job.WithCRDs {
 		if err := w.addCRDs(resolved, result); err != nil {
 			return nil, failure(Template, err)
