@@ -53,8 +53,8 @@ func (r *review) checkAccess(ctx context.Context, uses []inputs.Use) (allowed bo
 		return true
 	}
 	// Past the limit, the release is refused for that with nothing read.
-	if len(uses) > r.Inputs.Limits.MaxValuesReferences+1 {
-		r.refuse(r.Inputs.Limits.TooMany(len(uses)).Field)
+	if len(uses) > r.Inputs.Options.MaxValuesReferences+1 {
+		r.refuse(r.Inputs.Options.TooMany(len(uses)).Field)
 		return false
 	}
 	before := len(r.Errors)

@@ -60,13 +60,13 @@ func (r *review) examine(ctx context.Context, release, old *v1.HelmRelease, newC
 // blocks any change of content, as the reconciler would not deploy that.
 func (r *review) checkContent(ctx context.Context, release, old *v1.HelmRelease, changed change, canRender bool) {
 	now, before := r.examine(ctx, release, old, changed.chart, canRender), &content{}
-	if now.fails() && changed.content && !r.overLimit && now.chart.Chart != nil {
-		// A range may have moved on, to the chart that these values are for.
-		if r.movedOn(ctx, release, now.chart) {
-			now = r.examine(ctx, release, old, changed.chart, canRender)
-		}
+	// A range may have moved on, to the chart that these values are for.
+	if changed.content && now.fails() && !r.overLimit && now.chart.Chart != nil && r.movedOn(ctx, release, now.chart) {
+		now = r.examine(ctx, release, old, changed.chart, canRender)
 	}
-	if old != nil && (len(now.problems) > 0 && changed.content && !r.overLimit || len(now.violations) > 0 && !changed.content) {
+	problemsMayBeOld := changed.content && len(now.problems) > 0 && !r.overLimit
+	violationsMayBeOld := !changed.content && len(now.violations) > 0
+	if old != nil && (problemsMayBeOld || violationsMayBeOld) {
 		before = r.examine(ctx, old, old, false, true)
 	}
 	if changed.chart && now.chartProblem != nil {
@@ -75,25 +75,30 @@ func (r *review) checkContent(ctx context.Context, release, old *v1.HelmRelease,
 		r.warn("checked against the source's last good answer, as %s", now.chart.Outage.Message)
 	}
 	if changed.content {
-		r.Warnings = append(r.Warnings, now.hints...)
-		for _, problem := range now.problems {
-			// The path is not compared: an entry may have moved in its list.
-			same := func(other inputs.Problem) bool {
-				return other.Field.ErrorBody() == problem.Field.ErrorBody() && (problem.Reason != reasonRendering || other.Field.Field == problem.Field.Field)
-			}
-			if slices.ContainsFunc(before.problems, same) {
-				r.add(problem, "it was so before this change")
-			} else {
-				r.add(problem, now.doubt)
-			}
-		}
+		r.addProblems(now, before)
 	}
 	for _, violation := range now.violations {
-		excused := !changed.content && slices.Contains(before.violations, violation) || r.batchMayChange(release) && violation.OfContent
+		isOld := violationsMayBeOld && slices.Contains(before.violations, violation)
+		mayBeMended := violation.OfContent && r.batchMayChange(release)
 		if now.looked && violation.OfContent && violation.Field == "spec.chart" {
 			violation.Message += " (as rendered with lookup finding nothing)"
 		}
-		r.judge(violation, excused)
+		r.judge(violation, isOld || mayBeMended)
+	}
+}
+
+func (r *review) addProblems(now, before *content) {
+	r.Warnings = append(r.Warnings, now.hints...)
+	for _, problem := range now.problems {
+		// The path of a reference is not compared: it may have moved in its list.
+		same := func(other inputs.Problem) bool {
+			return other.Field.ErrorBody() == problem.Field.ErrorBody() && (problem.Reason != reasonRendering || other.Field.Field == problem.Field.Field)
+		}
+		if slices.ContainsFunc(before.problems, same) {
+			r.add(problem, "it was so before this change")
+		} else {
+			r.add(problem, now.doubt)
+		}
 	}
 }
 

@@ -22,13 +22,13 @@ import (
 type toolFlags struct {
 	cluster clusterFlags
 	sources source.Options
-	limits  inputs.Limits
+	inputs  inputs.Options
 	caps    render.Options
 }
 
 // add hides the webhook's settings, which are seldom needed here, from the help.
 func (t *toolFlags) add(flags *pflag.FlagSet) {
-	addInputFlags(flags, &t.sources, &t.limits, &t.caps)
+	addInputFlags(flags, &t.sources, &t.inputs, &t.caps)
 	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "cache-dir" })
 	t.cluster.add(flags)
 }
@@ -44,7 +44,7 @@ func (t *toolFlags) with(ctx context.Context, run func(cli.Tools) error) error {
 	if err != nil {
 		return err
 	}
-	return run(cli.Tools{Inputs: inputs.Resolver{Sources: sources, Limits: t.limits}, Pool: render.NewPool(t.caps), Namespace: t.cluster.namespace()})
+	return run(cli.Tools{Inputs: inputs.Resolver{Sources: sources, Options: t.inputs}, Pool: render.NewPool(t.caps), Namespace: t.cluster.namespace()})
 }
 
 func ensureCacheDir(sources *source.Options) (cleanUp func(), err error) {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fatih/color"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -25,13 +24,6 @@ import (
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/reconciler"
 )
-
-// Connect returns a client with a deadline on every request.
-func Connect(config *rest.Config) (client.Client, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.Timeout = -1, 30*time.Second
-	return client.New(config, client.Options{Scheme: scheme(), FieldOwner: "helmward-cli"})
-}
 
 // Diff prints what applying some documents would do, and tells whether that is anything. It changes nothing.
 func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documents.Document, out, notes io.Writer) (differs bool, err error) {

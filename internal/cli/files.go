@@ -1,4 +1,3 @@
-// Package cli is the commands that a person runs. What they answer comes from the webhook's and the reconciler's own code.
 package cli
 
 import (
@@ -9,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,10 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/helmward/helmward/internal/manifest"
-	"github.com/helmward/helmward/internal/process"
 )
-
-var scheme = sync.OnceValue(process.Scheme)
 
 // files is the objects of some files, laid over a cluster if there is one. Only its reading methods may be called.
 type files struct {

@@ -3,13 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,64 +15,10 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/crdcheck"
 	"github.com/helmward/helmward/internal/documents"
-	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/policy"
-	"github.com/helmward/helmward/internal/render"
 	"github.com/helmward/helmward/webhook"
 )
-
-// Tools are what releases are fetched and rendered with.
-type Tools struct {
-	Inputs inputs.Resolver
-	Pool   *render.Pool
-	// Namespace is that of objects that name none.
-	Namespace string
-}
-
-// Finding is an error or a warning about a place in a file.
-type Finding struct {
-	Severity string `json:"severity"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
-	Object   string `json:"object"`
-	Field    string `json:"field,omitempty"`
-	Message  string `json:"message"`
-}
-
-const severityError, severityWarning = "error", "warning"
-
-func (f Finding) String() string {
-	return fmt.Sprintf("%s:%d: %s: %s: %s", f.File, f.Line, f.Severity, f.Object, strings.TrimPrefix(f.Field+": "+f.Message, ": "))
-}
-
-// Report is the result of validation.
-type Report struct {
-	Valid bool `json:"valid"`
-	// Checked counts the objects of Helmward's API.
-	Checked  int       `json:"checked"`
-	Findings []Finding `json:"findings"`
-	// Faulty is false if all errors are of sources that did not answer, so that nothing is known to be wrong.
-	Faulty bool `json:"-"`
-}
-
-// Write prints a report, as JSON or else as a line for each finding.
-func (r Report) Write(out io.Writer, asJSON bool) error {
-	if asJSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
-	}
-	var text strings.Builder
-	counts := map[string]int{}
-	for _, finding := range r.Findings {
-		fmt.Fprintln(&text, finding)
-		counts[finding.Severity]++
-	}
-	_, err := fmt.Fprintf(out, "%sobjects checked: %d, errors: %d, warnings: %d\n", &text, r.Checked, counts[severityError], counts[severityWarning])
-	return err
-}
 
 // batch is some documents on their way through admission.
 type batch struct {

@@ -50,7 +50,7 @@ func specHash(t *testing.T, release *v1.HelmRelease, file, inline string) string
 	if inline != "" {
 		release.Spec.Values = &apiextensionsv1.JSON{Raw: []byte(inline)}
 	}
-	resolver := inputs.Resolver{Objects: configMap(file), Limits: inputs.Limits{MaxValuesSize: 1 << 20, MaxValuesReferences: 1}}
+	resolver := inputs.Resolver{Objects: configMap(file), Options: inputs.Options{MaxValuesSize: 1 << 20, MaxValuesReferences: 1}}
 	composed, problems := resolver.Values(t.Context(), release, inputs.Supplies{})
 	if len(problems) > 0 {
 		t.Fatalf("%s in\n%s", inputs.Describe(problems), file)

@@ -41,12 +41,13 @@ func (s *Session) Inspect(ignore []v1.DriftIgnore, correct bool) (Drift, error) 
 	if err != nil {
 		return Drift{}, s.redacted(err)
 	}
+	ignoredOf, err := ignoring(ignore)
+	if err != nil {
+		return Drift{}, err
+	}
 	var drift Drift
 	for _, info := range objects {
-		ignored, err := ignoredPaths(ignore, objectOf(info))
-		if err != nil {
-			return Drift{}, err
-		}
+		ignored := ignoredOf(objectOf(info))
 		if slices.Contains(ignored, "") {
 			continue
 		}
@@ -75,18 +76,22 @@ func changedMeanwhile(err error) bool {
 	return errors.Is(err, errBusy) || apierrors.IsConflict(err)
 }
 
-func ignoredPaths(rules []v1.DriftIgnore, object *unstructured.Unstructured) ([]string, error) {
-	var paths []string
+// ignoring returns a function that gives the paths to ignore in an object.
+func ignoring(rules []v1.DriftIgnore) (_ func(*unstructured.Unstructured) []string, err error) {
+	matchers := make([]func(*unstructured.Unstructured) bool, len(rules))
 	for i, rule := range rules {
-		matches, err := postrender.Matcher(rule.Target)
-		if err != nil {
+		if matchers[i], err = postrender.Matcher(rule.Target); err != nil {
 			return nil, fmt.Errorf("spec.driftDetection.ignore[%d].target: %w", i, err)
 		}
-		if matches(object) {
-			paths = append(paths, rule.Paths...)
-		}
 	}
-	return paths, nil
+	return func(object *unstructured.Unstructured) (paths []string) {
+		for i, matches := range matchers {
+			if matches(object) {
+				paths = append(paths, rules[i].Paths...)
+			}
+		}
+		return paths
+	}, nil
 }
 
 // inspect says how one object has drifted, or "". The server's dry run brings its defaults and its ways of

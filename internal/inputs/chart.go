@@ -58,7 +58,7 @@ func (r *Resolver) Locate(ctx context.Context, release *v1.HelmRelease) (Chart, 
 		}
 	}
 	return Chart{Origin: origin, pin: spec.Digest, Request: source.Request{
-		Location: origin.Location, Name: spec.Name, Version: spec.Version, Ref: cmp.Or(spec.Ref, r.Limits.GitDefaultRef), Path: spec.Path, Files: files, SkipDepUpdate: spec.SkipDepUpdate || r.Limits.SkipDepUpdate,
+		Location: origin.Location, Name: spec.Name, Version: spec.Version, Ref: cmp.Or(spec.Ref, r.Options.GitDefaultRef), Path: spec.Path, Files: files, SkipDepUpdate: spec.SkipDepUpdate || r.Options.SkipDepUpdate,
 		Dependency: func(ctx context.Context, repository string) (source.Location, *source.Error) {
 			location, err := r.dependency(ctx, release.Namespace, repository)
 			if err != nil {

@@ -57,7 +57,7 @@ func newResolver(t *testing.T, objects cluster) *inputs.Resolver {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &inputs.Resolver{Objects: objects, Sources: sources, Limits: inputs.Limits{MaxValuesSize: 1 << 10, MaxValuesReferences: 4}}
+	return &inputs.Resolver{Objects: objects, Sources: sources, Options: inputs.Options{MaxValuesSize: 1 << 10, MaxValuesReferences: 4}}
 }
 
 // release reads the fields of a spec in YAML's flow style. The release is in the namespace shop.

@@ -17,8 +17,8 @@ import (
 	"github.com/helmward/helmward/internal/source"
 )
 
-// Limits bound the values of one release, and say what it leaves unsaid.
-type Limits struct {
+// Options are the limits on the values of one release, and the defaults for a chart from Git.
+type Options struct {
 	MaxValuesSize       int64
 	MaxValuesReferences int
 	GitDefaultRef       string
@@ -26,8 +26,8 @@ type Limits struct {
 }
 
 // TooMany is the problem of a release with so many references.
-func (l Limits) TooMany(count int) Problem {
-	tooMany := field.TooMany(field.NewPath("spec", "valuesFrom"), count, l.MaxValuesReferences)
+func (o Options) TooMany(count int) Problem {
+	tooMany := field.TooMany(field.NewPath("spec", "valuesFrom"), count, o.MaxValuesReferences)
 	tooMany.Detail += " (--max-values-references); merge some of them"
 	return Problem{Reason: v1.ReasonInvalidSpec, Field: tooMany}
 }
@@ -36,7 +36,7 @@ func (l Limits) TooMany(count int) Problem {
 type Resolver struct {
 	Objects client.Reader
 	Sources *source.Sources
-	Limits  Limits
+	Options Options
 	permit  Permit
 }
 

@@ -51,8 +51,8 @@ func (r *reading) layer(ctx context.Context, e entry) (*values.Layer, *Problem) 
 		return nil, nil
 	case problem != nil:
 		return nil, problem
-	case int64(len(content)) > r.Limits.MaxValuesSize:
-		limit := resource.NewQuantity(r.Limits.MaxValuesSize, resource.BinarySI)
+	case int64(len(content)) > r.Options.MaxValuesSize:
+		limit := resource.NewQuantity(r.Options.MaxValuesSize, resource.BinarySI)
 		return nil, e.unusable(fmt.Errorf("the content is larger than %s (--max-values-size)", limit))
 	}
 	// A file on the web may be one that only this process can reach, so no message quotes it.
@@ -83,13 +83,13 @@ func (r *reading) fromWeb(ctx context.Context, e entry) ([]byte, *Problem) {
 	if problem := r.forbids(e.refPath.Child("url"), e.external.URL, ""); problem != nil {
 		return nil, problem
 	}
-	content, _, expiry, err := r.Sources.File(ctx, e.external.URL, r.Limits.MaxValuesSize, r.Web)
+	content, _, expiry, err := r.Sources.File(ctx, e.external.URL, r.Options.MaxValuesSize, r.Web)
 	if err != nil && err.Kind == source.Pending {
 		fallback := r.Web
 		if fallback.LastGood = true; r.Insist {
 			fallback.Patience = 0
 		}
-		content, _, _, err = r.Sources.File(ctx, e.external.URL, r.Limits.MaxValuesSize, fallback)
+		content, _, _, err = r.Sources.File(ctx, e.external.URL, r.Options.MaxValuesSize, fallback)
 	}
 	r.expiry = r.expiry.And(expiry)
 	if err == nil {

@@ -96,8 +96,8 @@ func Inline(release *v1.HelmRelease) map[string]any {
 // Values composes the values of a release, and reports every reference that fails.
 func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies Supplies) (Values, []Problem) {
 	entries := valuesEntries(release)
-	if len(entries) > r.Limits.MaxValuesReferences {
-		return Values{}, []Problem{r.Limits.TooMany(len(entries))}
+	if len(entries) > r.Options.MaxValuesReferences {
+		return Values{}, []Problem{r.Options.TooMany(len(entries))}
 	}
 	var (
 		reading  = &reading{Resolver: r, Supplies: supplies}

@@ -42,7 +42,7 @@ type Options struct {
 	// StartTimeout bounds the wait for the API server and for the caches.
 	StartTimeout time.Duration
 	Sources      source.Options
-	Limits       inputs.Limits
+	Inputs       inputs.Options
 	Render       render.Options
 	// Lease, unless empty, is the name of the lease that the process must hold to work.
 	Lease, LeaseNamespace string
@@ -122,7 +122,7 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 	if err != nil {
 		return nil, err
 	}
-	p.Inputs = inputs.Resolver{Objects: p.live, Sources: sources, Limits: options.Limits}
+	p.Inputs = inputs.Resolver{Objects: p.live, Sources: sources, Options: options.Inputs}
 	if p.Helm, err = helm.NewEngine(config); err != nil {
 		return nil, err
 	}

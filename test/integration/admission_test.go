@@ -52,6 +52,21 @@ var _ = Describe("Mutation", func() {
 		Expect(get("web")).To(And(HaveField("Spec", before.Spec), HaveField("Annotations", before.Annotations), HaveField("Finalizers", before.Finalizers)))
 	})
 
+	It("neither renders nor fetches for a spec that is sent again", func() {
+		typed := manifest("name: app, version: 1.x", "interval: 1h, values: {message: same}")
+		must(applyText(typed))
+		ready("web")
+		restartWebhook()
+		asked := repo.Requests("index.yaml")
+		for _, command := range [][]string{{"apply"}, {"apply", "--server-side"}, {"replace"}} {
+			must(kubectlWith(typed, append(command, "-f", "-")...))
+		}
+		Expect(repo.Requests("index.yaml")).To(Equal(asked))
+		Expect(scrape(webhook.Program)).To(ContainSubstring("helmward_render_duration_seconds_count 0\n"))
+		edit("web", "values: {message: other}")
+		Expect(scrape(webhook.Program)).To(ContainSubstring("helmward_render_duration_seconds_count 1\n"))
+	})
+
 	It("copes with generateName and with a name that is too long for Helm", func() {
 		sent := release("")
 		sent.GenerateName = strings.Repeat("long-", 11)

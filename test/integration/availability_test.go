@@ -37,6 +37,13 @@ func scrape(program *testbed.Program) string {
 	return string(must(io.ReadAll(response.Body)))
 }
 
+func syncGit(address string) int {
+	response, err := http.Post("http://"+address+"/api/v1/sync-git", "", nil)
+	Expect(err).NotTo(HaveOccurred())
+	Expect(response.Body.Close()).To(Succeed())
+	return response.StatusCode
+}
+
 func leads(program *testbed.Program) func() bool {
 	return func() bool { return strings.Contains(scrape(program), "helmward_queue_depth") }
 }
@@ -47,10 +54,12 @@ var _ = Describe("The leader", func() {
 	It("hands a wait to its standby on SIGTERM, with no further revision and no hook run twice", func() {
 		first := candidate()
 		Eventually(leads(first)).Should(BeTrue())
-		standby := candidate()
+		listen := testbed.FreeAddress()
+		standby := candidate("--listen=" + listen)
 		create(release("web", "values: {claim: data, hooks: [pre-install, post-install, test]}"))
 		waiting("web", "PersistentVolumeClaim")
 		Expect(leads(standby)()).To(BeFalse())
+		Expect(syncGit(listen)).To(Equal(http.StatusServiceUnavailable))
 		first.Terminate()
 		Expect(first.ExitCode()).To(BeZero())
 		waiting("web", "finishing revision 1", "PersistentVolumeClaim")

@@ -230,11 +230,7 @@ var _ = Describe("The old helm-operator's command line", func() {
 		Expect(old.Log()).To(containing("--status-update-interval", "--tiller-namespace"))
 		deploy("web", `{interval: null, chart: {repository: "", name: "", version: "", path: ., git: `+server.URL+`}}`)
 		Expect(shown("web", "version")()).To(Equal("1.0.0"))
-		refresh := func() int {
-			response := must(http.Post("http://"+listen+"/api/v1/sync-git", "", nil))
-			Expect(response.Body.Close()).To(Succeed())
-			return response.StatusCode
-		}
+		refresh := func() int { return syncGit(listen) }
 		server.Git("branch", "--force", "master", "main")
 		Expect(refresh()).To(Equal(http.StatusOK))
 		Eventually(shown("web", "version")).Should(Equal("2.0.0"))

@@ -148,6 +148,8 @@ var _ = Describe("A Git repository", func() {
 		create(secret("login", "username", "robot", "password", "hunter2"), chartSource("charts", "secretRef: {name: login}"))
 		deploy("web", fromGit(server.URL, "path: ."))
 		Expect(exists("part", &corev1.Secret{})()).To(BeTrue())
+		restartWebhook("--update-chart-deps=false")
+		refused(release("other", fromGit(server.URL, "path: .")), "lacks part")
 	})
 
 	It("leaves the release alone in an outage and after a bad commit", func() {
