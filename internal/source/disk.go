@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -91,11 +92,15 @@ func (d *disk) remove(key string) {
 }
 
 func (d *disk) write(key string, content []byte) {
-	err := d.fill(key, func(file *os.File) error {
+	d.store(key, func(file *os.File) error {
 		_, err := file.Write(content)
 		return err
 	})
-	if err != nil {
+}
+
+// store is fill for a file that nothing depends on.
+func (d *disk) store(key string, produce func(*os.File) error) {
+	if err := d.fill(key, produce); err != nil {
 		d.log.Error(err, "Cannot write to the cache folder; what was fetched will be fetched again")
 	}
 }
@@ -120,19 +125,32 @@ func (d *disk) fill(key string, produce func(*os.File) error) error {
 
 // scratch lends an empty file.
 func (d *disk) scratch(use func(*os.File) error) error {
-	if err := os.MkdirAll(d.dir, 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(d.dir, partial)
+	file, err := d.create()
 	if err != nil {
 		return err
 	}
-	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
+	defer discard(file)
 	return use(file)
+}
+
+func (d *disk) create() (*os.File, error) {
+	if err := os.MkdirAll(d.dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(d.dir, partial)
+}
+
+func discard(file *os.File) {
+	_, _ = file.Close(), os.Remove(file.Name())
 }
 
 // kept makes the values of a job outlast a restart, as JSON. Its fetch returns previous for a value that is unchanged.
 func kept[T any](d *disk, j job[*T]) job[*T] {
+	return keptBy(d, j, func(value *T, w io.Writer) error { return json.NewEncoder(w).Encode(value) })
+}
+
+// keptBy is kept for a value that has its own way to write its JSON.
+func keptBy[T any](d *disk, j job[*T], encode func(*T, io.Writer) error) job[*T] {
 	fetch := j.fetch
 	j.restore = func() (*T, bool) {
 		var stored *T
@@ -145,9 +163,7 @@ func kept[T any](d *disk, j job[*T]) job[*T] {
 		fetched, err := fetch(ctx, previous)
 		// A value that never changes would otherwise be the first file to go, and be missed in the next outage.
 		if err == nil && (fetched != previous || !d.touch(j.key)) {
-			if encoded, err := json.Marshal(fetched); err == nil {
-				d.write(j.key, encoded)
-			}
+			d.store(j.key, func(file *os.File) error { return encode(fetched, file) })
 		}
 		return fetched, err
 	}

@@ -2,7 +2,6 @@ package source
 
 import (
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -27,15 +26,11 @@ var indexes = map[string]struct{ content, want string }{
 func TestParseIndex(t *testing.T) {
 	for name, c := range indexes {
 		t.Run(name, func(t *testing.T) {
-			parsed, err := parseIndex([]byte(c.content))
+			parsed, err := parseText(c.content)
 			if err != nil {
 				t.Fatal(err)
 			}
-			var versions []string
-			for _, e := range parsed.Entries["web"] {
-				versions = append(versions, e.Version)
-			}
-			if got := strings.Join(versions, " "); got != c.want {
+			if got := versionsOfWeb(parsed); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
@@ -49,7 +44,7 @@ func FuzzParseIndex(f *testing.F) {
 	f.Add(listing("a.tgz", "sha256:AB"), ">=2 || ~1.0.0-0")
 	f.Add("<html>", "")
 	f.Fuzz(func(t *testing.T, content, wanted string) {
-		parsed, err := parseIndex([]byte(content))
+		parsed, err := parseText(content)
 		if err != nil {
 			return
 		}

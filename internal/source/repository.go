@@ -3,7 +3,10 @@ package source
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"maps"
 	"net/url"
 	"strings"
@@ -108,16 +111,18 @@ func (r repository) key(parts ...string) string {
 
 func (r repository) index(ctx context.Context, fresh Freshness) answer[*index] {
 	address := r.base.JoinPath("index.yaml")
-	return r.indexes.get(ctx, fresh, kept(r.disk, job[*index]{
+	return r.indexes.get(ctx, fresh, keptBy(r.disk, job[*index]{
 		key: r.key("index"), what: Shown(address.String()),
 		fetch: func(ctx context.Context, previous *index) (*index, *Error) {
 			return r.fetchIndex(ctx, address, previous)
 		},
-	}))
+	}, (*index).writeJSON))
 }
 
 func (r repository) fetchIndex(ctx context.Context, address *url.URL, previous *index) (*index, *Error) {
-	wanted := download{address: address, limit: limit{r.options.MaxIndexSize, "--max-index-size"}}
+	body, hash := r.disk.spool(), sha256.New()
+	defer body.discard()
+	wanted := download{address: address, limit: limit{r.options.MaxIndexSize, "--max-index-size"}, into: io.MultiWriter(body, hash)}
 	if previous != nil {
 		wanted.etag = previous.ETag
 	}
@@ -131,7 +136,7 @@ func (r repository) fetchIndex(ctx context.Context, address *url.URL, previous *
 	case got.unchanged:
 		return previous, nil
 	}
-	sum := checksum(got.content)
+	sum := hex.EncodeToString(hash.Sum(nil))
 	if previous != nil && previous.Checksum == sum {
 		if previous.ETag == got.etag {
 			return previous, nil
@@ -140,7 +145,7 @@ func (r repository) fetchIndex(ctx context.Context, address *url.URL, previous *
 		retagged.ETag = got.etag
 		return &retagged, nil
 	}
-	parsed, parseErr := parseIndex(got.content)
+	parsed, parseErr := parseIndex(ctx, body.open)
 	if parseErr != nil {
 		return nil, failure(NotFound, PartURL, "not a chart repository: %s is no index: %v; %s", Shown(address.String()), parseErr, wayOut)
 	}

@@ -97,6 +97,8 @@ type download struct {
 	// verbatim asks for the bytes as they are stored. Some servers call a .tgz gzip-encoded, and Go would unpack it.
 	verbatim bool
 	limit    limit
+	// into, if set, takes the content, which is then not returned.
+	into io.Writer
 }
 
 // limit is a size and the flag that sets it.
@@ -146,11 +148,17 @@ func (d download) with(ctx context.Context, client *http.Client) (downloaded, *E
 	case response.ContentLength > d.limit.bytes:
 		return downloaded{}, d.limit.exceeded(what)
 	}
-	content, err := io.ReadAll(io.LimitReader(response.Body, d.limit.bytes+1))
+	body := &io.LimitedReader{R: response.Body, N: d.limit.bytes + 1}
+	var content []byte
+	if d.into != nil {
+		_, err = io.Copy(d.into, body)
+	} else {
+		content, err = io.ReadAll(body)
+	}
 	switch {
 	case err != nil:
 		return downloaded{}, networkFailure(what, err)
-	case int64(len(content)) > d.limit.bytes:
+	case body.N == 0:
 		return downloaded{}, d.limit.exceeded(what)
 	}
 	return downloaded{content: content, etag: response.Header.Get("ETag"), from: response.Request.URL}, nil
