@@ -73,7 +73,7 @@ func isWithdrawn(release *v1.HelmRelease, deployed *helm.Record, answer sourceAn
 // allows tells, without the source, whether the spec can mean the chart of a revision. It cannot tell for Git.
 func allows(release *v1.HelmRelease, record *helm.Record) bool {
 	spec := release.Spec.Chart
-	return spec.Name == record.ChartName && (spec.Digest == "" || spec.Digest == record.ChartDigest) && source.Withdrawn(spec.Version, record.ChartVersion, "")
+	return spec.Name == record.ChartName && (spec.Digest == "" || spec.Digest == record.ChartDigest) && source.Allows(spec.Version, record.ChartVersion)
 }
 
 func wasReadyWith(release *v1.HelmRelease, deployed *helm.Record) bool {

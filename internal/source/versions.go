@@ -51,16 +51,21 @@ func pick(name, wanted string, versions []string) (int, *Error) {
 	return 0, failure(NotFound, PartVersion, "%s", message)
 }
 
+// Allows tells whether a version is in a range.
+func Allows(wanted, version string) bool {
+	constraints, err := parseRange(wanted)
+	parsed := parseVersion(version)
+	return err == nil && parsed != nil && constraints.Check(parsed)
+}
+
 // Withdrawn tells whether a source has taken back a deployed version: the range still allows it, yet now resolves
 // to a lower one, or, when resolved is empty, to none.
 func Withdrawn(wanted, deployed, resolved string) bool {
-	constraints, err := parseRange(wanted)
-	have := parseVersion(deployed)
-	if err != nil || have == nil || wanted == resolved && resolved != "" || !constraints.Check(have) {
+	if !Allows(wanted, deployed) || wanted == resolved && resolved != "" {
 		return false
 	}
 	now := parseVersion(resolved)
-	return now == nil || now.LessThan(have)
+	return now == nil || now.LessThan(parseVersion(deployed))
 }
 
 // IsExact tells whether text names one version rather than a range.

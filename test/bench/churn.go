@@ -26,8 +26,8 @@ const (
 	// churnReleases are alive at a time. Each round replaces one by a new name.
 	churnReleases = 12
 	churnSamples  = 20
-	// ballast makes each version of the chart large enough to fill the caches early.
-	ballast = 64 << 10
+	// ballast makes each version of the chart large enough to fill the caches early, those of the renderers too.
+	ballast = 256 << 10
 )
 
 // churn keeps releases coming, changing and going, over every kind of source.
@@ -54,7 +54,7 @@ func runChurn(ctx context.Context, cluster *testbed.Cluster, w workload, length 
 	defer c.registry.Close()
 	defer c.git.Close()
 	flags := func(name string) []string {
-		return []string{"--cache-dir=" + filepath.Join(c.caches, name), "--cache-disk-size=4Mi", "--cache-memory-size=4Mi"}
+		return []string{"--cache-dir=" + filepath.Join(c.caches, name), "--cache-disk-size=8Mi", "--cache-memory-size=8Mi"}
 	}
 	if err := errors.Join(h.webhook.Restart(flags("webhook")...), h.restart(flags("reconciler")...), c.prepare(ctx)); err != nil {
 		return err
