@@ -1,5 +1,5 @@
 // Package testbed runs a real kube-apiserver and etcd on loopback, and the real Helmward binary against them.
-// The integration suite and the demo share it.
+// The integration suite, the chaos run and the demo share it.
 package testbed
 
 import (
@@ -29,6 +29,8 @@ type Cluster struct {
 	Kubeconfig string
 	// Root is the checkout, and Dir a folder that is removed with the cluster.
 	Root, Dir string
+	// Binary is the Helmward that is run: bin/helmward, unless it is changed.
+	Binary string
 
 	assets string
 	env    *envtest.Environment
@@ -49,7 +51,10 @@ func Start(root string) (*Cluster, error) {
 		return nil, err
 	}
 	c.env = &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute}
-	c.env.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "10.0.0.0/16")
+	c.Binary = filepath.Join(c.Root, "bin", "helmward")
+	if err := c.configureAPIServer(); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(c.Dir))
+	}
 	if c.Config, err = c.env.Start(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(c.Dir))
 	}
@@ -102,11 +107,7 @@ func (c *Cluster) Helm(args ...string) (string, error) {
 
 // Helmward runs a command of Helmward's that ends by itself.
 func (c *Cluster) Helmward(stdin string, args ...string) (string, error) {
-	return c.run(stdin, c.binary(), args...)
-}
-
-func (c *Cluster) binary() string {
-	return filepath.Join(c.Root, "bin", "helmward")
+	return c.run(stdin, c.Binary, args...)
 }
 
 func (c *Cluster) run(stdin, program string, args ...string) (string, error) {

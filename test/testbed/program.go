@@ -29,7 +29,7 @@ type Program struct {
 // Launch starts a Helmward, such as "reconciler", and does not wait for it.
 func (c *Cluster) Launch(args ...string) (*Program, error) {
 	health, metrics := FreeAddress(), FreeAddress()
-	p, err := c.launch(c.binary(), append(args, "--health-addr="+health, "--metrics-addr="+metrics)...)
+	p, err := c.launch(c.Binary, append(args, "--health-addr="+health, "--metrics-addr="+metrics)...)
 	if err == nil {
 		p.Health, p.Metrics = "http://"+health, "http://"+metrics
 	}
