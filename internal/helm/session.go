@@ -169,5 +169,7 @@ func transient(err error) bool {
 		return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || apierrors.IsConflict(err)
 	}
 	var network net.Error
-	return errors.As(err, &network) || errors.Is(err, io.ErrUnexpectedEOF)
+	// An answer that breaks off over HTTP/2 has errors of many types, some unexported. client-go words them alike.
+	torn := err != nil && strings.Contains(err.Error(), "error when reading response body")
+	return errors.As(err, &network) || errors.Is(err, io.ErrUnexpectedEOF) || torn
 }
