@@ -12,9 +12,6 @@ import (
 	"github.com/helmward/helmward/internal/inputs"
 )
 
-// uninstallGrace is how long someone else's `helm uninstall` is taken to be running, if it runs no hook.
-const uninstallGrace = 5 * time.Second
-
 // decide says what to do about a release. It does no I/O.
 func decide(release *v1.HelmRelease, seen observation) step {
 	s := situation{release, seen}
@@ -41,12 +38,16 @@ func (s situation) unlessSetBack(next step) step {
 	if next.mark.Goal == "" {
 		next.mark.Goal = goalToken(s.HelmRelease, string(next.action), "")
 	}
-	if next.policies = s.policies; s.setback != nil && s.setback.goal == next.mark.Goal && s.setback.policies == next.policies {
+	if next.policies = s.policies; s.hasJustFailed(next) {
 		if next.verdict = s.setback.verdict; s.now.Before(next.retryAt) {
 			next.action = none
 		}
 	}
 	return next
+}
+
+func (s situation) hasJustFailed(next step) bool {
+	return s.setback != nil && s.setback.goal == next.mark.Goal && s.setback.policies == next.policies
 }
 
 // situation is a release with what was observed about it.
@@ -69,13 +70,13 @@ func (s situation) next() step {
 		return s.whenSuspended()
 	}
 	last := s.history.Current().Last()
-	if last != nil && !owns(s.HelmRelease, s.history) && (s.rival != "" || s.Annotations[v1.AdoptAnnotation] != "true") {
+	if last != nil && !owns(s.HelmRelease, s.history) && !s.mayAdopt() {
 		return s.whenNotOurs()
 	}
 	if last != nil && (last.Status.IsPending() || last.Status == helm.Uninstalling) {
 		return s.whenUnfinished(last)
 	}
-	if ours := s.history.Current().Stamped(); ours != nil && ours.Marked && !last.Marked && last.Goal != ours.Goal && owns(s.HelmRelease, s.history) {
+	if s.inheritedOldLabels(last) {
 		return do(carry, v1.PhasePending, "noting a revision that was made by hand")
 	}
 	if len(s.problems) > 0 {
@@ -95,12 +96,23 @@ func (s situation) next() step {
 	}
 }
 
+func (s situation) mayAdopt() bool {
+	return s.rival == "" && s.Annotations[v1.AdoptAnnotation] == "true"
+}
+
+// inheritedOldLabels is true of a revision made by hand, such as a rollback, whose labels are not those of our last.
+func (s situation) inheritedOldLabels(last *helm.Record) bool {
+	ours := s.history.Current().Stamped()
+	return owns(s.HelmRelease, s.history) && ours.Marked && !last.Marked && last.Goal != ours.Goal
+}
+
 // whenOurs compares the two fingerprints with those of the last revision that Helmward made.
 func (s situation) whenOurs(chart *wantedChart, last *helm.Record) step {
 	ours := s.history.Current().Stamped()
 	chartChanged, specChanged := ours.ChartDigest != chart.digest, ours.SpecHash != s.values.SpecHash
+	rolledBackFromThis := ours.Marked && ours.RollbackTo > 0 && ours.Goal == s.goal(chart)
 	switch {
-	case ours.Marked && ours.RollbackTo > 0 && ours.Goal == s.goal(chart):
+	case rolledBackFromThis:
 		return s.whenRolledBack(chart, ours)
 	case chartChanged && specChanged:
 		return s.deploy(chart, v1.CauseChartAndSpecChanged, 1)
@@ -124,8 +136,9 @@ func (s situation) whenOurs(chart *wantedChart, last *helm.Record) step {
 
 func (s situation) testsDue(last *helm.Record) bool {
 	settings := s.GetTest()
-	return settings.Enable && last.Marked && last.RollbackTo == 0 &&
-		last.Outcome != helm.TestsPassed && (last.Outcome != helm.TestsIgnored || !settings.IgnoreFailures)
+	testable := last.Marked && last.RollbackTo == 0
+	passed := last.Outcome == helm.TestsPassed || last.Outcome == helm.TestsIgnored && settings.IgnoreFailures
+	return settings.Enable && testable && !passed
 }
 
 func (s situation) steady(chart *wantedChart, last *helm.Record) verdict {
@@ -143,13 +156,17 @@ func (s situation) steady(chart *wantedChart, last *helm.Record) verdict {
 
 func (s situation) whenAdopting(chart *wantedChart, last *helm.Record) step {
 	// Only Helm's record can tell, so until that is read the step is to adopt.
-	if s.stored == nil || last.Status == helm.Deployed && s.stored.namespace == s.GetTargetNamespace() && s.stored.sameChart && len(s.stored.changed) == 0 &&
-		s.stored.unrendered == "" {
+	if s.stored == nil || last.Status == helm.Deployed && s.storedAsWanted() {
 		next := s.working(adopt, chart, v1.PhasePending, "adopting")
 		next.mark.Cause, next.mark.Message = v1.CauseAdoption, "adopted as it was"
 		return next
 	}
 	return s.deploy(chart, v1.CauseAdoption, 1)
+}
+
+func (s situation) storedAsWanted() bool {
+	sameContent := s.stored.sameChart && len(s.stored.changed) == 0 && s.stored.unrendered == ""
+	return sameContent && s.stored.namespace == s.GetTargetNamespace()
 }
 
 func (s situation) whenNotOurs() step {
@@ -162,80 +179,17 @@ func (s situation) whenNotOurs() step {
 		s.GetReleaseName(), s.GetStorageNamespace(), v1.AdoptAnnotation))
 }
 
-// resumable is true of a revision that another process left waiting, with all of its objects applied.
-func (s situation) resumable() bool {
-	last := s.history.Last()
-	return owns(s.HelmRelease, s.history) && last.Marked && last.Applied && last.Status.IsPending()
-}
-
-func (s situation) whenResumable() step {
-	last := s.history.Last()
-	next := do(resume, v1.PhaseUpgrading, "finishing revision %d", last.Revision)
-	if last.Status == helm.PendingInstall {
-		next.phase = v1.PhaseInstalling
-	}
-	next.chart = &wantedChart{name: last.ChartName, version: last.ChartVersion, digest: last.ChartDigest, revision: sourceRevision(last)}
-	next.specHash, next.mark, next.patience = last.SpecHash, last.Mark, patienceOf(s.HelmRelease, resume)
-	return next
-}
-
-// whenUnfinished is about a last revision that is pending or uninstalling, with no operation of ours running.
-func (s situation) whenUnfinished(last *helm.Record) step {
-	if last.Status.IsPending() && last.Marked && owns(s.HelmRelease, s.history) {
-		return do(abandon, v1.PhasePending, "the reconciler stopped before this revision was finished")
-	}
-	grace := s.GetTimeout()
-	if last.Status == helm.Uninstalling && (s.stored == nil || !s.stored.hookRunning) {
-		grace = min(grace, uninstallGrace)
-	}
-	if due := last.Modified.Add(grace); s.now.Before(due) {
-		return stay(say(working, v1.PhasePending, v1.ReasonExternalOperation,
-			"revision %d is %s by someone else, and is left alone for %s", last.Revision, last.Status, grace).until(due))
-	}
-	return do(abandon, v1.PhasePending, "it was still %s after %s", last.Status, grace)
-}
-
-// whileRunning ends a wait for something that is no longer wanted.
-func (s situation) whileRunning() step {
-	next := s.progress()
-	begun := s.running.step
-	if s.running.interrupted || begun.chart == nil {
-		return next
-	}
-	if chart := chooseChart(s.HelmRelease, s.observation); chart != nil && s.values.SpecHash != "" &&
-		(begun.specHash != s.values.SpecHash || s.source.current() && begun.chart.digest != chart.digest) ||
-		begun.action == runTests && !s.GetTest().Enable {
-		next.action, next.message = interrupt, "a newer change came"
-		return next
-	}
-	return s.withPatience(next, patienceOf(s.HelmRelease, begun.action))
-}
-
-func (s situation) progress() step {
-	v := s.running.step.verdict
-	if v.standing != working {
-		// A retry of a setback has got further.
-		v = say(working, v.phase, v1.ReasonProgressing, "trying again")
-	}
-	if s.running.waitingFor != "" {
-		v.message += "; waiting for " + s.running.waitingFor
-	}
-	return stay(v.until(time.Time{}))
-}
-
-func (s situation) withPatience(next step, wanted helm.Patience) step {
-	if s.running.patience != wanted {
-		next.action, next.patience = adjust, wanted
-	}
-	return next
-}
-
 func (s situation) whenSuspended() step {
-	if last := s.history.Last(); last != nil && last.Status == helm.Deployed && owns(s.HelmRelease, s.history) && !s.testsDue(last) &&
-		(last.RollbackTo == 0 || meta.IsStatusConditionTrue(s.Status.Conditions, v1.ConditionReady)) {
+	if last := s.history.Last(); owns(s.HelmRelease, s.history) && s.staysReady(last) {
 		return stay(say(ready, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; revision %d stays deployed", last.Revision))
 	}
 	return stay(say(paused, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; set spec.suspend to false to deploy"))
+}
+
+// staysReady does without the source and the values, so only the status tells if a change that was rolled back is reverted.
+func (s situation) staysReady(last *helm.Record) bool {
+	wanted := last.RollbackTo == 0 || meta.IsStatusConditionTrue(s.Status.Conditions, v1.ConditionReady)
+	return last.Status == helm.Deployed && !s.testsDue(last) && wanted
 }
 
 // deploy makes a revision, if nothing stands in its way.
