@@ -16,6 +16,9 @@ import (
 func decide(release *v1.HelmRelease, seen observation) step {
 	s := situation{release, seen}
 	next := s.next()
+	if next.action == none && s.untidy() {
+		next.action = tidy
+	}
 	if next.action.restsOnHistory() {
 		next = s.unlessSetBack(next)
 	}

@@ -121,6 +121,11 @@ func TestFailuresDecide(t *testing.T) {
 		{why: "failed with these fingerprints", set: func(s *situation) { s.ours(helm.Deployed); s.ours(helm.Failed) }, standing: stalled, reason: v1.ReasonUpgradeFailed},
 		{why: "an edit renews the try, as an install", set: func(s *situation) { s.ours(helm.Failed); s.Spec.DisableHooks = true }, action: install, cause: v1.CauseRetry},
 		{why: "pending with nothing running", set: func(s *situation) { s.ours(helm.PendingInstall) }, action: abandon},
+		{why: "two deployed", set: func(s *situation) { s.ours(helm.Deployed); s.ours(helm.Deployed) }, action: tidy},
+		{why: "two deployed hold up no change", set: func(s *situation) {
+			s.ours(helm.Deployed)
+			s.ours(helm.Deployed).SpecHash = "old"
+		}, action: upgrade, cause: v1.CauseSpecChanged},
 		{why: "cut short", set: func(s *situation) { s.ours(helm.Failed).Outcome = helm.Interrupted }, action: install, cause: v1.CauseRecovery},
 		{why: "the API server failed a moment ago", set: func(s *situation) { s.ours(helm.Failed).Outcome = helm.Faulted }, standing: retrying, reason: v1.ReasonInstallFailed},
 		{why: "it failed a while ago", set: func(s *situation) {
@@ -242,6 +247,9 @@ func TestRollbackDecides(t *testing.T) {
 	rolledBack := func(settings v1.Rollback, attempt int, status helm.Status, outcome helm.Outcome) func(*situation) {
 		return func(s *situation) {
 			failed(s, settings, attempt)
+			if status == helm.Deployed {
+				s.history[0].Status = helm.Superseded
+			}
 			back := s.ours(status)
 			back.SpecHash, back.RollbackTo, back.Attempt, back.Outcome = "good", 1, attempt, outcome
 		}

@@ -139,6 +139,9 @@ func (p *pass) act(ctx context.Context, next step) error {
 		p.start(ctx, next, func(*helm.Pace) error { return p.session.Adopt(next.mark) })
 	case abandon:
 		p.start(ctx, next, func(*helm.Pace) error { return p.session.Abandon(next.message) })
+	case tidy:
+		maxHistory := p.release.GetMaxHistory()
+		p.start(ctx, next, func(*helm.Pace) error { return p.session.Tidy(maxHistory) })
 	case uninstall:
 		p.uninstall(ctx, next)
 	case none:

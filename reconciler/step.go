@@ -29,6 +29,7 @@ const (
 	resume          action = "resume"
 	adopt           action = "adopt"
 	abandon         action = "abandon"
+	tidy            action = "tidy"
 	uninstall       action = "uninstall"
 )
 

@@ -26,7 +26,7 @@ func (s *Session) conclude(d *driver, c *cluster, maxHistory int, failure error)
 		return errors.Join(failure, err)
 	}
 	// The revision stands whatever becomes of these; the next one tries again.
-	if err := errors.Join(s.supersede(), s.prune(c, maxHistory)); err != nil {
+	if err := s.tidy(c, maxHistory); err != nil {
 		s.warn(err.Error())
 	}
 	return failure
@@ -52,6 +52,15 @@ func (s *Stored) fail(outcome Outcome, failure string) {
 
 func clipFailure(failure string) string {
 	return strings.ToValidUTF8(failure[:min(len(failure), maxFailure)], "")
+}
+
+// Tidy does what follows the end of a revision, for an action that was cut short just there.
+func (s *Session) Tidy(maxHistory int) error {
+	return s.redacted(s.tidy(s.newCluster(nil), maxHistory))
+}
+
+func (s *Session) tidy(c *cluster, maxHistory int) error {
+	return errors.Join(s.supersede(), s.prune(c, maxHistory))
 }
 
 // supersede leaves only the newest deployed revision deployed.

@@ -50,6 +50,15 @@ var _ = Describe("After a kill", func() {
 		Expect(exists("halfway", &corev1.ConfigMap{})()).To(BeFalse())
 	})
 
+	It("an upgrade that had not superseded the revision before does so", func() {
+		deploy("web")
+		edit("web", "values: {message: next}")
+		ready("web")
+		withoutReconciler(func() { kubectl("label", "secret", "sh.helm.release.v1.web.v1", "status=deployed", "--overwrite") })
+		settlesAt("web", twice)
+		ready("web")
+	})
+
 	It("an uninstall is finished", func() {
 		deploy("web", "values: {job: pre-delete}")
 		Expect(cluster.Delete(ctx, get("web"))).To(Succeed())
