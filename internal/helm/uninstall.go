@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -20,6 +21,7 @@ func (s *Session) uninstall(disableHooks bool, pace *Pace) error {
 		return err
 	}
 	d.current = d.visible[len(d.visible)-1]
+	dropFinishedPreDelete(d.current.release)
 	if d.current.release.Info.Status != Uninstalled {
 		config, err := s.configuration(d, c)
 		if err != nil {
@@ -43,6 +45,20 @@ func (s *Session) uninstall(disableHooks bool, pace *Pace) error {
 		}
 	}
 	return nil
+}
+
+// dropFinishedPreDelete keeps an uninstall that is taken up again from repeating pre-delete hooks that have all
+// succeeded. What they need of the release, such as a service account, may be gone, and they would fail for ever.
+func dropFinishedPreDelete(r *release.Release) {
+	unfinished := func(h *release.Hook) bool {
+		return slices.Contains(h.Events, release.HookPreDelete) && h.LastRun.Phase != release.HookPhaseSucceeded
+	}
+	if r.Info.Status != Uninstalling || slices.ContainsFunc(r.Hooks, unfinished) {
+		return
+	}
+	for _, hook := range r.Hooks {
+		hook.Events = slices.DeleteFunc(hook.Events, func(event release.HookEvent) bool { return event == release.HookPreDelete })
+	}
 }
 
 // Remains lists the release's objects that exist outside a namespace, or that cannot be read.

@@ -75,6 +75,16 @@ var _ = Describe("After a kill", func() {
 		Expect(revisions("web")()).To(BeEmpty())
 	})
 
+	It("an uninstall that has deleted the objects does not run its pre-delete hooks again", func() {
+		deploy("web", "values: {hooks: [pre-delete], job: post-delete}")
+		Expect(cluster.Delete(ctx, get("web"))).To(Succeed())
+		waiting("web", "uninstalling", "Job")
+		withoutReconciler(func() { kubectl("delete", "job", "job") })
+		endJob(jobComplete)
+		Eventually(exists("web", &v1.HelmRelease{})).Should(BeFalse())
+		Expect(hookRuns("pre-delete")()).To(Equal(1))
+	})
+
 	It("of someone else's upgrade, that is left alone until the timeout, and then the next change goes through", func() {
 		deploy("web")
 		killedHelm("web", "1 deployed, 2 pending-upgrade", "upgrade", "web", packaged(app("1.0.0")), "--set", "claim=data", "--wait")
