@@ -123,7 +123,11 @@ func (c *cluster) needed(history History) (map[int]bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, info := range objects {
+		hooks, err := c.passingHooks(stored)
+		if err != nil {
+			return nil, err
+		}
+		for _, info := range append(objects, hooks...) {
 			if !known[identify(info)] {
 				known[identify(info)], needed[live[i].Revision] = true, true
 			}

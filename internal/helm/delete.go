@@ -50,7 +50,8 @@ func (c *cluster) delete(info *resource.Info) error {
 	return err
 }
 
-// sweep removes the objects of earlier revisions that are not among the wanted, in the reverse order of install.
+// sweep removes the objects of earlier revisions that are not among the wanted, in the reverse order of install, and
+// then what their hooks have left.
 func (c *cluster) sweep(wanted kube.ResourceList) error {
 	settled := map[identity]bool{}
 	for _, info := range wanted {
@@ -67,7 +68,7 @@ func (c *cluster) sweep(wanted kube.ResourceList) error {
 		}
 	}
 	c.earlier = nil
-	return errors.Join(failures...)
+	return errors.Join(append(failures, c.sweepHooks(settled))...)
 }
 
 // discard deletes an object unless it is to be kept, or has passed to another release.

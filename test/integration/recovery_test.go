@@ -59,6 +59,30 @@ var _ = Describe("After a kill", func() {
 		ready("web")
 	})
 
+	It("a hook that was to be deleted on success is deleted, even with a history of one", func() {
+		publish(app("1.0.0").With("templates/passing.yaml", `{{ with .Values.passing }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ . }}
+  annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-weight: "-1", helm.sh/hook-delete-policy: hook-succeeded}
+{{ end }}`))
+		deploy("web", "maxHistory: 1")
+		edit("web", "values: {passing: passing, job: pre-upgrade}")
+		waiting("web", "Job")
+		withoutReconciler(func() {
+			kubectl("delete", "job", "job")
+			edit("web", "values: {passing: null}")
+		})
+		endJob(jobFailed)
+		stalled("web", "revision 3 failed")
+		Expect(exists("passing", &corev1.ConfigMap{})()).To(BeTrue())
+		edit("web", "values: null")
+		ready("web")
+		Expect(exists("passing", &corev1.ConfigMap{})()).To(BeFalse())
+		Expect(exists("job", &batchv1.Job{})()).To(BeTrue())
+	})
+
 	It("an uninstall is finished", func() {
 		deploy("web", "values: {job: pre-delete}")
 		Expect(cluster.Delete(ctx, get("web"))).To(Succeed())
