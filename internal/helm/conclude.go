@@ -82,60 +82,6 @@ func (s *Session) supersede() error {
 	return nil
 }
 
-// prune deletes the oldest records down to limit, but for those that are still needed.
-func (s *Session) prune(c *cluster, limit int) error {
-	history := s.History()
-	if limit == 0 || len(history) <= limit {
-		return nil
-	}
-	needed, err := c.needed(history)
-	if err != nil {
-		return err
-	}
-	for _, record := range history {
-		if len(s.History()) > limit && !needed[record.Revision] {
-			if err := s.remove(record.Revision); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// needed are the last revision, the deployed one, one that a rollback may yet go to, and each failed one that
-// alone knows of some object.
-func (c *cluster) needed(history History) (map[int]bool, error) {
-	last := history.Last()
-	needed := map[int]bool{last.Revision: true, last.RollbackTo: !last.Succeeded()}
-	if proven := history.Proven(last.Revision + 1); proven != nil {
-		needed[proven.Revision] = true
-	}
-	if deployed := history.Deployed(); deployed != nil {
-		needed[deployed.Revision] = true
-	}
-	live, known := history.live(), map[identity]bool{}
-	for i := len(live) - 1; i >= 0; i-- {
-		stored, err := c.Stored(live[i].Revision)
-		if err != nil {
-			return nil, err
-		}
-		objects, err := c.build(stored.release.Manifest, false)
-		if err != nil {
-			return nil, err
-		}
-		hooks, err := c.passingHooks(stored)
-		if err != nil {
-			return nil, err
-		}
-		for _, info := range append(objects, hooks...) {
-			if !known[identify(info)] {
-				known[identify(info)], needed[live[i].Revision] = true, true
-			}
-		}
-	}
-	return needed, nil
-}
-
 // Abandon closes the last revision, whose action nobody is running any more, so that another can follow.
 func (s *Session) Abandon(why string) error {
 	stored, err := s.Stored(s.History().Last().Revision)

@@ -88,6 +88,21 @@ var _ = Describe("Rollback", func() {
 	})
 })
 
+var _ = Describe("A failed revision", func() {
+	It("is not pruned while it alone knows of a field", func() {
+		deploy("web", "maxHistory: 1")
+		edit("web", "{commonMetadata: {labels: {stray: here}}, values: {job: post-upgrade}}")
+		endJob(jobFailed)
+		stalled("web", "revision 2 failed")
+		edit("web", "{commonMetadata: null, values: {job: pre-upgrade}}")
+		endJob(jobFailed)
+		stalled("web", "revision 3 failed")
+		edit("web", "values: null")
+		settlesAt("web", "4 deployed")
+		Expect(kubectl("get", "configmap", "web", "--show-labels")).NotTo(ContainSubstring("stray"))
+	})
+})
+
 var _ = Describe("Tests", func() {
 	const tested = "{test: {enable: true}, values: {job: test}}"
 
