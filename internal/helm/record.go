@@ -30,6 +30,7 @@ const (
 	labelChartVersion = prefix + "chart-version"
 	labelGoal         = prefix + "goal"
 	labelAttempt      = prefix + "attempt"
+	labelFaults       = prefix + "faults"
 	labelOutcome      = prefix + "outcome"
 	labelSensitive    = prefix + "sensitive"
 	labelApplied      = prefix + "applied"
@@ -84,6 +85,8 @@ type Mark struct {
 	// Goal is a Token of the fingerprints and the whole spec. Attempts are counted for one goal.
 	Goal    string
 	Attempt int
+	// Faults is how many revisions the attempt has lost to a failing API server.
+	Faults int
 	// RollbackTo, unless zero, is the revision that this one goes back to, and whose fingerprints it has.
 	RollbackTo int
 	// Sensitive is true if some of the values came from a Secret.
@@ -161,11 +164,15 @@ func (m Mark) labels(revision int) map[string]string {
 		labelChartVersion: ifValid(strings.ReplaceAll(m.ChartVersion, "+", "_")),
 		labelGoal:         m.Goal,
 		labelAttempt:      strconv.Itoa(m.Attempt),
+		labelFaults:       "",
 		labelOutcome:      "",
 		labelRollbackTo:   "",
 	}
 	if labels[labelSensitive] = ""; m.Sensitive {
 		labels[labelSensitive] = "true"
+	}
+	if m.Faults > 0 {
+		labels[labelFaults] = strconv.Itoa(m.Faults)
 	}
 	if m.RollbackTo > 0 {
 		labels[labelRollbackTo] = strconv.Itoa(m.RollbackTo)
@@ -233,6 +240,7 @@ func readRecord(secret metav1.Object) Record {
 			ChartVersion:   strings.ReplaceAll(labels[labelChartVersion], "_", "+"),
 			Goal:           labels[labelGoal],
 			Attempt:        number(labels[labelAttempt]),
+			Faults:         number(labels[labelFaults]),
 			RollbackTo:     number(labels[labelRollbackTo]),
 			Sensitive:      labels[labelSensitive] != "",
 			Cause:          v1.Cause(notes[noteCause]),
