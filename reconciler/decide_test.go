@@ -133,7 +133,7 @@ func TestFailuresDecide(t *testing.T) {
 		}, action: install, cause: v1.CauseRecovery},
 		{why: "it has failed too often", set: func(s *situation) {
 			last := s.ours(helm.Failed)
-			last.Outcome, last.Attempt, s.now = helm.Faulted, maxFaults, now.Add(time.Hour)
+			last.Outcome, last.Faults, s.now = helm.Faulted, maxFaults-1, now.Add(time.Hour)
 		}, standing: stalled, reason: v1.ReasonInstallFailed},
 		{why: "unreadable records are never taken for none", set: func(s *situation) { s.unreadable = errors.New("refused") }, standing: retrying, reason: v1.ReasonStorageFailed},
 		{why: "a missing namespace", set: func(s *situation) { s.missing = []string{"shop"} }, standing: stalled, reason: v1.ReasonNamespaceMissing},
@@ -265,6 +265,7 @@ func TestRollbackDecides(t *testing.T) {
 		{why: "a retry has its pause", set: func(s *situation) { rolledBack(again, 1, helm.Deployed, "")(s); s.now = now }, standing: retrying, reason: v1.ReasonRolledBack},
 		{why: "a failed rollback is not retried", set: rolledBack(again, 1, helm.Failed, ""), standing: stalled, reason: v1.ReasonRollbackFailed},
 		{why: "one that was cut short is", set: rolledBack(on, 1, helm.Failed, helm.Interrupted), action: rollback, cause: v1.CauseRollback},
+		{why: "so is one that met a fault, however many retries came before", set: rolledBack(again, 500, helm.Failed, helm.Faulted), action: rollback, cause: v1.CauseRollback},
 		{why: "a rollback needs no source", set: func(s *situation) {
 			failed(s, on, 1)
 			s.source = sourceAnswer{problem: problem(v1.ReasonSourceUnreachable, "spec.chart.repository")}

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxFaults bounds the revisions that one goal may lose to a failing API server or admission webhook.
+	// maxFaults bounds the revisions that one attempt may lose to a failing API server or admission webhook.
 	maxFaults = 10
 	// The pause before a retry doubles from the first to the longest.
 	firstRetry, longestRetry = 2 * time.Second, 10 * time.Minute
@@ -25,12 +25,24 @@ func (s situation) whenFailed(chart *wantedChart, ours *helm.Record) step {
 		return giveUp(failed)
 	case ours.Goal != s.goal(chart):
 		return s.deploy(chart, v1.CauseRetry, 1)
-	case ours.Outcome == helm.Interrupted:
-		return s.deploy(chart, v1.CauseRecovery, ours.Attempt)
-	case ours.Outcome == helm.Faulted && ours.Attempt < maxFaults:
-		return s.afterPause(ours, failed, s.deploy(chart, v1.CauseRecovery, ours.Attempt+1))
+	case recoverable(ours):
+		return s.recoverFrom(ours, failed, s.deploy(chart, v1.CauseRecovery, ours.Attempt))
 	}
 	return s.remedy(chart, ours, failed, s.deploy(chart, v1.CauseRetry, ours.Attempt+1))
+}
+
+// recoverable is true of a revision that failed through no fault of its own, and not too often.
+func recoverable(ours *helm.Record) bool {
+	return ours.Outcome == helm.Interrupted || ours.Outcome == helm.Faulted && ours.Faults+1 < maxFaults
+}
+
+// recoverFrom repeats an attempt, which spends none of the retries.
+func (s situation) recoverFrom(ours *helm.Record, failed verdict, again step) step {
+	if again.mark.Faults = ours.Faults; ours.Outcome == helm.Interrupted {
+		return again
+	}
+	again.mark.Faults++
+	return s.afterPause(ours, again.mark.Faults, failed, again)
 }
 
 // whenTesting is about a deployed revision whose tests have not passed.
@@ -76,7 +88,7 @@ func (s situation) rollBack(chart *wantedChart, target *helm.Record, attempt int
 		mark = target.Mark
 	}
 	mark.Owner, mark.Goal, mark.Attempt, mark.RollbackTo = next.mark.Owner, next.mark.Goal, attempt, target.Revision
-	mark.Cause, mark.Message, mark.Sensitive = v1.CauseRollback, why, target.Sensitive
+	mark.Cause, mark.Message, mark.Sensitive, mark.Faults = v1.CauseRollback, why, target.Sensitive, 0
 	next.mark = mark
 	return next
 }
@@ -89,14 +101,10 @@ func (s situation) whenRolledBack(chart *wantedChart, ours *helm.Record) step {
 	}
 	failed := say(stalled, v1.PhaseRollbackFailed, v1.ReasonRollbackFailed, "the rollback failed: %s; it was to go %s", failureOf(ours), rollbackOf(ours))
 	target := s.history.Current().Before(ours.RollbackTo + 1)
-	switch {
-	case target == nil || s.takenOver():
-	case ours.Outcome == helm.Interrupted:
-		return s.rollBack(chart, target, ours.Attempt, rollbackOf(ours))
-	case ours.Outcome == helm.Faulted && ours.Attempt < maxFaults:
-		return s.afterPause(ours, failed, s.rollBack(chart, target, ours.Attempt+1, rollbackOf(ours)))
+	if target == nil || s.takenOver() || !recoverable(ours) {
+		return giveUp(failed)
 	}
-	return giveUp(failed)
+	return s.recoverFrom(ours, failed, s.rollBack(chart, target, ours.Attempt, rollbackOf(ours)))
 }
 
 // retry spends the budget, which is counted on Helm's records so that it outlives the process.
@@ -109,11 +117,11 @@ func (s situation) retry(ours *helm.Record, failed verdict, again step) step {
 		failed.message += fmt.Sprintf("; no retry is left of %d", budget)
 		return giveUp(failed)
 	}
-	return s.afterPause(ours, failed, again)
+	return s.afterPause(ours, ours.Attempt, failed, again)
 }
 
-func (s situation) afterPause(ours *helm.Record, failed verdict, again step) step {
-	pause := min(firstRetry<<min(max(ours.Attempt-1, 0), 10), longestRetry)
+func (s situation) afterPause(ours *helm.Record, failures int, failed verdict, again step) step {
+	pause := min(firstRetry<<min(max(failures-1, 0), 10), longestRetry)
 	if due := ours.Modified.Add(pause); s.now.Before(due) {
 		failed.standing = retrying
 		failed.message += fmt.Sprintf("; trying again after %s", pause)
