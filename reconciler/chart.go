@@ -52,7 +52,8 @@ func keptChart(release *v1.HelmRelease, history helm.History, answer sourceAnswe
 			deployed.ChartName, deployed.ChartVersion)
 	case answer.first:
 		return nil, ""
-	case deployed != nil && wasReadyWith(release, deployed):
+	case deployed != nil && history.Stamped().Succeeded() && wasReadyWith(release, deployed):
+		// A kill can leave a Ready status that knows nothing of a later revision.
 		return deployed, ""
 	case tried != nil && allows(release, tried):
 		return tried, ""

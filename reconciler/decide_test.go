@@ -200,6 +200,13 @@ func TestSourcesDecide(t *testing.T) {
 			s.ours(helm.Failed)
 			s.source = sourceAnswer{problem: problem(v1.ReasonSourceUnreachable, "spec.chart.repository"), remembered: &charts.Chart{Digest: "old"}}
 		}, standing: stalled, reason: v1.ReasonUpgradeFailed},
+		{why: "nor one that was cut short before the status told of it", set: func(s *situation) {
+			s.ours(helm.Deployed).ChartDigest = "old"
+			s.ours(helm.Failed).Outcome = helm.Interrupted
+			s.Status.ObservedGeneration, s.Status.ChartDigest = 1, "old"
+			s.Status.Conditions = []metav1.Condition{{Type: v1.ConditionReady, Status: metav1.ConditionTrue, Reason: v1.ReasonSucceeded, ObservedGeneration: 1}}
+			s.source = sourceAnswer{problem: problem(v1.ReasonSourceUnreachable, "spec.chart.repository"), remembered: &charts.Chart{Digest: "old"}}
+		}, standing: retrying, reason: v1.ReasonSourceUnreachable},
 		{why: "a new range waits for its answer", set: func(s *situation) {
 			s.ours(helm.Deployed)
 			s.source = sourceAnswer{problem: problem(v1.ReasonProgressing, "spec.chart.repository"), first: true}
