@@ -1,0 +1,74 @@
+// Chaos runs the real binary through failures, and judges it by what etcd holds: Helm's records and the objects.
+//
+// The storm mixes changes and failures as a seed says. The sweep fails each write of each action in turn.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+type options struct {
+	binary   string
+	seed     uint64
+	kills    int
+	sweep    bool
+	patience time.Duration
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.binary, "binary", "bin/race/helmward", "the Helmward to run")
+	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1_000_000), "decides the storm's changes and failures, though not what they meet")
+	flag.IntVar(&o.kills, "kills", 10, "how often the storm kills the reconciler; 0 is no storm")
+	flag.BoolVar(&o.sweep, "sweep", true, "fail each write of each action in turn")
+	flag.DurationVar(&o.patience, "patience", 3*time.Minute, "how long releases may take to converge, with the pauses that Helmward makes after failures")
+	flag.Parse()
+	fmt.Printf("Seed %d\n", o.seed)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, o)
+	if stop(); err != nil {
+		fmt.Fprintf(os.Stderr, "\n%v\n\nFailed: make chaos SEED=%d KILLS=%d\n", err, o.seed, o.kills)
+		os.Exit(1)
+	}
+	say("Every check has passed")
+}
+
+func run(ctx context.Context, o options) (err error) {
+	// Whatever runs in the background ends the run with its error.
+	ctx, fail := context.WithCancelCause(ctx)
+	r := &rig{fail: fail, patience: o.patience}
+	defer func() {
+		fail(nil)
+		err = errors.Join(err, r.stop())
+	}()
+	if err := r.start(ctx, o.binary); err != nil {
+		return err
+	}
+	if o.kills > 0 {
+		if err := newStorm(r, o.seed).run(ctx, o.kills); err != nil {
+			return err
+		}
+	}
+	if o.sweep {
+		if err := sweep(ctx, r); err != nil {
+			return err
+		}
+	}
+	say("Revisions: %s", r.journal.reasons())
+	// A release that was settled must be so still.
+	return r.settle(ctx, r.subjects)
+}
+
+var began = time.Now()
+
+func say(format string, args ...any) {
+	fmt.Printf("%4.0fs  %s\n", time.Since(began).Seconds(), fmt.Sprintf(format, args...))
+}
