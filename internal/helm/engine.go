@@ -51,6 +51,11 @@ func NewEngine(config *rest.Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return nil, err
+	}
+	client.Transport = secondOpinion{client.Transport, server.JoinPath("readyz").String()}
 	metadataClient, err := metadata.NewForConfigAndClient(config, client)
 	if err != nil {
 		return nil, err
