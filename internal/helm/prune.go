@@ -25,11 +25,15 @@ func (s *Session) prune(c *cluster, limit int) error {
 	return nil
 }
 
-// needed are the last revision, the deployed one, one that a rollback may yet go to, and each failed one that
-// alone knows of some object or field.
+// needed are the last revision, the deployed one, one that a rollback may yet go to or has just undone, and each
+// failed one that alone knows of some object or field.
 func (c *cluster) needed(history History) (map[int]bool, error) {
 	last := history.Last()
 	needed := map[int]bool{last.Revision: true, last.RollbackTo: !last.Succeeded()}
+	// A rollback has the old chart. While the source is down, only the revision that it undid tells which is wanted.
+	if tried := history.Newest(func(r Record) bool { return r.Marked && r.RollbackTo == 0 }); tried != nil && last.RollbackTo > 0 {
+		needed[tried.Revision] = true
+	}
 	if proven := history.Proven(last.Revision + 1); proven != nil {
 		needed[proven.Revision] = true
 	}

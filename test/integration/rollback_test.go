@@ -1,12 +1,15 @@
 package integration
 
 import (
+	"net/http"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/test/chartrepo"
 )
 
 // endJob ends the next run of app's Job.
@@ -89,6 +92,21 @@ var _ = Describe("Rollback", func() {
 })
 
 var _ = Describe("A failed revision", func() {
+	It("is not pruned while it is rolled back, so that an outage does not try its values with the old chart", func() {
+		cache := "--cache-dir=" + GinkgoT().TempDir()
+		restartReconciler(cache)
+		deploy("web", "{maxHistory: 1, rollback: {enable: true}}")
+		withoutReconciler(func() {
+			publish(app("1.0.1"))
+			edit("web", "values: {extra: Not_A_Name}")
+		})
+		stalled("web", v1.ReasonRolledBack)
+		repo.Intercept(chartrepo.Status(http.StatusServiceUnavailable))
+		restartReconciler(cache)
+		Eventually(condition("web", v1.ConditionChartFetched)).Should(HavePrefix("False"))
+		settlesAt("web", "2 failed, 3 deployed")
+	})
+
 	It("is not pruned while it alone knows of a field", func() {
 		deploy("web", "maxHistory: 1")
 		edit("web", "{commonMetadata: {labels: {stray: here}}, values: {job: post-upgrade}}")
@@ -127,7 +145,7 @@ var _ = Describe("Tests", func() {
 		edit("web", "values: {message: bad}")
 		endJob(jobFailed)
 		stalled("web", v1.ReasonRolledBack, "the tests of revision 2 failed", "Job "+namespace+"/job failed: BackoffLimitExceeded")
-		settlesAt("web", "3 deployed")
+		settlesAt("web", "2 superseded, 3 deployed")
 		Expect(shown("web", "message")()).To(Equal("default"))
 	})
 
