@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, demo, lint, verify, e2e]
+        target: [test, chaos SEED=1, demo, lint, verify, e2e]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
