@@ -13,7 +13,7 @@ GENERATED := api/v1/zz_generated.deepcopy.go config/*/*.yaml charts/helmward/gen
 # The real control plane, for a recipe's shell.
 WITH_ASSETS = assets=$$(test/assets.sh $(TOOLS)) && KUBEBUILDER_ASSETS=$$assets
 
-.PHONY: build helm demo test chaos image e2e lint generate verify
+.PHONY: build helm demo test chaos bench image e2e lint generate verify
 
 build:
 	@echo "Building bin/helmward; the first build takes a few minutes"
@@ -37,6 +37,12 @@ chaos:
 	@CGO_ENABLED=1 test/progress.sh go build -race -o bin/race/helmward ./cmd/helmward
 	@test/progress.sh go build -o bin/chaos ./test/chaos
 	@$(WITH_ASSETS) bin/chaos -binary=bin/race/helmward $(if $(SEED),-seed=$(SEED)) $(if $(KILLS),-kills=$(KILLS)) $(CHAOSFLAGS)
+
+BENCH ?= sdk sdk-tuned helmward
+
+bench: build
+	@test/progress.sh go build -o bin/bench ./test/bench
+	@$(WITH_ASSETS) bin/bench $(BENCH)
 
 image:
 	$(CONTAINER_TOOL) build --tag $(IMAGE) --build-arg VERSION=$(VERSION) $(if $(BUILDER),--build-arg BUILDER=$(BUILDER)) $(IMAGE_FLAGS) .

@@ -106,7 +106,9 @@ func (c *churn) publish(round int) {
 	for filler.Len() < ballast {
 		filler.WriteString(rand.Text())
 	}
-	chart := testchart.New("app", fmt.Sprint("1.0.", round)).With("ballast", filler.String())
+	// Helm's records leave out subcharts, so this does not fill etcd.
+	heavy := testchart.Chart{"Chart.yaml": "apiVersion: v2\nname: ballast\nversion: 1.0.0\n", "filler": filler.String()}
+	chart := testchart.New("app", fmt.Sprint("1.0.", round)).Including("charts/ballast", heavy)
 	c.repository.Publish(chart.Archive())
 	c.registry.Push(chart.Archive())
 	c.git.Commit(chart)
