@@ -1,20 +1,11 @@
 package helm
 
 import (
-	"bytes"
-	stdgzip "compress/gzip"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,8 +17,6 @@ import (
 const (
 	secretType = "helm.sh/release.v1" //nolint:gosec // It is the name of a type.
 	secretKey  = "release"
-	// maxRecordSize bounds what a Secret of 1 MiB may unpack to.
-	maxRecordSize = 256 << 20
 )
 
 // Stored is a whole revision, as Helm's Secret holds it.
@@ -143,70 +132,4 @@ func (s *Stored) secret(stamp string) (*corev1.Secret, error) {
 		Type: secretType,
 		Data: map[string][]byte{secretKey: encoded},
 	}, nil
-}
-
-// compressors are reused because each holds a megabyte.
-var compressors = sync.Pool{New: func() any {
-	light, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
-	return light
-}}
-
-// encode compresses lightly, which saves half the CPU of an upgrade, and as hard as Helm does only when it must.
-func encode(r *release.Release) ([]byte, error) {
-	light := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(light)
-	encoded, err := pack(light, r)
-	if len(encoded) > corev1.MaxSecretSize {
-		hard, _ := stdgzip.NewWriterLevel(nil, stdgzip.BestCompression)
-		encoded, err = pack(hard, r)
-	}
-	if len(encoded) > corev1.MaxSecretSize {
-		return nil, tooLarge(r, len(encoded))
-	}
-	return encoded, err
-}
-
-type compressor interface {
-	io.WriteCloser
-	Reset(io.Writer)
-}
-
-func pack(zip compressor, r *release.Release) ([]byte, error) {
-	var packed bytes.Buffer
-	zip.Reset(&packed)
-	if err := errors.Join(json.NewEncoder(zip).Encode(r), zip.Close()); err != nil {
-		return nil, err
-	}
-	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), nil
-}
-
-func tooLarge(r *release.Release, size int) error {
-	values, _ := json.Marshal(r.Config)
-	parts := slices.Concat(r.Chart.Templates, r.Chart.Files,
-		[]*chart.File{{Name: "the rendered manifest", Data: []byte(r.Manifest)}, {Name: "the values", Data: values}})
-	slices.SortStableFunc(parts, func(a, b *chart.File) int { return len(b.Data) - len(a.Data) })
-	message := fmt.Sprintf("the release takes %d KiB, and Helm's Secret holds 1024; leave files out with .helmignore. Largest are", size>>10)
-	for _, part := range parts[:min(3, len(parts))] {
-		message += fmt.Sprintf(" %s (%d KiB),", part.Name, len(part.Data)>>10)
-	}
-	return errors.New(message[:len(message)-1])
-}
-
-func decode(encoded []byte) (*release.Release, error) {
-	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)))
-	if err != nil {
-		return nil, err
-	}
-	plain, err := io.ReadAll(io.LimitReader(unzipped, maxRecordSize))
-	if err != nil {
-		return nil, err
-	}
-	var decoded release.Release
-	if err := json.Unmarshal(plain, &decoded); err != nil {
-		return nil, err
-	}
-	if decoded.Info == nil || decoded.Chart == nil || decoded.Chart.Metadata == nil || slices.Contains(decoded.Hooks, nil) {
-		return nil, errors.New("incomplete record")
-	}
-	return &decoded, nil
 }

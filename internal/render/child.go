@@ -33,7 +33,7 @@ func startChild(options Options) (*child, error) {
 	c := &child{options: options, process: exec.Command(self), exited: make(chan struct{})} //nolint:gosec // It is this program.
 	// It inherits nothing of the environment, which may hold credentials. A C library would reserve addresses for
 	// each thread, and those count against its cap.
-	c.process.Env = []string{fmt.Sprintf("%s=%d %d", childVariable, options.Memory, options.Timeout), "GOMAXPROCS=1", "MALLOC_ARENA_MAX=1"}
+	c.process.Env = []string{fmt.Sprintf("%s=%d %d", childVariable, options.Memory, options.Timeout), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0", "MALLOC_ARENA_MAX=1"}
 	c.process.Stderr = &c.lastWords
 	stdin, stdinErr := c.process.StdinPipe()
 	stdout, stdoutErr := c.process.StdoutPipe()
