@@ -63,6 +63,10 @@ func onFreshCluster(ctx context.Context, w workload, chart string, subject func(
 	if err != nil {
 		return err
 	}
+	// The records of 10,000 releases are more than etcd's default quota.
+	if err := os.Setenv("ETCD_QUOTA_BACKEND_BYTES", fmt.Sprint(8<<30)); err != nil {
+		return err
+	}
 	cluster, err := testbed.Start(".")
 	if err != nil {
 		return err
