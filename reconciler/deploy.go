@@ -40,7 +40,7 @@ func (p *pass) renderer(next step) func(ctx context.Context, slow func()) (*helm
 	release, session, policies := p.release.DeepCopy(), p.session, p.gate.Set
 	rendering := helm.Rendering{Pool: p.pool, Install: next.action == install, ReuseValuesOf: p.situation().reusedRevision(next), Job: render.Job{
 		Chart: next.chart.content, Values: p.seen.values.Map, Steps: postrender.Of(release),
-		WithCRDs: inputs.AppliesCRDs(release, next.action == install), Unjudged: len(policies) == 0,
+		WithCRDs: inputs.AppliesCRDs(release, next.action == install), Unread: len(policies) == 0 && !p.previewing && !p.options.LogDiffs,
 	}}
 	return func(ctx context.Context, slow func()) (*helm.Rendered, error) {
 		rendering.Job.Slow = slow

@@ -49,7 +49,7 @@ func (r *review) render(ctx context.Context, release, old *v1.HelmRelease, c *co
 	upgrade := old != nil && slices.ContainsFunc(old.Status.History, func(r v1.Revision) bool { return r.Status == "deployed" })
 	result, failed := r.Pool.Render(ctx, render.Job{
 		Chart: chart, Values: c.values.Map, Capabilities: capabilities, Steps: postrender.Of(release),
-		WithCRDs: inputs.AppliesCRDs(release, !upgrade), Unjudged: len(r.policies) == 0, Trial: true,
+		WithCRDs: inputs.AppliesCRDs(release, !upgrade), Unread: len(r.policies) == 0, Trial: true,
 		Release: chartutil.ReleaseOptions{
 			Name: release.GetReleaseName(), Namespace: release.GetTargetNamespace(), Revision: nextRevision(old), IsInstall: !upgrade, IsUpgrade: upgrade,
 		},

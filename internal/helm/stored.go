@@ -10,7 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 )
 
@@ -70,10 +72,9 @@ func (s *Session) create(stored *Stored) error {
 	if err != nil {
 		return err
 	}
-	if secret, err = s.core.Secrets(s.target.StorageNamespace).Create(s.ctx, secret, metav1.CreateOptions{FieldManager: fieldManager}); err != nil {
+	if err := s.write(s.core.RESTClient().Post(), stored, secret); err != nil {
 		return fmt.Errorf("recording revision %d: %w", stored.release.Version, err)
 	}
-	s.wrote(stored, secret)
 	return nil
 }
 
@@ -88,21 +89,27 @@ func (s *Session) update(stored *Stored) error {
 	}
 	// The UID keeps us off a namesake, and no resource version is given so that a repeated write succeeds.
 	secret.UID = stored.meta.UID
-	var written *corev1.Secret
-	if err := retry.OnError(persistence, func(err error) bool { return transient(err) && !apierrors.IsConflict(err) }, func() (err error) {
-		written, err = s.core.Secrets(s.target.StorageNamespace).Update(s.ctx, secret, metav1.UpdateOptions{FieldManager: fieldManager})
-		return err
+	if err := retry.OnError(persistence, func(err error) bool { return transient(err) && !apierrors.IsConflict(err) }, func() error {
+		return s.write(s.core.RESTClient().Put().Name(secret.Name), stored, secret)
 	}); err != nil {
 		return fmt.Errorf("recording revision %d as %s: %w", stored.release.Version, stored.release.Info.Status, err)
 	}
-	s.wrote(stored, written)
 	return nil
 }
 
-func (s *Session) wrote(stored *Stored, secret *corev1.Secret) {
-	stored.meta = secret.ObjectMeta
+// metadataOnly spares both sides the record's way back.
+const metadataOnly = runtime.ContentTypeProtobuf + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+
+func (s *Session) write(request *rest.Request, stored *Stored, secret *corev1.Secret) error {
+	var written metav1.PartialObjectMetadata
+	if err := request.Namespace(s.target.StorageNamespace).Resource("secrets").Param("fieldManager", fieldManager).
+		SetHeader("Accept", metadataOnly).Body(secret).Do(s.ctx).Into(&written); err != nil {
+		return err
+	}
+	stored.meta = written.ObjectMeta
 	s.stored[stored.release.Version] = stored
-	s.setHistory(s.History().with(readRecord(secret)))
+	s.setHistory(s.History().with(readRecord(&written)))
+	return nil
 }
 
 func (s *Session) remove(revision int) error {

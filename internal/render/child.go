@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
@@ -23,6 +24,8 @@ type child struct {
 	lastWords  head
 	exited     chan struct{}
 	retirement *time.Timer
+	// capabilities are the last that it was sent.
+	capabilities *chartutil.Capabilities
 }
 
 func startChild(options Options) (*child, error) {
@@ -84,7 +87,11 @@ func (c *child) run(ctx context.Context, job Job) reply {
 }
 
 func (c *child) converse(job Job) (reply, error) {
-	for next := (order{Job: &job, Digest: job.Chart.Digest, CanLook: job.Lookup != nil}); ; {
+	next := order{Job: &job, Digest: job.Chart.Digest, CanLook: job.Lookup != nil}
+	if c.capabilities != job.Capabilities {
+		c.capabilities, next.Capabilities = job.Capabilities, job.Capabilities
+	}
+	for {
 		var got reply
 		err := c.orders.Encode(next)
 		if err == nil {

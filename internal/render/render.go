@@ -22,12 +22,13 @@ type Job struct {
 	Chart        *charts.Chart `json:"-"`
 	Values       map[string]any
 	Release      chartutil.ReleaseOptions
-	Capabilities *chartutil.Capabilities
+	Capabilities *chartutil.Capabilities `json:"-"`
 	Steps        postrender.Steps
 	// WithCRDs says that crds/ is applied first, so that templates see its APIs.
 	WithCRDs bool
-	// Unjudged says that no policy applies, so that the merged values need not be returned.
-	Unjudged bool
+	// Unread says that no policy and no diff looks at the result. It then has no merged values; of a trial it has only
+	// the names of objects but CRDs, and otherwise no objects of hooks.
+	Unread bool
 	// Trial says that the result is not applied, and so needs no manifest, notes, hooks or defaults.
 	Trial bool
 	// Lookup answers the template function. Without it nothing is found, and a failure says whether it may have
@@ -48,7 +49,7 @@ type Result struct {
 	Hooks           []*release.Hook
 	// Objects are those of the manifest, HookObjects those of the hooks, and CRDs what crds/ holds if it is applied.
 	Objects, HookObjects, CRDs []*unstructured.Unstructured
-	// Values are the given ones over the chart's defaults, unless the job is unjudged.
+	// Values are the given ones over the chart's defaults, unless the job is unread.
 	Values map[string]any
 	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off. Defaults is nil
 	// for a chart without dependencies, as nothing changes its own.
@@ -100,6 +101,8 @@ type order struct {
 	Job     *Job   `json:",omitempty"`
 	Digest  string `json:",omitempty"`
 	CanLook bool   `json:",omitempty"`
+	// Capabilities is nil if they are those of the job before.
+	Capabilities *chartutil.Capabilities `json:",omitempty"`
 
 	Chart   json.RawMessage `json:",omitempty"`
 	Found   json.RawMessage `json:",omitempty"`

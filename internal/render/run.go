@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -23,9 +24,22 @@ func run(job Job) (*Result, *Error) {
 		failed.Doubt = world.doubt(job, failed)
 	}
 	if failed == nil && job.Trial {
-		result.Manifest, result.Notes, result.Hooks, result.Defaults = "", "", nil, nil
+		result.lighten(job.Unread)
 	}
 	return result, failed
+}
+
+// lighten drops what a trial does not need.
+func (r *Result) lighten(unread bool) {
+	r.Manifest, r.Notes, r.Hooks, r.Defaults = "", "", nil, nil
+	for _, object := range slices.Concat(r.Objects, r.HookObjects) {
+		if kind, name, namespace := object.GroupVersionKind(), object.GetName(), object.GetNamespace(); unread && kind.Kind != "CustomResourceDefinition" {
+			clear(object.Object)
+			object.SetGroupVersionKind(kind)
+			object.SetName(name)
+			object.SetNamespace(namespace)
+		}
+	}
 }
 
 func failure(stage Stage, err error) *Error {
@@ -53,7 +67,7 @@ func (w *surroundings) render(job Job) (*Result, *Error) {
 	if len(job.Chart.Metadata().Dependencies) > 0 {
 		result.Defaults = resolved.Values
 	}
-	if !job.Unjudged {
+	if !job.Unread {
 		// Templates may change the values that they are given.
 		result.Values = copyOf(merged)
 	}
@@ -135,6 +149,9 @@ func (r *Result) finish(job Job) *Error {
 		changed, stepsErr := job.Steps.Hook(hook.Manifest)
 		if stepsErr == nil {
 			hook.Manifest = changed
+		}
+		if job.Unread && !job.Trial {
+			continue
 		}
 		if objects, parseErr := manifest.Parse(hook.Manifest); parseErr == nil {
 			r.HookObjects = append(r.HookObjects, objects...)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/api/resource"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
@@ -62,9 +64,10 @@ func used() int64 {
 
 // server is a process that renders, as it sees itself.
 type server struct {
-	orders *json.Decoder
-	memory int64
-	charts *lru.Cache[string, *charts.Chart]
+	orders       *json.Decoder
+	memory       int64
+	charts       *lru.Cache[string, *charts.Chart]
+	capabilities *chartutil.Capabilities
 }
 
 func (s *server) serve(timeout time.Duration) error {
@@ -75,6 +78,8 @@ func (s *server) serve(timeout time.Duration) error {
 	// A parent that has died kills nothing.
 	defer time.AfterFunc(2*timeout, func() { os.Exit(1) }).Stop()
 	job := *next.Job
+	s.capabilities = cmp.Or(next.Capabilities, s.capabilities)
+	job.Capabilities = s.capabilities
 	var err error
 	if job.Chart, err = s.chart(next.Digest); err != nil {
 		return err

@@ -20,7 +20,7 @@ var (
 	anew   = Freshness{}
 )
 
-func roomy(t *testing.T) Options {
+func roomy(t testing.TB) Options {
 	t.Helper()
 	return Options{
 		CacheDir: t.TempDir(), DiskBudget: 1 << 24, MemoryBudget: 1 << 24, Timeout: time.Minute,
@@ -31,10 +31,10 @@ func roomy(t *testing.T) Options {
 // subject is the Sources under test. A second one with the same options is the first after a restart.
 type subject struct {
 	*Sources
-	t *testing.T
+	t testing.TB
 }
 
-func start(t *testing.T, options Options) subject {
+func start(t testing.TB, options Options) subject {
 	t.Helper()
 	sources, err := New(t.Context(), options)
 	if err != nil {

@@ -29,7 +29,11 @@ const (
 // BenchmarkIndex reads an index of 41 MB in a new process each time, whose start counts towards every figure.
 // What "idle" reports is that start alone.
 func BenchmarkIndex(b *testing.B) {
-	b.Run("idle", func(b *testing.B) { measure(b, childLoads+"=") })
+	if os.Getenv(childResolves)+os.Getenv(childLoads) != "" {
+		beChild(b)
+		return
+	}
+	b.Run("idle", func(b *testing.B) { measure(b, childLoads+"="+os.DevNull) })
 	if *indexFile != "" {
 		content, err := os.ReadFile(*indexFile)
 		if err != nil {
@@ -82,7 +86,7 @@ func measure(b *testing.B, variable string) {
 	var cpu time.Duration
 	var peak float64
 	for b.Loop() {
-		child := exec.CommandContext(b.Context(), os.Args[0], "-test.run=^TestChildOfBenchmarkIndex$")
+		child := exec.CommandContext(b.Context(), os.Args[0], "-test.run=^$", "-test.bench=^BenchmarkIndex$", "-test.benchtime=1x")
 		child.Env = append(os.Environ(), variable)
 		output, err := child.CombinedOutput()
 		if err != nil {
@@ -100,23 +104,20 @@ func measure(b *testing.B, variable string) {
 	}
 }
 
-func TestChildOfBenchmarkIndex(t *testing.T) {
-	path, loads := os.LookupEnv(childLoads)
-	switch address := os.Getenv(childResolves); {
+func beChild(b *testing.B) {
+	switch address, path := os.Getenv(childResolves), os.Getenv(childLoads); {
 	case address != "":
-		options := roomy(t)
+		options := roomy(b)
 		options.MaxIndexSize, options.DiskBudget, options.MemoryBudget = 1<<30, 1<<30, 1<<30
-		start(t, options).resolves(ask(address, "1.x"), cached, "1.0.0")
-	case path != "":
+		start(b, options).resolves(ask(address, "1.x"), cached, "1.0.0")
+	case path != os.DevNull:
 		loaded, err := helmrepo.LoadIndexFile(path)
 		if err == nil {
 			_, err = loaded.Get("web", "1.x")
 		}
 		if err != nil {
-			t.Fatal(err)
+			b.Fatal(err)
 		}
-	case !loads:
-		t.Skip("BenchmarkIndex runs this")
 	}
 	// The peak that getrusage gives for a child includes its parent's. This one, which only Linux has, does not.
 	if status, err := os.ReadFile("/proc/self/status"); err == nil {
