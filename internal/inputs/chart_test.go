@@ -141,6 +141,8 @@ func TestAFetchThatGoesOnIsProgress(t *testing.T) {
 	resolved, problem := s.fetch(t, direct+"name: web", source.Freshness{Patience: time.Nanosecond})
 	fault{v1.ReasonProgressing, "spec.chart.repository", "still being fetched"}.check(t, problem)
 	if resolved.Fetched == nil {
-		t.Error("there is nothing to wait on")
+		t.Fatal("there is nothing to wait on")
 	}
+	// The fetch writes to the cache folder, which cannot be removed until the end of the test has stopped it.
+	t.Cleanup(func() { <-resolved.Fetched })
 }
