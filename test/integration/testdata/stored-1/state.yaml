@@ -1,4 +1,43 @@
 # What the first format stored. Never edit this: add a folder for a later format.
+# REPOSITORY stands for the address that serves the chart.
+apiVersion: helmward.io/v1
+kind: ChartSource
+metadata:
+  name: charts
+  namespace: stored-1
+spec:
+  allowedNamespaces:
+    matchLabels:
+      team: shop
+  interval: 5m
+  passCredentials: true
+  type: helm
+  url: REPOSITORY
+---
+apiVersion: helmward.io/v1
+kind: HelmReleasePolicy
+metadata:
+  name: stored-1
+spec:
+  action: Deny
+  allowedCharts:
+  - name: app
+    versions: <2
+  allowedSources:
+  - REPOSITORY
+  allowedTargetNamespaces:
+  - stored-*
+  forbidPrereleases: true
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: stored-1
+  releaseSelector: {}
+  validations:
+  - expression: object.metadata.name != 'forbidden'
+    kinds:
+    - ConfigMap
+    message: not that name
+---
 apiVersion: v1
 data:
   values.yaml: cGFzc3dvcmQ6IGV4YW1wbGU=
@@ -490,4 +529,85 @@ spec:
   timeout: 300
   values:
     job: test
+  wait: true
+---
+apiVersion: v1
+data:
+  release: SDRzSUFBQUpib2dBLzV5VVVYT2pOaERIdnd2UE42MFF3VGt5MDRlSUN5RGI0UWFjZ0ZDbkQ1S3dKV0lKbUJpSWNlYStld2VTK0pMMnJ1MzB6Y2phM2I5K3UvdC90b1JpajUxMTlXeDFXOU5xMW0wUDF0WHZ6MWJOek5hNituNzRxMmpxWFNVTmEzOFptZEhXSjZ0a0hiT3VySUtnTmpQWktLQWUrRU1qeTRlYkZZTzZwMThhbVVDdnAwYlhkM253NUJ0YmwyR3dMMGlxdnNwRzR0QlZQTDlmNEtpN3hMNjdvZmxSRnlUVzYvMThMbmNFckdnWWdPS3VXV0VmUVVxV0o1WjcvZGNLWFc3SDZ6NkJTb2s2NmMrMUsvUVpSNEhOblZUanlQYjg2bHJ5UERzSkdOVDBycEZiNXlEWG1pb2VaVnFNYmtkSmZDcnlVdVBvU1FxU0RXWDRVbk9xVmVSSG01TGJOMjM1NjdmYytRaHcwSjQ0dkpoK0g4dmNBM1NEdkYzUy9HWjkrL1FEYXR0ajk4Z09mMEhtMTkzbGVvTWNSdExtWGZxK2dFZkZjakRMV0c5QTUxZTNNb01hTUIvMWZFUVBITHBBR08vQXcyekVVVHJnY05seWswaEdrZ01PYitSYlBDTzNrcHNNVW9LbE1KbWkwYjczVGZERU1xcEZIYmNjWGl4d1ZCeDkwMDN4Q3h5ZytWdzRxZVoxbW5ONHRIbWVmZUZoMFBLazdTaEoxV3NyNUJhK2I5dUYzQkhiOCt2NGllWXpMbFhBV0FzbmpqbE10VGcxTXJlWHVzaFRJb3dHOU43ckM1aVZheCtObE1SRFNaWVByNWhIU2dLYmtoaE1NVnNuQnR4WktncnZGL2hMRUROaWU3dWt2ZHlPUU5MYzNjL3QvUWxEU2hRUTV1WTd3Mzk2OTAwOGNFTmJDbXdscnYvbG5lL2JUY0JxNnh3NkhHWTk5ZEZabXpCQlQrSDkrekZyT1BRZXhUamRhYnIxQnF6d2lJSWlqeHNjTFcxZW9ZRldTT0ZRRFJ3ZUpBOHpWWnJzaEVPdnB4dlVjV2VwUDJqMEwxYi9mOTFLelUwMkZpVFZkeWJveml0UklXODM2ZkxSb2NpWG1rZHpIMmZkYjZzMjhkNGxVNDZnNThZREJVbGJEdDNUOUQ4THN3UGZ1Q2ZtZXorSStXODlZOGFycGhwK0JicDEwanpnb0d6TFVFcHVQa3R1dkQzZElNQkhOSmI1eFhuV04xUE14RCs2bFNWVW1rOGNvMVFMSjVFQ0JxNFkwWW1QZitkVm1BQVVVQTd2YldySzlWTjdDdHVobU93cW11ZXRwUlhxNmVhNngvN3lhZDZQQ3IvWmh1TEdIY293QUpOTnpYTTg2UXBCTDZBY1dPZ043SFJtL3NHcVpyWXYrZlcwejFNKzRTQmRuR2JyQXpTM3AxcUF6bFo0TFhIMHNtK1R4YjE4TDdWd1VpWHFOT0h3MkJiT2ZvRnZYRjJhYkR6ZkNlT0IxNmxpdWF0RmZidkFRWGZKWCtkZzRyLzJVY3Z6RjZ1a1JDbE8wSUZ1M0piWFZQRlE3OWV3SFlyYUx2MzZvMDdyMngrZi9nUUFBUC8vbEpMTml0dzZFSVZmUlp5N2xYdmF2bmgrYXB0MVZnbFpoSUpRV09XT0dGa1drdHpNWVB6dWdiamR5U293MnlwVW5POTh3cVJWbkZRQnJZZ3lLUWlTRWl5dW1vdWZJd2p0Nlh3NncwS1MvM1lmWGp0c0ZtRWVYa0Z4Q2NIaUttSFJBbG94YVNseVVSQ2NqcktFaW0yengvVWxYYkk0ZGJEd2NaeEJLMGFmUy8zaE5JWDVYUjBJM2JsN2JOcXU2ZnF2N1RQMVQ5VC9mM3A2NmMrUHozMzc4aDBXUVQ3NHdHblFxZzRFV0RndFEvYXA3bmpEVDhuVlNFcm1BQzFWNmxKQUtFdlNYTlNwdzJZeHpISDBGOUFLZmF0WlFIdHdiQmFUUkQ5cXFTQTBUY1B4UC9ObFh2S2daQ1NsaDZwVENsSzFQT3duSmttbmQ1a0N4eitWa3JtMkhGOTlkR1ErelhIMGw4K1NPQjU2aUtNeFVTWWxjeFRJOGI2NHVTTEQrTTNBNEdqTVRRTVpQanpzODEwVUdjYkt6RHNNTTRPWUdhUFBwVEl6TERNZkp1L2JtMDlteHNiZytFOVlmYXRaeW9kSnpicHpIbG13Y2Z6N1A3WVdVU1l0U1FZRm9kUTVxMnRhYkw4R0FPUUVaZlVSQ1FBQQ==
+kind: Secret
+metadata:
+  annotations:
+    helmward.io/cause: Install
+    helmward.io/message: chart app 1.0.0
+    helmward.io/source-revision: 1.0.0
+  labels:
+    createdAt: '1798225073'
+    helmward.io/attempt: '1'
+    helmward.io/chart-digest: sha256-t75wooo64oen3x6qisxsad3sg3civvzkab45y6hv3osgpmuowphq
+    helmward.io/chart-name: app
+    helmward.io/chart-version: 1.0.0
+    helmward.io/goal: 7khpt2utbmcswfmp5r7ifqnyw2x4upz3k5yyhrmf4crdbg4h3guq
+    helmward.io/owner: 73c6xtwgrejsus7qpyprp3di2loyd5n5sosfizxj6ahrhi24pr4q
+    helmward.io/revision: '1'
+    helmward.io/spec-hash: v1-auvwu5qkytp4uky4d4hsxtmj3qu3dstyknrxtaqhczmzodmspm4a
+    modifiedAt: '1798225073'
+    name: upgraded
+    owner: helm
+    status: superseded
+    version: '1'
+  name: sh.helm.release.v1.upgraded.v1
+  namespace: stored-1
+type: helm.sh/release.v1
+---
+apiVersion: v1
+data:
+  release: SDRzSUFBQUpib2dBLzV5VVVYT2pOaERIdnd2UE42MFF3VGt5MDRlSUN5RGI0UWFjZ0ZDbkQ1S3dKV0lKbUJpSWNlYStld2VTK0pMMnJ1MzB6Y2phM2I5K3UvdC90b1JpajUxMTlXeDFXOU5xMW0wUDF0WHZ6MWJOek5hNituNzRxMmpxWFNVTmEzOFptZEhXSjZ0a0hiT3VySUtnTmpQWktLQWUrRU1qeTRlYkZZTzZwMThhbVVDdnAwYlhkM253NUJ0YmwyR3dMMGlxdnNwRzR0QlZQTDlmNEtpN3hMNjdvZmxSRnlUVzYvMThMbmNFckdnWWdPS3VXV0VmUVVxV0o1WjcvZGNLWFc3SDZ6NkJTb2s2NmMrMUsvUVpSNEhOblZUanlQYjg2bHJ5UERzSkdOVDBycEZiNXlEWG1pb2VaVnFNYmtkSmZDcnlVdVBvU1FxU0RXWDRVbk9xVmVSSG01TGJOMjM1NjdmYytRaHcwSjQ0dkpoK0g4dmNBM1NEdkYzUy9HWjkrL1FEYXR0ajk4Z09mMEhtMTkzbGVvTWNSdExtWGZxK2dFZkZjakRMV0c5QTUxZTNNb01hTUIvMWZFUVBITHBBR08vQXcyekVVVHJnY05seWswaEdrZ01PYitSYlBDTzNrcHNNVW9LbE1KbWkwYjczVGZERU1xcEZIYmNjWGl4d1ZCeDkwMDN4Q3h5ZytWdzRxZVoxbW5ONHRIbWVmZUZoMFBLazdTaEoxV3NyNUJhK2I5dUYzQkhiOCt2NGllWXpMbFhBV0FzbmpqbE10VGcxTXJlWHVzaFRJb3dHOU43ckM1aVZheCtObE1SRFNaWVByNWhIU2dLYmtoaE1NVnNuQnR4WktncnZGL2hMRUROaWU3dWt2ZHlPUU5MYzNjL3QvUWxEU2hRUTV1WTd3Mzk2OTAwOGNFTmJDbXdscnYvbG5lL2JUY0JxNnh3NkhHWTk5ZEZabXpCQlQrSDkrekZyT1BRZXhUamRhYnIxQnF6d2lJSWlqeHNjTFcxZW9ZRldTT0ZRRFJ3ZUpBOHpWWnJzaEVPdnB4dlVjV2VwUDJqMEwxYi9mOTFLelUwMkZpVFZkeWJveml0UklXODM2ZkxSb2NpWG1rZHpIMmZkYjZzMjhkNGxVNDZnNThZREJVbGJEdDNUOUQ4THN3UGZ1Q2ZtZXorSStXODlZOGFycGhwK0JicDEwanpnb0d6TFVFcHVQa3R1dkQzZElNQkhOSmI1eFhuV04xUE14RCs2bFNWVW1rOGNvMVFMSjVFQ0JxNFkwWW1QZitkVm1BQVVVQTd2YldySzlWTjdDdHVobU93cW11ZXRwUlhxNmVhNngvN3lhZDZQQ3IvWmh1TEdIY293QUpOTnpYTTg2UXBCTDZBY1dPZ043SFJtL3NHcVpyWXYrZlcwejFNKzRTQmRuR2JyQXpTM3AxcUF6bFo0TFhIMHNtK1R4YjE4TDdWd1VpWHFOT0h3MkJiT2ZvRnZYRjJhYkR6ZkNlT0IxNmxpdWF0RmZidkFRWGZKWCtkZzRyLzJVY3Z6RjZ1a1JDbE8wSUZ1M0piWFZQRlE3OWV3SFlyYUx2MzZvMDdyMngrZi9nUUFBUC8vbEpKTmo1d3dESWIvU3ZUMkdtWUh0c3lIcnozMzFLcUhsYVhLQWtQUmdvbElHTzBLOGQ4ckRUUFRubHJ0TVhaaXZZK2ZZTkFrdFNRQkxUQVpGQVFKQVI0WG5XSTNHZ2o1YnIvYncwTkM5K05SdkJSWVBmcXhlZ1haM1BjZUYrbG5qYUFGZzhZb3JZSlFheU56bjdDdS9qNTlEdTBrdGRidzZLd1pRUXVhYm9ycFo2MmhIOSsxQnFIWUY0Y3NMN0tpL0o2ZnFEeFMrYnc3bnN2OTRWVG01eGQ0OVBML0I2Znk4SHorWEJ5T0wvQ290ZGQwblgwOXhHcnFRdHJ3dHR5dStpWFdhazFPMzlJazhJaEowaHhCZUFSYlBhclJtcTRGTGRpdUVhSldvMTE3ZzFqWGFFd2daRm5HOXNsOUcrZXBVbklTd2xQU0lmU1NORDV0TXdZSnUzY1plclkvZXlWM3lkbGVPNnZKZlJtdDZkcXZFdGp1am9qTk9aTkJ5ZDIzeVBabzNJU1I0ODBZZzgyNW13dHlmSmV4MVRkcWNveUZtVGNhWmdZeDg0MkptZUdaR1lQR0tLMCsyamVyekl5VndmWlBXbjFMazhRUG83cGxBMzJFd2NyMjk3Y3NQRXdHalVFcUJTR21jZEk2eTdIK0hnRE1NYnB2R0FrQUFBPT0=
+kind: Secret
+metadata:
+  annotations:
+    helmward.io/cause: SpecChanged
+    helmward.io/message: 'values changed: extra'
+    helmward.io/source-revision: 1.0.0
+  labels:
+    createdAt: '1798225073'
+    helmward.io/attempt: '1'
+    helmward.io/chart-digest: sha256-t75wooo64oen3x6qisxsad3sg3civvzkab45y6hv3osgpmuowphq
+    helmward.io/chart-name: app
+    helmward.io/chart-version: 1.0.0
+    helmward.io/goal: wh6aybzrjlbelejaouk4xvmywpstoydy23wpvnie222kaouhcbiq
+    helmward.io/owner: 73c6xtwgrejsus7qpyprp3di2loyd5n5sosfizxj6ahrhi24pr4q
+    helmward.io/revision: '2'
+    helmward.io/spec-hash: v1-g67ziuy5tcejugzjlv5mehcv3p5ikrv2imzjo35dtkkiy5evj6da
+    modifiedAt: '1798225073'
+    name: upgraded
+    owner: helm
+    status: deployed
+    version: '2'
+  name: sh.helm.release.v1.upgraded.v2
+  namespace: stored-1
+type: helm.sh/release.v1
+---
+apiVersion: helmward.io/v1
+kind: HelmRelease
+metadata:
+  annotations:
+    helmward.io/spec-hash: v1:37bf94531d98889a1b295d7ac21c55dbfa8546ba4332976fa39a948c74954f86
+  finalizers:
+  - helmward.io/uninstall
+  name: upgraded
+  namespace: stored-1
+spec:
+  chart:
+    name: app
+    sourceRef:
+      name: charts
+    version: 1.x
+  interval: 1s
+  maxHistory: 10
+  releaseName: upgraded
+  storageNamespace: stored-1
+  targetNamespace: stored-1
+  timeout: 300
+  values:
+    extra: second
   wait: true
