@@ -66,7 +66,7 @@ func (s *situation) adopting(sameChart bool, changed ...string) {
 }
 
 func (s *situation) upgrading() {
-	s.ours(helm.PendingUpgrade)
+	s.ours("pending-upgrade")
 	s.running = &running{step: step{action: upgrade, chart: &wantedChart{digest: "D"}, specHash: "H", verdict: verdict{standing: working}}, patience: patienceOf(s.HelmRelease, upgrade)}
 }
 
@@ -122,6 +122,10 @@ func TestFailuresDecide(t *testing.T) {
 		{why: "an edit renews the try, as an install", set: func(s *situation) { s.ours(helm.Failed); s.Spec.DisableHooks = true }, action: install, cause: v1.CauseRetry},
 		{why: "pending with nothing running", set: func(s *situation) { s.ours(helm.PendingInstall) }, action: abandon},
 		{why: "two deployed", set: func(s *situation) { s.ours(helm.Deployed); s.ours(helm.Deployed) }, action: tidy},
+		{why: "two deployed, as adopted", set: func(s *situation) {
+			s.byHand(helm.Deployed)
+			s.ours(helm.Deployed).Cause = v1.CauseAdoption
+		}, standing: ready, reason: v1.ReasonSucceeded},
 		{why: "two deployed hold up no change", set: func(s *situation) {
 			s.ours(helm.Deployed)
 			s.ours(helm.Deployed).SpecHash = "old"
@@ -167,10 +171,10 @@ func TestOtherHandsDecide(t *testing.T) {
 			s.Spec.WaitForJobs = true
 		}, standing: stalled, reason: v1.ReasonInstallFailed},
 		{why: "a failed revision by hand", set: func(s *situation) { s.ours(helm.Deployed); s.byHand(helm.Failed) }, standing: stalled, reason: v1.ReasonExternalRevision},
-		{why: "someone's operation", set: func(s *situation) { s.ours(helm.Deployed); s.byHand(helm.PendingUpgrade) }, standing: working, reason: v1.ReasonExternalOperation},
+		{why: "someone's operation", set: func(s *situation) { s.ours(helm.Deployed); s.byHand("pending-upgrade") }, standing: working, reason: v1.ReasonExternalOperation},
 		{why: "someone's operation after the timeout", set: func(s *situation) {
 			s.ours(helm.Deployed)
-			s.byHand(helm.PendingUpgrade).Modified = now.Add(-5 * time.Minute)
+			s.byHand("pending-upgrade").Modified = now.Add(-5 * time.Minute)
 		}, action: abandon},
 	})
 }

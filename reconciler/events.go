@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// reasonWarning is that of an event that passes on a warning of the API server.
-	reasonWarning        = "APIWarning"
+	// reasonWarning is that of an event that passes on a warning of the API server, or a failure to tidy up.
+	reasonWarning        = "ActionWarning"
 	reasonDriftCorrected = "DriftCorrected"
 	maxEvent             = 1024
 	// eventLife is how long the API server keeps an event. An older revision gets none after a status is lost.

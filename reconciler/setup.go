@@ -72,7 +72,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		return err
 	}
 	refs := &references{
-		cached: p.GetClient(), live: p.GetAPIReader(), inputs: p.Inputs,
+		cached: p.GetClient(), live: p.Live(), inputs: p.Inputs,
 		contents: lru.New[inputs.Reference, client.Object](referencesBudget, nil),
 	}
 	r := &releases{

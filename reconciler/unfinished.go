@@ -44,13 +44,14 @@ func (s situation) whenUnfinished(last *helm.Record) step {
 }
 
 // untidy is true if our last revision was deployed, and the process ended before it had superseded the one before.
+// A history that was adopted stays as it was found.
 func (s situation) untidy() bool {
 	if s.running != nil || s.doomed() || s.Spec.Suspend || !owns(s.HelmRelease, s.history) {
 		return false
 	}
 	last := s.history.Last()
 	alsoDeployed := s.history.Newest(func(r helm.Record) bool { return r.Status == helm.Deployed && r.Revision < last.Revision })
-	return last.Marked && last.Status == helm.Deployed && alsoDeployed != nil
+	return last.Marked && last.Cause != v1.CauseAdoption && last.Status == helm.Deployed && alsoDeployed != nil
 }
 
 // whileRunning ends a wait for something that is no longer wanted.

@@ -53,7 +53,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	rules := &Admission{
 		APIs: p.Helm, Pool: p.Pool, Policies: policies, Access: reviewAccess(p.Live()),
 		Inputs: &p.Inputs, AdmitUnreachable: options.AdmitUnreachable, GitOpsFieldManagers: options.GitOpsFieldManagers,
-		Owners: clusterOwners{cached: p.GetCache(), live: p.GetAPIReader(), recent: lru.New[string, client.ObjectKey](recentClaims, nil)},
+		Owners: clusterOwners{cached: p.GetCache(), live: p.Live(), recent: lru.New[string, client.ObjectKey](recentClaims, nil)},
 	}
 	return errors.Join(
 		p.GetFieldIndexer().IndexField(ctx, &v1.HelmRelease{}, byClaim, func(object client.Object) []string { return claims(object.(*v1.HelmRelease)) }),

@@ -71,11 +71,14 @@ func (s *Session) supersede() error {
 			continue
 		}
 		stored, err := s.Stored(record.Revision)
-		if err != nil {
-			return err
+		switch {
+		case errors.Is(err, errCorrupt):
+			err = s.relabel(record, map[string]string{"status": Superseded.String()}, nil)
+		case err == nil:
+			stored.release.Info.Status = Superseded
+			err = s.update(stored)
 		}
-		stored.release.Info.Status = Superseded
-		if err := s.update(stored); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/kube"
 	"helm.sh/helm/v3/pkg/release"
@@ -14,12 +15,12 @@ import (
 	"github.com/helmward/helmward/internal/readiness"
 )
 
-// passingHooks are the hooks that an unfinished revision has started, and that were to be deleted on success.
-func (c *cluster) passingHooks(stored *Stored) (kube.ResourceList, error) {
+// leftHooks are the hooks that an unfinished revision has started and has not come to delete.
+func (c *cluster) leftHooks(stored *Stored) (kube.ResourceList, error) {
 	if status := stored.release.Info.Status; status != Failed && status != Uninstalling {
 		return nil, nil
 	}
-	var passing kube.ResourceList
+	var left kube.ResourceList
 	for _, hook := range stored.release.Hooks {
 		// Helm never deletes a CRD.
 		if hook.LastRun.StartedAt.IsZero() || !slices.Contains(hook.DeletePolicies, release.HookSucceeded) || hook.Kind == "CustomResourceDefinition" {
@@ -30,9 +31,36 @@ func (c *cluster) passingHooks(stored *Stored) (kube.ResourceList, error) {
 			return nil, err
 		}
 		// One that cannot be built was never created.
-		passing = append(passing, objects...)
+		for _, info := range objects {
+			switch spent, err := c.isSpent(info); {
+			case err != nil:
+				return nil, c.failure(fmt.Errorf("reading %s: %w", nameOf(info), err))
+			case spent:
+				left = append(left, info)
+			}
+		}
 	}
-	return passing, nil
+	return left, nil
+}
+
+// isSpent is false of a hook that still runs, and of one that has failed, whose log someone may want. It asks the
+// object itself whether it is to go, since a later revision or another release may have made one of that name to stay.
+func (c *cluster) isSpent(info *resource.Info) (bool, error) {
+	if info.Name == "" {
+		return false, nil
+	}
+	live, err := c.resource(info).Get(c.ctx, info.Name, metav1.GetOptions{})
+	switch {
+	// A hook may be the very thing that was forbidden, and must not then stand in the way of a rollback.
+	case apierrors.IsNotFound(err) || apierrors.IsForbidden(err):
+		return false, nil
+	case err != nil:
+		return false, err
+	}
+	notes := live.GetAnnotations()
+	toGo := notes[release.HookAnnotation] != "" && strings.Contains(strings.ToLower(notes[release.HookDeleteAnnotation]), string(release.HookSucceeded))
+	lack, failed := readiness.Finished(live)
+	return toGo && (!runs(info) || lack == "" && failed == nil), nil
 }
 
 // sweepHooks deletes what an action that was cut short did not come to. Nothing else would, and the next install of
@@ -44,37 +72,19 @@ func (c *cluster) sweepHooks(settled map[identity]bool) error {
 		if err != nil {
 			return c.failure(err)
 		}
-		hooks, err := c.passingHooks(stored)
+		hooks, err := c.leftHooks(stored)
 		if err != nil {
 			return err
 		}
 		for _, info := range hooks {
-			if info.Name == "" || settled[identify(info)] {
+			if settled[identify(info)] {
 				continue
 			}
 			settled[identify(info)] = true
-			if err := c.discardHook(info); err != nil {
+			if err := c.delete(info); err != nil {
 				failures = append(failures, c.failure(fmt.Errorf("deleting %s: %w", nameOf(info), err)))
 			}
 		}
 	}
 	return errors.Join(failures...)
-}
-
-// discardHook spares a hook that still runs, and one that has failed, whose log someone may want.
-func (c *cluster) discardHook(info *resource.Info) error {
-	live, err := c.resource(info).Get(c.ctx, info.Name, metav1.GetOptions{})
-	switch {
-	// A hook may be the very thing that was forbidden, and must not then stand in the way of a rollback.
-	case apierrors.IsNotFound(err) || apierrors.IsForbidden(err):
-		return nil
-	case err != nil:
-		return err
-	case live.GetAnnotations()[release.HookAnnotation] == "":
-		return nil
-	}
-	if lack, failed := readiness.Finished(live); runs(info) && (lack != "" || failed != nil) {
-		return nil //nolint:nilerr // The failure is the hook's.
-	}
-	return c.delete(info)
 }

@@ -54,7 +54,7 @@ func (c *cluster) needed(history History) (map[int]bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		hooks, err := c.passingHooks(stored)
+		hooks, err := c.leftHooks(stored)
 		if err != nil {
 			return nil, err
 		}

@@ -51,7 +51,6 @@ const (
 	Superseded     = release.StatusSuperseded
 	Failed         = release.StatusFailed
 	PendingInstall = release.StatusPendingInstall
-	PendingUpgrade = release.StatusPendingUpgrade
 	Uninstalling   = release.StatusUninstalling
 	Uninstalled    = release.StatusUninstalled
 )

@@ -89,7 +89,7 @@ func (s *Session) setHistory(history History) {
 	s.history = history
 }
 
-// Warnings returns what the API server warned of, such as unknown fields.
+// Warnings returns what the API server warned of, such as unknown fields, and what failed without failing the action.
 func (s *Session) Warnings() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

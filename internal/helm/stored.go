@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,6 +21,8 @@ const (
 	secretType = "helm.sh/release.v1" //nolint:gosec // It is the name of a type.
 	secretKey  = "release"
 )
+
+var errCorrupt = errors.New("is corrupt")
 
 // Stored is a whole revision, as Helm's Secret holds it.
 type Stored struct {
@@ -55,7 +58,7 @@ func (s *Session) Stored(revision int) (*Stored, error) {
 	}
 	decoded, err := decode(secret.Data[secretKey])
 	if err != nil {
-		return nil, fmt.Errorf("revision %d is corrupt; restore or delete Secret %s/%s", revision, secret.Namespace, name)
+		return nil, fmt.Errorf("revision %d %w; restore or delete Secret %s/%s", revision, errCorrupt, secret.Namespace, name)
 	}
 	if readRecord(secret).Sensitive {
 		s.conceal(decoded.Config)

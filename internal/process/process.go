@@ -142,11 +142,6 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 	)
 }
 
-// GetAPIReader returns a reader that has no cache, and a deadline on every request.
-func (p *Process) GetAPIReader() client.Reader {
-	return p.live
-}
-
 func (p *Process) managerOptions(ctx context.Context, scheme *runtime.Scheme, bounded *http.Client) manager.Options {
 	var namespaces map[string]cache.Config
 	for _, name := range p.options.Scope {

@@ -79,7 +79,7 @@ var _ = Describe("An unknown field", func() {
 		publish(app("1.0.0").With("templates/typo.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: {{ .Release.Name }}}\ntpye: Opaque\n"))
 		deploy("web")
 		deploy("quiet", "disableOpenAPIValidation: true")
-		Expect(events("web")()).To(ContainElement(containing("Warning APIWarning", "tpye")))
+		Expect(events("web")()).To(ContainElement(containing("Warning ActionWarning", "tpye")))
 		Expect(events("quiet")()).To(HaveLen(1))
 	})
 })

@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
@@ -59,6 +61,17 @@ var _ = Describe("After a kill", func() {
 		ready("web")
 	})
 
+	It("a corrupt record that was not superseded does not fail the release", func() {
+		deploy("web")
+		edit("web", "values: {message: next}")
+		ready("web")
+		withoutReconciler(func() {
+			kubectl("patch", "secret", "sh.helm.release.v1.web.v1", "--patch", `{"metadata": {"labels": {"status": "deployed"}}, "data": {"release": "AAAA"}}`)
+		})
+		Eventually(func() string { return kubectl("get", "secrets", "--selector=status=superseded", "--output=name") }).Should(ContainSubstring("web.v1"))
+		ready("web")
+	})
+
 	It("a hook that was to be deleted on success is deleted, even with a history of one", func() {
 		publish(app("1.0.0").With("templates/passing.yaml", `{{ with .Values.passing }}
 apiVersion: v1
@@ -81,6 +94,37 @@ metadata:
 		ready("web")
 		Expect(exists("passing", &corev1.ConfigMap{})()).To(BeFalse())
 		Expect(exists("job", &batchv1.Job{})()).To(BeTrue())
+	})
+
+	It("a hook that the next revision makes to stay is not taken for one that was left", func() {
+		publish(app("1.0.0").With("templates/hook.yaml", `
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: hook
+  annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-weight: "-1", helm.sh/hook-delete-policy: "{{ .Values.policy }}"}`))
+		deploy("web")
+		edit("web", "values: {policy: hook-succeeded, job: pre-upgrade}")
+		waiting("web", "Job")
+		withoutReconciler(func() { edit("web", "values: {policy: before-hook-creation, job: null}") })
+		ready("web")
+		settlesAt("web", "1 superseded, 2 failed, 3 deployed")
+		Expect(exists("hook", &corev1.ConfigMap{})()).To(BeTrue())
+	})
+
+	It("a hook that is gone keeps no record from being pruned", func() {
+		publish(app("1.0.0").With("templates/hook.yaml", `
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: hook-{{ .Release.Revision }}
+  annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded}`))
+		deploy("web", "{maxHistory: 1, timeout: 1}")
+		for revision := 2; revision <= 4; revision++ {
+			edit("web", fmt.Sprintf("values: {claim: data, message: m%d}", revision))
+			stalled("web", fmt.Sprintf("revision %d failed", revision))
+		}
+		settlesAt("web", "1 deployed, 4 failed")
 	})
 
 	It("an uninstall is finished", func() {
