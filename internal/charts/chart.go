@@ -93,9 +93,11 @@ func (c *Chart) Copy() *chart.Chart {
 
 func clone(original *chart.Chart) *chart.Chart {
 	meta := *original.Metadata
-	meta.Dependencies = slices.Clone(meta.Dependencies)
+	// A template's sortAlpha sorts a list of strings in place.
+	meta.Keywords, meta.Sources, meta.Dependencies = slices.Clone(meta.Keywords), slices.Clone(meta.Sources), slices.Clone(meta.Dependencies)
 	for i, dependency := range meta.Dependencies {
 		meta.Dependencies[i] = new(*dependency)
+		meta.Dependencies[i].Tags = slices.Clone(dependency.Tags)
 	}
 	copied := &chart.Chart{
 		Raw: original.Raw, Metadata: &meta, Lock: original.Lock, Templates: original.Templates,

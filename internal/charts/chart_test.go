@@ -29,7 +29,9 @@ func described(more string) testchart.Chart {
 func umbrella() testchart.Chart {
 	return described(`dependencies:
 - {name: cache, version: 1.x, alias: store, condition: store.enabled, import-values: [data]}
-- {name: queue, version: 1.x}
+- {name: queue, version: 1.x, tags: [messaging]}
+keywords: [shop]
+sources: [https://example.com/shop]
 `).
 		With("values.yaml", "store: {enabled: true}").
 		Including("charts/cache", testchart.New("cache", "1.0.0").With("values.yaml", "exports: {data: {port: 1}}")).
@@ -71,6 +73,7 @@ func TestCopiesAreIsolated(t *testing.T) {
 	copied := shared.Copy()
 	copied.Metadata.Version = "9.0.0"
 	copied.Metadata.Dependencies[0].Name = "other"
+	copied.Metadata.Keywords[0], copied.Metadata.Sources[0], copied.Metadata.Dependencies[1].Tags[0] = "", "", ""
 	copied.Values["store"].(map[string]any)["enabled"] = false
 	copied.Dependencies()[0].Values["exports"] = nil
 	if copied.Dependencies()[0].Parent() != copied {

@@ -18,6 +18,8 @@ const (
 	// beside a job that has run for longestTurn, and by a job that has waited for longestWait.
 	longestTurn = 250 * time.Millisecond
 	longestWait = time.Second
+	// firstTurn leaves a new child the time to start.
+	firstTurn = 3 * longestTurn
 )
 
 // Options are the caps of a Pool.
@@ -59,10 +61,11 @@ func (p *Pool) Render(ctx context.Context, job Job) (*Result, *Error) {
 	if err != nil {
 		return nil, &Error{Stage: Unavailable, Message: fmt.Sprint("starting a renderer: ", err)}
 	}
-	// A new child is slow because it starts.
-	if c.retirement != nil {
-		defer time.AfterFunc(longestTurn, endTurn).Stop()
+	turn := longestTurn
+	if c.retirement == nil {
+		turn = firstTurn
 	}
+	defer time.AfterFunc(turn, endTurn).Stop()
 	end := c.run(ctx, job)
 	if end.Bloated {
 		c.stop()
