@@ -77,7 +77,7 @@ func operator(ctx context.Context, cluster *testbed.Cluster, w workload) error {
 	for _, step := range []func() error{
 		func() error { return m.phase("install", func() error { return h.rollOut(ctx, "install") }) },
 		func() error { return m.phase("upgrade", func() error { return h.rollOut(ctx, "upgrade") }) },
-		func() error { return m.phase("idle 1m", func() error { return pause(ctx, time.Minute) }) },
+		func() error { return m.phase("idle", func() error { return pause(ctx, time.Minute) }) },
 		func() error { return h.measureReapply(ctx) },
 		func() error { return h.measureAdmission(ctx) },
 		func() error { return h.measureRestart(ctx) },

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -18,44 +19,53 @@ import (
 	"github.com/helmward/helmward/test/testbed"
 )
 
+const subjectNames = "sdk, sdk-tuned, helmward and churn"
+
 func main() {
-	var (
-		w     workload
-		chart string
-		churn time.Duration
-	)
-	flag.IntVar(&w.Releases, "n", 200, "releases")
-	flag.IntVar(&w.PerNamespace, "per-namespace", 100, "releases in each namespace")
-	flag.IntVar(&w.Workers, "workers", 10, "releases worked on at a time")
-	flag.StringVar(&chart, "chart", "test/bench/chart", "chart archive or folder; the values that are set are podinfo's")
-	flag.DurationVar(&churn, "churn", 20*time.Minute, "length of the subject churn")
-	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	if task := os.Getenv(loopVariable); task != "" {
+		return serveLoop(task)
+	}
+	var w workload
+	// Libraries have put flags of their own in the default set.
+	flags := flag.NewFlagSet("bench [flags] SUBJECT..., of "+subjectNames, flag.ExitOnError)
+	flags.IntVar(&w.Releases, "n", 200, "releases")
+	flags.IntVar(&w.PerNamespace, "per-namespace", 100, "releases in each namespace")
+	flags.IntVar(&w.Workers, "workers", 10, "releases worked on at a time")
+	chart := flags.String("chart", "test/bench/chart", "chart archive or folder; the values that are set are podinfo's")
+	churn := flags.Duration("churn", 20*time.Minute, "length of the subject churn")
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	subjects := map[string]func(context.Context, *testbed.Cluster, workload) error{
 		"sdk":       baseline(false),
 		"sdk-tuned": baseline(true),
 		"helmward":  operator,
 		"churn": func(ctx context.Context, c *testbed.Cluster, w workload) error {
-			return runChurn(ctx, c, w, churn)
+			return runChurn(ctx, c, w, *churn)
 		},
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	var err error
-	if task := os.Getenv(loopVariable); task != "" {
-		stop()
-		err = serveLoop(task)
+	if min(w.Releases, w.PerNamespace, w.Workers) < 1 {
+		return errors.New("-n, -per-namespace and -workers must be 1 or more")
 	}
-	for _, name := range flag.Args() {
-		if subjects[name] == nil {
-			err = fmt.Errorf("%q is none of sdk, sdk-tuned, helmward and churn", name)
-		} else if err == nil {
-			fmt.Println(name)
-			err = onFreshCluster(ctx, w, chart, subjects[name])
+	if flags.NArg() == 0 || slices.ContainsFunc(flags.Args(), func(name string) bool { return subjects[name] == nil }) {
+		return fmt.Errorf("after the flags, name one or more of %s; got %q", subjectNames, flags.Args())
+	}
+	// A closed pipe must not end the program before it has stopped its servers.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	for _, name := range flags.Args() {
+		fmt.Println(name)
+		if err := onFreshCluster(ctx, w, *chart, subjects[name]); err != nil {
+			return err
 		}
 	}
-	if stop(); err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
-	}
+	return nil
 }
 
 func onFreshCluster(ctx context.Context, w workload, chart string, subject func(context.Context, *testbed.Cluster, workload) error) error {

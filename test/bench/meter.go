@@ -67,8 +67,8 @@ func (m meter) phase(name string, work func() error) error {
 	if err := errors.Join(err, afterErr); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	fmt.Printf("  %-9s a release: %6.1f ms CPU, %6.1f ms wall, %5.2f requests; peak %d MiB\n",
-		name, milliseconds(last.cpu-first.cpu)/n, milliseconds(wall)/n, (after-before)/n, peak/mebibyte)
+	fmt.Printf("  %-9s a release: %6.1f ms CPU, %5.2f requests; in all: %5.1f s, peak %d MiB\n",
+		name, milliseconds(last.cpu-first.cpu)/n, (after-before)/n, wall.Seconds(), peak/mebibyte)
 	return nil
 }
 

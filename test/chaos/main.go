@@ -31,11 +31,22 @@ func main() {
 	flag.BoolVar(&o.sweep, "sweep", true, "fail each write of each action in turn")
 	flag.DurationVar(&o.patience, "patience", 3*time.Minute, "how long releases may take to converge, with the pauses that Helmward makes after failures")
 	flag.Parse()
+	if flag.NArg() > 0 || o.kills < 0 || o.kills == 0 && !o.sweep {
+		fmt.Fprintln(os.Stderr, "chaos takes only flags, and needs -kills above 0 or -sweep")
+		os.Exit(2)
+	}
 	fmt.Printf("Seed %d\n", o.seed)
+	// A closed pipe must not end the program before it has stopped its servers.
+	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, o)
-	if stop(); err != nil {
-		fmt.Fprintf(os.Stderr, "\n%v\n\nFailed: make chaos SEED=%d KILLS=%d\n", err, o.seed, o.kills)
+	interrupted := ctx.Err() != nil
+	switch stop(); {
+	case interrupted:
+		fmt.Fprintln(os.Stderr, "Interrupted")
+		os.Exit(1)
+	case err != nil:
+		fmt.Fprintf(os.Stderr, "\n%v\n\nFailed: make chaos SEED=%d KILLS=%d CHAOSFLAGS=\"-sweep=%t -patience=%s\"\n", err, o.seed, o.kills, o.sweep, o.patience)
 		os.Exit(1)
 	}
 	say("Every check has passed")

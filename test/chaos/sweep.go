@@ -61,6 +61,10 @@ func (t *trap) judge(w write) (way, func()) {
 	if w.path == "events" || strings.HasSuffix(w.path, "/status") != t.status {
 		return unharmed, nil
 	}
+	// A finalizer is patched again if the cache was behind, which depends on timing too.
+	if !t.status && strings.HasPrefix(w.path, "helmreleases/") && slices.Contains(t.seen, w.String()) {
+		return unharmed, nil
+	}
 	if t.seen = append(t.seen, w.String()); len(t.seen) != t.at {
 		return unharmed, nil
 	}

@@ -19,6 +19,8 @@ import (
 func main() {
 	keep := flag.Bool("keep", false, "stay up after the tour")
 	flag.Parse()
+	// A closed pipe must not end the program before it has stopped its servers.
+	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, *keep)
 	if stop(); err != nil {
