@@ -104,7 +104,7 @@ type HelmReleaseSpec struct {
 	RedeployToken string `json:"redeployToken,omitempty"`
 
 	// How often the source is polled and drift is looked for, 1s or more. Unset, the ChartSource's interval decides, and then the
-	// reconciler's `--charts-sync-interval`.
+	// reconciler's `--charts-sync-interval`, or for Git its `--git-poll-interval`.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration of 1s or more, such as 30s, 3m or 1h"

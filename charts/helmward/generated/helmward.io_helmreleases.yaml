@@ -314,7 +314,7 @@ spec:
               interval:
                 description: |-
                   How often the source is polled and drift is looked for, 1s or more. Unset, the ChartSource's interval decides, and then the
-                  reconciler's `--charts-sync-interval`.
+                  reconciler's `--charts-sync-interval`, or for Git its `--git-poll-interval`.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
