@@ -65,7 +65,7 @@ func baseline(tuned bool) func(context.Context, *testbed.Cluster, workload) erro
 }
 
 func serveLoop(task string) error {
-	l := &loop{flags: genericclioptions.NewConfigFlags(true).WithDiscoveryBurst(1000)}
+	l := &loop{flags: genericclioptions.NewConfigFlags(true).WithDiscoveryQPS(-1)}
 	l.flags.WrapConfigFn = func(config *rest.Config) *rest.Config {
 		config.QPS = -1
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return counter{next, &l.requests} })
