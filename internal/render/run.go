@@ -23,10 +23,16 @@ func run(job Job) (*Result, *Error) {
 	if failed != nil && failed.Stage == Template && job.Lookup == nil {
 		failed.Doubt = world.doubt(job, failed)
 	}
-	if failed == nil && job.Trial {
-		result.lighten(job.Unread)
-	}
 	return result, failed
+}
+
+// textSize is the length of what the templates have made.
+func (r *Result) textSize() int64 {
+	size := len(r.Manifest) + len(r.Notes)
+	for _, hook := range r.Hooks {
+		size += len(hook.Manifest)
+	}
+	return int64(size)
 }
 
 // lighten drops what a trial does not need.

@@ -89,9 +89,14 @@ func (s *server) serve(timeout time.Duration) error {
 	}
 	var end reply
 	end.Result, end.Error = run(job)
+	// A trial that is anywhere near the limit stays whole, so that it meets the limit as the real rendering would.
+	most := s.memory / share
+	if end.Error == nil && job.Trial && end.Result.textSize() < most/share {
+		end.Result.lighten(job.Unread)
+	}
 	end.Bloated = used() > bloat
 	encoded, err := json.Marshal(end)
-	switch most := s.memory / share; {
+	switch {
 	case err != nil:
 		end.Error = &Error{Stage: Template, Message: "what was rendered cannot be stored: " + err.Error()}
 	case int64(len(encoded)) > most:
