@@ -15,7 +15,7 @@ import (
 	goyaml "go.yaml.in/yaml/v2"
 )
 
-// index is the part of a repository's index.yaml that resolving needs. Its JSON is what the cache folder keeps.
+// index is the part of a repository's index.yaml that resolving needs. The disk cache stores it as JSON.
 type index struct {
 	APIVersion string             `json:"apiVersion" yaml:"apiVersion"`
 	Entries    map[string][]entry `json:"entries"    yaml:"entries"`
@@ -30,39 +30,39 @@ type entry struct {
 	URLs    []string `json:"urls"    yaml:"urls"`
 }
 
-// entryFields are the keys of an entry. No other is sure to reach the YAML library.
-var entryFields = []string{"version", "digest", "urls"}
-
 const byteOrderMark = "\ufeff"
 
-// parseIndex reads YAML or JSON, from its start each time that it calls open.
-// An entry of the wrong shape is left out and spoils no other.
+var errNoAPIVersion = errors.New("it has no apiVersion")
+
+// parseIndex reads an index in YAML or JSON. It may call open several times, and each reader must begin at the start.
+// An entry of the wrong shape is skipped, and does not affect the others.
 func parseIndex(ctx context.Context, open func() io.Reader) (*index, error) {
-	parsed, ok := decodeInPieces(ctx, open)
+	parsed, ok := decodeInPieces(ctx, open, defaultPieceSize)
 	if !ok {
 		content, err := io.ReadAll(open())
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if parsed, err = decodeWhole(content); err != nil {
+		parsed, err = decodeWhole(content)
+		if err != nil {
 			return nil, err
 		}
 	}
-	parsed.tidy()
+	parsed.normalize()
 	return parsed, nil
 }
 
-// decodeInPieces needs little memory beyond that of its result. It leaves to decodeWhole whatever it is not sure of,
-// and so every refusal.
-func decodeInPieces(ctx context.Context, open func() io.Reader) (*index, bool) {
-	parsed, ok := streamJSON(withoutMark(open()))
+// decodeInPieces needs little memory beyond that of its result. It returns false for any index that it cannot
+// read with certainty, including a malformed one, so that decodeWhole gives the result or the error.
+func decodeInPieces(ctx context.Context, open func() io.Reader, pieceSize int) (*index, bool) {
+	parsed, ok := streamJSON(skipByteOrderMark(open()))
 	if !ok {
-		parsed, ok = cutYAML(ctx, withoutMark(open()))
+		parsed, ok = cutYAML(ctx, skipByteOrderMark(open()), pieceSize)
 	}
 	return parsed, ok && parsed.APIVersion != ""
 }
 
-func withoutMark(content io.Reader) io.Reader {
+func skipByteOrderMark(content io.Reader) io.Reader {
 	buffered := bufio.NewReader(content)
 	if start, _ := buffered.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
 		_, _ = buffered.Discard(len(start))
@@ -78,26 +78,28 @@ func decodeWhole(content []byte) (*index, error) {
 	} else {
 		err = goyaml.Unmarshal(content, parsed)
 	}
+	notAnIndex := isMalformed(err) || parsed.APIVersion == ""
+	looksLikeHTML := bytes.HasPrefix(bytes.TrimSpace(text), []byte("<"))
 	switch {
-	case (broken(err) || parsed.APIVersion == "") && bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")):
+	case notAnIndex && looksLikeHTML:
 		return nil, errors.New("it is a web page")
-	case broken(err):
+	case isMalformed(err):
 		return nil, err
 	case parsed.APIVersion == "":
-		return nil, errors.New("it has no apiVersion")
+		return nil, errNoAPIVersion
 	}
 	return parsed, nil
 }
 
-// broken is false for a value of the wrong type, which both decoders pass over.
-func broken(err error) bool {
+// isMalformed reports whether decoding failed. A value of the wrong type is no failure: both decoders skip it and go on.
+func isMalformed(err error) bool {
 	_, oddYAML := errors.AsType[*goyaml.TypeError](err)
 	_, oddJSON := errors.AsType[*json.UnmarshalTypeError](err)
 	return err != nil && !oddYAML && !oddJSON
 }
 
-// tidy leaves the entries that can be fetched, newest first.
-func (i *index) tidy() {
+// normalize drops the entries that have no valid version or no URL, and sorts the others newest first.
+func (i *index) normalize() {
 	type ranked struct {
 		entry
 		version *semver.Version
@@ -109,21 +111,23 @@ func (i *index) tidy() {
 				ranking = append(ranking, ranked{e, version})
 			}
 		}
-		// Helm's sort is not stable either. The same one, of the same list, puts the same of two equal versions first.
+		// Helm uses the same unstable sort on the same list, so equal versions end up in the same order as in Helm.
 		slices.SortFunc(ranking, func(a, b ranked) int { return b.version.Compare(a.version) })
 		entries = entries[:0]
 		for _, r := range ranking {
 			if len(r.URLs) > 0 {
-				entries = append(entries, entry{r.Version, strings.TrimPrefix(strings.ToLower(r.Digest), "sha256:"), r.URLs[:1]})
+				digest := strings.TrimPrefix(strings.ToLower(r.Digest), "sha256:")
+				entries = append(entries, entry{Version: r.Version, Digest: digest, URLs: r.URLs[:1]})
 			}
 		}
-		if i.Entries[name] = entries; len(entries) == 0 {
+		i.Entries[name] = entries
+		if len(entries) == 0 {
 			delete(i.Entries, name)
 		}
 	}
 }
 
-// size is about the memory that the index holds.
+// size estimates the memory that the index holds, in bytes.
 func (i *index) size() (total int64) {
 	const perEntry = 300
 	for _, entries := range i.Entries {

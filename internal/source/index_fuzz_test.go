@@ -2,6 +2,7 @@ package source
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -55,19 +56,21 @@ func FuzzIndexLines(f *testing.F) {
 	})
 }
 
-// agreesWithWhole asks nothing of a text that the library refuses, since the fault may be in a field that is left out.
+// agreesWithWhole checks that an index which is read in pieces gives the same result as when it is decoded whole.
+// It asks nothing of a text that the library refuses as a whole.
 func agreesWithWhole(t *testing.T, content string) {
 	t.Helper()
-	got, inPieces := decodeInPieces(t.Context(), opener(content))
+	got, inPieces := decodeInPieces(t.Context(), opener(content), everyVersion)
 	want, err := decodeWhole([]byte(content))
-	if !inPieces || err != nil && !strings.Contains(err.Error(), "no apiVersion") {
+	refusedByLibrary := err != nil && !errors.Is(err, errNoAPIVersion)
+	if !inPieces || refusedByLibrary {
 		return
 	}
 	if err != nil {
 		t.Fatalf("%q is taken in pieces, but whole %v", content, err)
 	}
-	got.tidy()
-	want.tidy()
+	got.normalize()
+	want.normalize()
 	if got.APIVersion != want.APIVersion || !maps.EqualFunc(got.Entries, want.Entries, func(a, b []entry) bool { return reflect.DeepEqual(a, b) }) {
 		t.Fatalf("%q gives %+v in pieces and %+v whole", content, got, want)
 	}
@@ -145,7 +148,10 @@ func loadedByHelm(t *testing.T, content string) (loaded *helmrepo.IndexFile, ski
 	return loaded, strings.Count(logged.String(), "skipping") > strings.Count(logged.String(), "empty entry")
 }
 
-var usedKeys = append([]string{"apiVersion", "entries"}, entryFields...)
+var (
+	entryFields = []string{"version", "digest", "urls"}
+	usedKeys    = append([]string{"apiVersion", "entries"}, entryFields...)
+)
 
 // readsOtherwiseInHelm finds the last two differences.
 func readsOtherwiseInHelm(content string) bool {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// streamJSON decodes an index one entry at a time.
+// streamJSON decodes an index one entry at a time. It returns false if the index has to be decoded whole.
 func streamJSON(content io.Reader) (*index, bool) {
 	stream, parsed := jsonStream{json.NewDecoder(content)}, &index{}
 	ok := stream.object(func(key string) bool {
@@ -49,12 +49,12 @@ func (s jsonStream) object(member func(key string) bool) bool {
 func (s jsonStream) entries() (entries []entry, ok bool) {
 	ok = s.collection('[', func() bool {
 		entries = append(entries, entry{})
-		return !broken(s.Decode(&entries[len(entries)-1]))
+		return !isMalformed(s.Decode(&entries[len(entries)-1]))
 	})
 	return entries, ok
 }
 
-// collection takes null for an empty one.
+// collection reads an object or an array, and calls element for each member. It treats null as an empty collection.
 func (s jsonStream) collection(opening json.Delim, element func() bool) bool {
 	if token, err := s.Token(); token != opening {
 		return token == nil && err == nil
@@ -68,15 +68,16 @@ func (s jsonStream) collection(opening json.Delim, element func() bool) bool {
 	return err == nil
 }
 
-// writeJSON gives the value that json.Marshal would, which needs several times the index's own memory for it.
+// writeJSON encodes the index one entry at a time. json.Marshal would need several times the index's own memory.
 func (i *index) writeJSON(w io.Writer) error {
 	quoted := func(text string) []byte {
 		encoded, _ := json.Marshal(text)
 		return encoded
 	}
-	// It keeps its first error for Flush.
+	// A bufio.Writer remembers its first error and returns it from Flush, so the writes need no checks.
 	buffered := bufio.NewWriterSize(w, 64<<10)
-	_, _ = fmt.Fprintf(buffered, `{"apiVersion":%s,"etag":%s,"checksum":%s,"entries":{`, quoted(i.APIVersion), quoted(i.ETag), quoted(i.Checksum))
+	_, _ = fmt.Fprintf(buffered, `{"apiVersion":%s,"etag":%s,"checksum":%s,"entries":{`,
+		quoted(i.APIVersion), quoted(i.ETag), quoted(i.Checksum))
 	encoder, comma := json.NewEncoder(buffered), ""
 	for name, entries := range i.Entries {
 		_, _ = fmt.Fprintf(buffered, "%s%s:[", comma, quoted(name))

@@ -21,6 +21,9 @@ const (
 	webTwo = "  - name: web\n    version: 2.0.0\n    urls:\n    - b\n"
 )
 
+// everyVersion is a piece size that makes a cut before each version, so that a short index meets every possible cut.
+const everyVersion = 1
+
 func inUTF16(text string) string {
 	encoded, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(byteOrderMark+text)))
 	return string(encoded)
@@ -71,7 +74,7 @@ var cheapLayouts = map[string]layout{
 	"JSON with a mark": {byteOrderMark + webIndex(goodEntry) + "\r\n", "1.0.0"},
 }
 
-// dearLayouts have to be decoded whole.
+// dearLayouts have to be decoded whole, at least if a cut falls in the wrong place.
 var dearLayouts = map[string]layout{
 	"an alias across charts":   {indexHead + "  db: &all\n" + webTwo + "  web: *all\n", "2.0.0"},
 	"an alias across versions": {webOne + "    sources: &s [b]\n  - name: web\n    version: 2.0.0\n    urls: *s\n", "2.0.0 1.0.0"},
@@ -115,7 +118,7 @@ func TestIndexLayouts(t *testing.T) {
 				if got := versionsOfWeb(parsed); got != c.want {
 					t.Errorf("got %q, want %q", got, c.want)
 				}
-				if _, inPieces := decodeInPieces(t.Context(), opener(c.content)); inPieces != cheap {
+				if _, inPieces := decodeInPieces(t.Context(), opener(c.content), everyVersion); inPieces != cheap {
 					t.Errorf("decoded in pieces: %t", inPieces)
 				}
 			})
@@ -138,7 +141,7 @@ func TestAnIndexOfManyPieces(t *testing.T) {
 		"JSON":              asJSON(t, clean),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, ok := decodeInPieces(t.Context(), opener(content)); !ok || !reflect.DeepEqual(got, want) {
+			if got, ok := decodeInPieces(t.Context(), opener(content), defaultPieceSize); !ok || !reflect.DeepEqual(got, want) {
 				t.Errorf("decoded in pieces: %t, or else not to the same", ok)
 			}
 			agreesWithHelm(t, content)
@@ -146,15 +149,11 @@ func TestAnIndexOfManyPieces(t *testing.T) {
 	}
 }
 
-func TestAPieceIsSmallAndHasOnlyTheFieldsInUse(t *testing.T) {
-	c := &cutter{chartIndent: unknown}
-	c.take = c.beforeEntries
+func TestAPieceIsSmall(t *testing.T) {
+	c := newCutter(defaultPieceSize)
 	for text := range bytes.Lines([]byte(helmIndex(1, 1000))) {
-		if !c.take(newLine(text)) || len(c.piece) > 2*pieceSize {
+		if !c.take(newLine(text)) || len(c.piece) > 2*defaultPieceSize {
 			t.Fatalf("at %q the piece has %d bytes", text, len(c.piece))
-		}
-		if bytes.HasPrefix(text, []byte("    version:")) && bytes.Contains(c.piece, []byte("description")) {
-			t.Fatalf("the piece is %s", c.piece)
 		}
 	}
 }
@@ -162,6 +161,7 @@ func TestAPieceIsSmallAndHasOnlyTheFieldsInUse(t *testing.T) {
 func TestBrokenYAML(t *testing.T) {
 	for name, c := range map[string]struct{ content, want string }{
 		"is refused with its line in the file": {webOne + webTwo + "    digest: a: b\n", "line 12"},
+		"in a field that is not used":          {webOne + "    description: a: b\n", "line 8"},
 		"a quote that stays open":              {webOne + "    description: 'a\n", "unexpected end of stream"},
 		"JSON that is cut short":               {strings.TrimSuffix(webIndex(goodEntry), "}"), "did not find expected"},
 		"a web page with a mark":               {byteOrderMark + "<html>", "it is a web page"},
@@ -173,11 +173,6 @@ func TestBrokenYAML(t *testing.T) {
 			}
 		})
 	}
-	t.Run("may go unseen in a field that is not used", func(t *testing.T) {
-		if parsed, err := parseText(webOne + "    description: a: b\n"); err != nil || versionsOfWeb(parsed) != "1.0.0" {
-			t.Errorf("got %+v, %v", parsed, err)
-		}
-	})
 }
 
 func TestParsingEndsWithItsContext(t *testing.T) {

@@ -10,30 +10,42 @@ import (
 )
 
 const (
-	pieceSize   = 32 << 10
-	longestLine = 1 << 20
-	// noEntries stands for the entries when the text before or after them is decoded.
+	// defaultPieceSize is about how much text the YAML library gets at a time.
+	defaultPieceSize = 32 << 10
+	longestLine      = 1 << 20
+	// noEntries takes the place of the entries when the text before or after them is decoded.
 	noEntries = "entries: {}\n"
-	unknown   = -1
+	// unknown is an indentation that has not been seen yet.
+	unknown = -1
 )
 
-// cutYAML hands the YAML library an index in pieces: what precedes the entries, runs of one chart's versions, and what
-// follows. It cuts by indentation, which only a quoted scalar or a flow collection can defy. A cut through either
-// leaves a piece that the library refuses, as it does one with an alias whose anchor is in another.
-func cutYAML(ctx context.Context, content io.Reader) (*index, bool) {
-	c := &cutter{chartIndent: unknown}
-	c.take = c.beforeEntries
+// cutYAML decodes an index in pieces: the text before the entries, runs of one chart's versions, and the text after
+// the entries. It returns false if the index has to be decoded whole.
+//
+// The cuts are chosen by indentation, which can mislead only inside a quoted scalar or a flow collection. A cut through
+// one of those, or between an alias and its anchor, leaves a piece that the library rejects. So a wrong cut is always
+// noticed.
+func cutYAML(ctx context.Context, content io.Reader, pieceSize int) (*index, bool) {
+	c := newCutter(pieceSize)
 	lines := bufio.NewScanner(content)
-	lines.Buffer(make([]byte, pieceSize), longestLine)
+	lines.Buffer(make([]byte, defaultPieceSize), longestLine)
 	lines.Split(linesWithEnds)
 	for lines.Scan() {
-		if ctx.Err() != nil || hidesLines(lines.Bytes()) || !c.take(newLine(lines.Bytes())) {
+		if ctx.Err() != nil || hasUnusualBreak(lines.Bytes()) {
+			return nil, false
+		}
+		if !c.take(newLine(lines.Bytes())) {
 			return nil, false
 		}
 	}
-	return &c.parsed, lines.Err() == nil && c.parsed.Entries != nil && c.endEntries() && decodes(c.piece, &c.parsed)
+	if lines.Err() != nil || c.parsed.Entries == nil {
+		return nil, false
+	}
+	ok := c.endEntries() && decodes(c.piece, &c.parsed)
+	return &c.parsed, ok
 }
 
+// linesWithEnds is like bufio.ScanLines, but keeps the line endings.
 func linesWithEnds(data []byte, atEOF bool) (int, []byte, error) {
 	end := bytes.IndexByte(data, '\n') + 1
 	if end == 0 && atEOF {
@@ -45,56 +57,73 @@ func linesWithEnds(data []byte, atEOF bool) (int, []byte, error) {
 	return end, data[:end], nil
 }
 
+// cutter collects lines into a piece, and decodes the piece whenever a chart ends or the piece is large enough.
+// Its methods return false if the index cannot be read this way.
 type cutter struct {
 	parsed index
-	take   func(line) bool
-	piece  []byte
-	// ended is set once the entries are behind.
-	ended       bool
-	chartIndent int
-	chart       chartText
-	thinner
+	// take handles the next line. It is beforeEntries, inEntries or afterEntries.
+	take      func(line) bool
+	piece     []byte
+	pieceSize int
+	// entriesEnded is set once the last line of the entries has been read.
+	entriesEnded bool
+	chartIndent  int
+	chart        chartText
 }
 
 // chartText is what is known of the chart that is being read.
 type chartText struct {
-	// heading is the length of the lines that begin each piece, up to the chart's name. It is 0 if they do not tell
-	// that a list of versions may follow, and then the chart is one piece.
+	// heading is the length of "entries:" and the line with the chart's name, which begin each of its pieces. It is 0
+	// if the name is not followed by a block sequence of versions, and then the whole chart is one piece.
 	heading    int
 	listIndent int
 	entries    []entry
 }
 
+func newCutter(pieceSize int) *cutter {
+	c := &cutter{pieceSize: pieceSize, chartIndent: unknown}
+	c.take = c.beforeEntries
+	return c
+}
+
 func decodes(text []byte, into *index) bool {
-	return !broken(goyaml.Unmarshal(text, into))
+	return !isMalformed(goyaml.Unmarshal(text, into))
 }
 
 func (c *cutter) beforeEntries(l line) bool {
 	if l.indent > 0 || l.bareKey() != "entries" {
 		c.piece = append(c.piece, l.text...)
-		// The directive would not reach the other pieces.
+		// A %TAG directive applies to the whole document, but the later pieces would lack it.
 		return !bytes.HasPrefix(l.text, []byte("%TAG"))
 	}
-	// The library tells whether a key in this place is one of the document's own.
-	ok := decodes(c.piece, &c.parsed) && c.parsed.Entries == nil &&
-		decodes(append(c.piece, noEntries...), &c.parsed) && c.parsed.Entries != nil
-	c.piece, c.take = c.piece[:0], c.amidEntries
-	return ok
+	// This line may only look like the top-level key: it could be inside quotes or in a second document. It is the real
+	// key if the library finds no entries without it, and finds them with it.
+	if !decodes(c.piece, &c.parsed) || c.parsed.Entries != nil {
+		return false
+	}
+	if !decodes(append(c.piece, noEntries...), &c.parsed) || c.parsed.Entries == nil {
+		return false
+	}
+	c.piece = c.piece[:0]
+	c.take = c.inEntries
+	return true
 }
 
-func (c *cutter) amidEntries(l line) bool {
+func (c *cutter) inEntries(l line) bool {
+	beginsChart := c.chartIndent == unknown || (l.indent == c.chartIndent && !l.isItem())
+	atListIndent := c.chart.listIndent == unknown || l.indent == c.chart.listIndent
 	switch {
 	case l.isBlank():
 	case l.indent == 0:
 		return c.endEntries() && c.take(l)
-	case c.chartIndent == unknown || l.indent == c.chartIndent && !l.isItem():
+	case beginsChart:
 		return c.beginChart(l)
-	case c.chart.heading > 0 && l.isItem() && (c.chart.listIndent == unknown || l.indent == c.chart.listIndent):
+	case c.chart.heading > 0 && l.isItem() && atListIndent:
 		return c.beginVersion(l)
 	case c.chart.listIndent == unknown:
 		c.chart.heading = 0
 	}
-	c.piece = c.add(c.piece, l)
+	c.piece = append(c.piece, l.text...)
 	return true
 }
 
@@ -107,8 +136,10 @@ func (c *cutter) beginChart(l line) bool {
 	if !l.mayBeName() || !c.cut() {
 		return false
 	}
-	c.piece = append(append(c.piece[:0], "entries:\n"...), l.text...)
-	c.chartIndent, c.chart, c.thinner = l.indent, chartText{listIndent: unknown}, thinner{}
+	c.piece = append(c.piece[:0], "entries:\n"...)
+	c.piece = append(c.piece, l.text...)
+	c.chartIndent = l.indent
+	c.chart = chartText{listIndent: unknown}
 	if l.bareKey() != "" {
 		c.chart.heading = len(c.piece)
 	}
@@ -116,25 +147,26 @@ func (c *cutter) beginChart(l line) bool {
 }
 
 func (c *cutter) beginVersion(l line) bool {
-	c.piece = c.endField(c.piece)
-	// The thinner can go on only once the library has shown that what came before is complete.
-	if c.chart.listIndent != unknown && (!c.sure || len(c.piece) >= pieceSize) {
+	hasVersions := c.chart.listIndent != unknown
+	if hasVersions && len(c.piece) >= c.pieceSize {
 		if !c.cut() {
 			return false
 		}
 		c.piece = c.piece[:c.chart.heading]
 	}
 	c.chart.listIndent = l.indent
-	c.piece = c.addFirst(c.piece, l)
+	c.piece = append(c.piece, l.text...)
 	return true
 }
 
 func (c *cutter) endEntries() bool {
-	if c.ended {
+	if c.entriesEnded {
 		return true
 	}
 	ok := c.chartIndent != unknown && c.cut()
-	c.piece, c.take, c.ended = append(c.piece[:0], noEntries...), c.afterEntries, true
+	c.piece = append(c.piece[:0], noEntries...)
+	c.take = c.afterEntries
+	c.entriesEnded = true
 	return ok
 }
 
@@ -144,7 +176,7 @@ func (c *cutter) cut() bool {
 		return true
 	}
 	var part index
-	if c.piece = c.endField(c.piece); !decodes(c.piece, &part) || len(part.Entries) != 1 {
+	if !decodes(c.piece, &part) || len(part.Entries) != 1 {
 		return false
 	}
 	for name, entries := range part.Entries {
