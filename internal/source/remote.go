@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/source/git"
+	"github.com/helmward/helmward/internal/source/git/pack"
 	"github.com/helmward/helmward/internal/suggest"
 )
 
@@ -42,7 +42,7 @@ type gitRemote struct {
 
 // listedRefs is the answer to a poll. Its JSON is what the cache folder keeps.
 type listedRefs struct {
-	git.Refs
+	pack.Refs
 	// Base is the address of an HTTP repository after redirects.
 	Base string `json:"base"`
 }

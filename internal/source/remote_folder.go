@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/helmward/helmward/internal/charts"
-	"github.com/helmward/helmward/internal/source/git"
+	"github.com/helmward/helmward/internal/source/git/pack"
 )
 
 // folder is a chart at one commit, with all that the commit decides. What other sources decide is left open.
@@ -92,7 +92,7 @@ func (r gitRemote) folder(ctx context.Context, request Request, listed *listedRe
 	return r.folders.get(ctx, fresh, job[*folder]{
 		key: request.folderKey(commit), what: r.what, immutable: true,
 		fetch: func(ctx context.Context, _ *folder) (found *folder, _ *Error) {
-			cause := r.withCheckout(ctx, listed, commit, Freshness{MaxAge: fresh.MaxAge, Since: fresh.Since}, func(checkout *git.Checkout) error {
+			cause := r.withCheckout(ctx, listed, commit, Freshness{MaxAge: fresh.MaxAge, Since: fresh.Since}, func(checkout *pack.Checkout) error {
 				at, err := checkout.Folder(ctx, checkout.Root, name)
 				if err == nil {
 					found, err = readFolder(ctx, checkout, at, skip, nil)
@@ -117,13 +117,13 @@ func (r gitRemote) folderFailure(name, commit string, cause error) *Error {
 	case own != nil:
 		// The pack's entry holds back the next try, and only while the refs stay as they are.
 		return failure(own.Kind, own.Part, "%s", own.Message)
-	case errors.Is(cause, git.ErrNoCommit):
+	case errors.Is(cause, pack.ErrNoCommit):
 		return noCommit(commit)
-	case errors.Is(cause, git.ErrTooLarge) || errors.Is(cause, charts.ErrTooLarge):
+	case errors.Is(cause, pack.ErrTooLarge) || errors.Is(cause, charts.ErrTooLarge):
 		return r.tooLarge(name)
-	case errors.Is(cause, git.ErrNotFound):
+	case errors.Is(cause, pack.ErrNotFound):
 		kind = NotFound
-	case errors.Is(cause, git.ErrOutside):
+	case errors.Is(cause, pack.ErrOutside):
 		return failure(BadChart, PartPath, "at commit %.7s, %v; all that a chart uses must be committed to it", commit, cause)
 	}
 	return failure(kind, PartPath, "at commit %.7s, %v", commit, cause)
@@ -135,7 +135,7 @@ func (r gitRemote) tooLarge(name string) *Error {
 }
 
 // readFolder reads a chart and its file:// dependencies. above are the folders whose dependencies have led to it.
-func readFolder(ctx context.Context, checkout *git.Checkout, at *git.Folder, skipDependencies bool, above []string) (*folder, error) {
+func readFolder(ctx context.Context, checkout *pack.Checkout, at *pack.Folder, skipDependencies bool, above []string) (*folder, error) {
 	chain := append(slices.Clip(above), at.Path)
 	if slices.Contains(above, at.Path) {
 		return nil, fmt.Errorf("the charts depend on each other: %s; remove one of these dependencies", strings.Join(chain, " -> "))
@@ -176,19 +176,19 @@ func readFolder(ctx context.Context, checkout *git.Checkout, at *git.Folder, ski
 	return f, err
 }
 
-func readFiles(ctx context.Context, checkout *git.Checkout, from *git.Folder, names []string) (map[string][]byte, error) {
+func readFiles(ctx context.Context, checkout *pack.Checkout, from *pack.Folder, names []string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, name := range names {
 		if content, err := checkout.File(ctx, from, path.Clean(name)); err == nil {
 			files[name] = content
-		} else if !errors.Is(err, git.ErrNotFound) && !errors.Is(err, git.ErrOutside) {
+		} else if !errors.Is(err, pack.ErrNotFound) && !errors.Is(err, pack.ErrOutside) {
 			return nil, err
 		}
 	}
 	return files, nil
 }
 
-func readDependency(ctx context.Context, checkout *git.Checkout, from *git.Folder, need charts.Need, above []string) (*folder, error) {
+func readDependency(ctx context.Context, checkout *pack.Checkout, from *pack.Folder, need charts.Need, above []string) (*folder, error) {
 	name, _ := need.Folder()
 	at, err := checkout.Folder(ctx, from, name)
 	if err != nil {

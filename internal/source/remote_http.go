@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/helmward/helmward/internal/source/git"
+	"github.com/helmward/helmward/internal/source/git/pack"
 )
 
 func (r gitRemote) listOverHTTP(ctx context.Context) (*listedRefs, *Error) {
@@ -22,7 +22,7 @@ func (r gitRemote) listOverHTTP(ctx context.Context) (*listedRefs, *Error) {
 	case err != nil:
 		return nil, err
 	}
-	refs, cause := git.ReadRefs(bytes.NewReader(got.content))
+	refs, cause := pack.ReadRefs(bytes.NewReader(got.content))
 	if cause != nil {
 		return nil, failure(NotFound, PartURL, "not a Git repository: %s does not answer in Git's smart HTTP protocol with SHA-1 names; %s", r.what, wayOut)
 	}
@@ -31,7 +31,7 @@ func (r gitRemote) listOverHTTP(ctx context.Context) (*listedRefs, *Error) {
 	return &listedRefs{Refs: refs, Base: base.String() + strings.TrimSuffix(got.from.EscapedPath(), "/info/refs")}, nil
 }
 
-func (r gitRemote) fetchOverHTTP(ctx context.Context, listed *listedRefs, commit string, pack io.Writer) (git.Fetch, error) {
+func (r gitRemote) fetchOverHTTP(ctx context.Context, listed *listedRefs, commit string, into io.Writer) (pack.Fetch, error) {
 	plan, err := listed.Fetch(commit)
 	if err != nil {
 		return plan, err
@@ -54,5 +54,5 @@ func (r gitRemote) fetchOverHTTP(ctx context.Context, listed *listedRefs, commit
 	if response.StatusCode != http.StatusOK {
 		return plan, statusFailure(r.what, response.StatusCode, response.Header)
 	}
-	return plan, plan.Receive(pack, response.Body, r.options.MaxCheckoutSize)
+	return plan, plan.Receive(into, response.Body, r.options.MaxCheckoutSize)
 }

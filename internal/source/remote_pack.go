@@ -9,19 +9,19 @@ import (
 	"os"
 	"time"
 
-	"github.com/helmward/helmward/internal/source/git"
+	"github.com/helmward/helmward/internal/source/git/pack"
 )
 
 // maxIndexing is how many packs are indexed at once, as each may hold a few large files in memory.
 const maxIndexing = 2
 
 // withCheckout lends the files of a commit, which is fetched unless the cache folder has it.
-func (r gitRemote) withCheckout(ctx context.Context, listed *listedRefs, commit string, fresh Freshness, use func(*git.Checkout) error) error {
+func (r gitRemote) withCheckout(ctx context.Context, listed *listedRefs, commit string, fresh Freshness, use func(*pack.Checkout) error) error {
 	key := r.packKey(commit)
 	// The table may remember a fetch whose file is gone, and the file of the next may be pushed out at once.
 	for range 4 {
 		if file := r.disk.open(key); file != nil {
-			if err := r.lend(ctx, file, commit, use); !errors.Is(err, git.ErrDamaged) {
+			if err := r.lend(ctx, file, commit, use); !errors.Is(err, pack.ErrDamaged) {
 				return err
 			}
 			r.disk.remove(key)
@@ -34,13 +34,13 @@ func (r gitRemote) withCheckout(ctx context.Context, listed *listedRefs, commit 
 	return failure(Unreachable, PartURL, "%s does not stay in the cache folder long enough to be read; raise --cache-disk-size", r.what)
 }
 
-func (r gitRemote) lend(ctx context.Context, file *os.File, commit string, use func(*git.Checkout) error) error {
+func (r gitRemote) lend(ctx context.Context, file *os.File, commit string, use func(*pack.Checkout) error) error {
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
 	if err != nil {
-		return git.ErrDamaged
+		return pack.ErrDamaged
 	}
-	checkout, err := git.Open(ctx, file, info.Size(), commit, r.options.MaxUnpackedSize)
+	checkout, err := pack.Open(ctx, file, info.Size(), commit, r.options.MaxUnpackedSize)
 	if err != nil {
 		return err
 	}
@@ -66,14 +66,14 @@ func (r gitRemote) pack(ctx context.Context, listed *listedRefs, commit string, 
 }
 
 func (r gitRemote) fetchPack(ctx context.Context, listed *listedRefs, commit string) *Error {
-	var plan git.Fetch
+	var plan pack.Fetch
 	cause := r.disk.fill(r.packKey(commit), func(file *os.File) (err error) {
-		pack := &arrival{remotes: r.remotes, file: file}
-		defer func() { r.arriving.Add(-pack.size) }()
+		into := &arrival{remotes: r.remotes, file: file}
+		defer func() { r.arriving.Add(-into.size) }()
 		if r.address.Scheme == "ssh" {
-			plan, err = r.fetchOverSSH(ctx, commit, pack)
+			plan, err = r.fetchOverSSH(ctx, commit, into)
 		} else {
-			plan, err = r.fetchOverHTTP(ctx, listed, commit, pack)
+			plan, err = r.fetchOverHTTP(ctx, listed, commit, into)
 		}
 		if err != nil {
 			return err
@@ -84,7 +84,7 @@ func (r gitRemote) fetchPack(ctx context.Context, listed *listedRefs, commit str
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		return git.Index(ctx, file, file, commit, git.Limits{Total: r.options.MaxCheckoutSize, Object: r.options.MaxUnpackedSize})
+		return pack.Index(ctx, file, file, commit, pack.Limits{Total: r.options.MaxCheckoutSize, Object: r.options.MaxUnpackedSize})
 	})
 
 	// What is costly to learn, and cannot change under this key, is not asked again at the pace of an outage.
@@ -92,13 +92,13 @@ func (r gitRemote) fetchPack(ctx context.Context, listed *listedRefs, commit str
 	tooLarge := limit{r.options.MaxCheckoutSize, "--max-checkout-size"}.exceeded
 	switch {
 	case cause == nil:
-	case errors.Is(cause, git.ErrTooLarge):
+	case errors.Is(cause, pack.ErrTooLarge):
 		if err = tooLarge(r.what + " at " + commit); plan.History {
 			err = tooLarge("the history of " + r.what)
 			err.Message += "; the server gives out single commits only where a ref points, so tag this one"
 		}
 		err.retryAfter = longestRetryAfter
-	case errors.Is(cause, git.ErrNoCommit):
+	case errors.Is(cause, pack.ErrNoCommit):
 		if err = noCommit(commit); plan.History {
 			err.retryAfter = longestRetryAfter
 		}

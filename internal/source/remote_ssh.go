@@ -15,13 +15,13 @@ import (
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/helmward/helmward/internal/source/git"
+	"github.com/helmward/helmward/internal/source/git/pack"
 )
 
 // This file stands in for go-git's SSH transport, which reads ~/.ssh/config and takes no dialer to guard.
 
 func (r gitRemote) listOverSSH(ctx context.Context) (listed *listedRefs, err *Error) {
-	cause := r.uploadPack(ctx, func(refs git.Refs, send io.Writer, _ io.Reader) error {
+	cause := r.uploadPack(ctx, func(refs pack.Refs, send io.Writer, _ io.Reader) error {
 		listed = &listedRefs{Refs: refs}
 		_, _ = send.Write(pktline.FlushPkt) // It only spares the server's log a complaint.
 		return nil
@@ -32,9 +32,9 @@ func (r gitRemote) listOverSSH(ctx context.Context) (listed *listedRefs, err *Er
 	return listed, nil
 }
 
-func (r gitRemote) fetchOverSSH(ctx context.Context, commit string, pack io.Writer) (plan git.Fetch, err error) {
+func (r gitRemote) fetchOverSSH(ctx context.Context, commit string, into io.Writer) (plan pack.Fetch, err error) {
 	// The server allows only what it has listed on this connection.
-	err = r.uploadPack(ctx, func(refs git.Refs, send io.Writer, answer io.Reader) (err error) {
+	err = r.uploadPack(ctx, func(refs pack.Refs, send io.Writer, answer io.Reader) (err error) {
 		if plan, err = refs.Fetch(commit); err != nil {
 			return err
 		}
@@ -45,13 +45,13 @@ func (r gitRemote) fetchOverSSH(ctx context.Context, commit string, pack io.Writ
 		if _, err := send.Write(request); err != nil {
 			return err
 		}
-		return plan.Receive(pack, answer, r.options.MaxCheckoutSize)
+		return plan.Receive(into, answer, r.options.MaxCheckoutSize)
 	})
 	return plan, err
 }
 
 // uploadPack starts the server's side of a fetch, and reads its refs.
-func (r gitRemote) uploadPack(ctx context.Context, exchange func(refs git.Refs, send io.Writer, answer io.Reader) error) error {
+func (r gitRemote) uploadPack(ctx context.Context, exchange func(refs pack.Refs, send io.Writer, answer io.Reader) error) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	client, err := r.dialSSH(ctx)
@@ -70,7 +70,7 @@ func (r gitRemote) uploadPack(ctx context.Context, exchange func(refs git.Refs, 
 		return err
 	}
 	limited := &io.LimitedReader{R: answer, N: r.options.MaxIndexSize + 1}
-	refs, err := git.ReadRefs(limited)
+	refs, err := pack.ReadRefs(limited)
 	refusal, refused := errors.AsType[*pktline.ErrorLine](err)
 	switch {
 	case limited.N == 0:

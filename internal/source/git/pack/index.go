@@ -1,4 +1,4 @@
-package git
+package pack
 
 import (
 	"bufio"
@@ -16,7 +16,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
-// objectWeight is what an object counts for besides its content, so that a pack of empty ones is bounded too.
+// objectWeight is added to the size of each object, so that the limits also bound a pack of empty objects.
 const objectWeight = 512
 
 // record is an entry of the index that follows a pack in its file. Records are sorted, and followed by their count.
@@ -32,20 +32,21 @@ const (
 
 // Limits bound the work on a pack. Sizes are in bytes.
 type Limits struct {
-	// Total is the most that all objects unpack to.
+	// Total limits the unpacked size of all objects together.
 	Total int64
-	// Object is the largest that will be read. A larger one does no harm until it is asked for.
+	// Object limits the size of one object. A larger object is an error only when it is read.
 	Object int64
 }
 
-// Index checks that a pack is whole, within the limits and has a commit, and writes what Open needs after its end.
+// Index checks that a pack is complete, is within the limits and contains the commit. It then writes an index of the
+// objects to after, which must append to the same file. Open needs that index.
 func Index(ctx context.Context, file io.ReaderAt, after io.Writer, commit string, limits Limits) error {
 	whole := func() io.ReadSeeker { return io.NewSectionReader(file, 0, math.MaxInt64) }
 	offsets, deltas, err := scan(ctx, packfile.NewScanner(whole()), limits.Total)
 	if err != nil {
 		return err
 	}
-	objects := newPack(whole(), limits.Object, func(hash plumbing.Hash) (int64, bool) {
+	objects := newReader(whole(), limits.Object, func(hash plumbing.Hash) (int64, bool) {
 		offset, ok := offsets[hash]
 		return offset, ok
 	})
@@ -53,7 +54,8 @@ func Index(ctx context.Context, file io.ReaderAt, after io.Writer, commit string
 	for len(deltas) > 0 {
 		var waiting []int64
 		for _, offset := range deltas {
-			switch object, err := objects.at(ctx, offset, 0); {
+			object, err := objects.at(ctx, offset, 0)
+			switch {
 			case errors.Is(err, errNoObject):
 				waiting = append(waiting, offset)
 			case err == nil:
@@ -72,15 +74,19 @@ func Index(ctx context.Context, file io.ReaderAt, after io.Writer, commit string
 	}
 
 	out := bufio.NewWriter(after)
-	for _, hash := range slices.SortedFunc(maps.Keys(offsets), func(a, b plumbing.Hash) int { return bytes.Compare(a[:], b[:]) }) {
-		_ = binary.Write(out, binary.BigEndian, record{hash, offsets[hash]}) // Flush reports it.
+	byHash := func(a, b plumbing.Hash) int { return bytes.Compare(a[:], b[:]) }
+	for _, hash := range slices.SortedFunc(maps.Keys(offsets), byHash) {
+		_ = binary.Write(out, binary.BigEndian, record{hash, offsets[hash]}) // Flush returns any error.
 	}
 	_ = binary.Write(out, binary.BigEndian, int64(len(offsets)))
 	return out.Flush()
 }
 
-// scan measures every object as a stream, and hashes those that are stored whole.
-func scan(ctx context.Context, scanner *packfile.Scanner, budget int64) (offsets map[plumbing.Hash]int64, deltas []int64, err error) {
+// scan streams every object to check its size. It returns the offsets of the objects that are stored whole, by hash,
+// and the offsets of the deltas.
+func scan(
+	ctx context.Context, scanner *packfile.Scanner, budget int64,
+) (offsets map[plumbing.Hash]int64, deltas []int64, err error) {
 	_, count, err := scanner.Header()
 	if err != nil {
 		return nil, nil, err
@@ -118,7 +124,7 @@ func scan(ctx context.Context, scanner *packfile.Scanner, budget int64) (offsets
 	return offsets, deltas, err
 }
 
-// deltaStart keeps as much of what is written as patchedSize reads.
+// deltaStart is a writer that keeps only the first bytes of a delta, which are all that patchedSize needs.
 type deltaStart []byte
 
 func (s *deltaStart) Write(content []byte) (int, error) {
@@ -126,7 +132,8 @@ func (s *deltaStart) Write(content []byte) (int, error) {
 	return len(content), nil
 }
 
-// openIndex searches the index where it lies, so that reading one chart costs the same in a repository of any size.
+// openIndex returns a function that searches the index in the file without loading it, so that reading one chart costs
+// the same in a repository of any size.
 func openIndex(file io.ReaderAt, size int64) (find func(plumbing.Hash) (int64, bool), err error) {
 	var count int64
 	err = binary.Read(io.NewSectionReader(file, max(size-countSize, 0), countSize), binary.BigEndian, &count)
@@ -136,7 +143,8 @@ func openIndex(file io.ReaderAt, size int64) (find func(plumbing.Hash) (int64, b
 	first := size - countSize - count*recordSize
 	return func(hash plumbing.Hash) (int64, bool) {
 		read := func(i int) (r record) {
-			_ = binary.Read(io.NewSectionReader(file, first+int64(i)*recordSize, recordSize), binary.BigEndian, &r) // An empty record matches nothing.
+			section := io.NewSectionReader(file, first+int64(i)*recordSize, recordSize)
+			_ = binary.Read(section, binary.BigEndian, &r) // After an error the record is empty, and matches nothing.
 			return r
 		}
 		at, ok := sort.Find(int(count), func(i int) int {

@@ -1,4 +1,4 @@
-package git
+package pack
 
 import (
 	"bytes"
@@ -23,7 +23,8 @@ var (
 // Fetch is a request for one commit.
 type Fetch struct {
 	request *packp.UploadPackRequest
-	// History is set if the server gives out only what a ref points to, so that all history must be searched.
+	// History is set if the whole history is requested, because no ref points to the commit and the server does not
+	// serve such commits on their own.
 	History bool
 }
 
@@ -47,9 +48,9 @@ func (r Refs) Fetch(commit string) (Fetch, error) {
 			f.request.Wants = append(f.request.Wants, plumbing.NewHash(tip.Object))
 		}
 	}
-	for _, wish := range []capability.Capability{capability.Shallow, capability.NoProgress} {
-		if offered.Supports(wish) {
-			_ = f.request.Capabilities.Set(wish) // It fails only on a capability that needs a value.
+	for _, wanted := range []capability.Capability{capability.Shallow, capability.NoProgress} {
+		if offered.Supports(wanted) {
+			_ = f.request.Capabilities.Set(wanted) // It fails only on a capability that needs a value.
 		}
 	}
 	if offered.Supports(capability.Shallow) && !f.History {
@@ -58,7 +59,7 @@ func (r Refs) Fetch(commit string) (Fetch, error) {
 	return f, nil
 }
 
-// Request returns what to send.
+// Request returns the bytes to send to git-upload-pack.
 func (f Fetch) Request() ([]byte, error) {
 	var request bytes.Buffer
 	if err := f.request.UploadRequest.Encode(&request); err != nil {

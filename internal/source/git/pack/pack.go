@@ -1,4 +1,4 @@
-package git
+package pack
 
 import (
 	"bytes"
@@ -21,12 +21,12 @@ const (
 
 var errNoObject = errors.New("the pack lacks an object")
 
-// pack reads single objects from a pack file. go-git's own reader and indexer hold whole files in memory, whatever
-// their size, and a chart may share its repository with files that are larger than the process may grow.
-type pack struct {
+// reader reads single objects from a pack file. go-git's own reader and indexer hold whole files in memory, whatever
+// their size, and a chart may share its repository with files that are larger than this process's memory limit.
+type reader struct {
 	scanner *packfile.Scanner
 	find    func(plumbing.Hash) (offset int64, ok bool)
-	// largest bounds an object, and each that it is made from.
+	// largest limits the size of an object, and of each delta and base that it is built from.
 	largest int64
 	recent  *lru.Cache[int64, unpacked]
 }
@@ -36,11 +36,16 @@ type unpacked struct {
 	content []byte
 }
 
-func newPack(file io.ReadSeeker, largest int64, find func(plumbing.Hash) (int64, bool)) *pack {
-	return &pack{scanner: packfile.NewScanner(file), find: find, largest: largest, recent: lru.New[int64, unpacked](recentBudget, nil)}
+func newReader(file io.ReadSeeker, largest int64, find func(plumbing.Hash) (int64, bool)) *reader {
+	return &reader{
+		scanner: packfile.NewScanner(file),
+		find:    find,
+		largest: largest,
+		recent:  lru.New[int64, unpacked](recentBudget, nil),
+	}
 }
 
-func (p *pack) at(ctx context.Context, offset int64, depth int) (unpacked, error) {
+func (p *reader) at(ctx context.Context, offset int64, depth int) (unpacked, error) {
 	if err := ctx.Err(); err != nil {
 		return unpacked{}, err
 	}
@@ -68,11 +73,12 @@ func (p *pack) at(ctx context.Context, offset int64, depth int) (unpacked, error
 	return object, err
 }
 
-func (p *pack) patched(ctx context.Context, header *packfile.ObjectHeader, depth int) (unpacked, error) {
+func (p *reader) patched(ctx context.Context, header *packfile.ObjectHeader, depth int) (unpacked, error) {
 	baseOffset := header.OffsetReference
 	if header.Type == plumbing.REFDeltaObject {
 		var ok bool
-		if baseOffset, ok = p.find(header.Reference); !ok {
+		baseOffset, ok = p.find(header.Reference)
+		if !ok {
 			return unpacked{}, errNoObject
 		}
 	}
@@ -95,7 +101,7 @@ func (p *pack) patched(ctx context.Context, header *packfile.ObjectHeader, depth
 	return unpacked{kind: base.kind, content: content}, err
 }
 
-func (p *pack) inflate(header *packfile.ObjectHeader) ([]byte, error) {
+func (p *reader) inflate(header *packfile.ObjectHeader) ([]byte, error) {
 	content := bytes.NewBuffer(make([]byte, 0, max(header.Length, 0)))
 	_, _, err := p.scanner.NextObject(content)
 	return content.Bytes(), err

@@ -1,4 +1,4 @@
-package git
+package pack
 
 import (
 	"context"
@@ -20,7 +20,7 @@ import (
 const maxLinks = 40
 
 var (
-	// ErrDamaged says that a file is not as Index left it.
+	// ErrDamaged says that a pack file has changed since Index completed it.
 	ErrDamaged = errors.New("the stored commit is damaged")
 	// ErrOutside says that a path leaves the repository.
 	ErrOutside = errors.New("leaves the repository")
@@ -28,18 +28,18 @@ var (
 	ErrNotFound = errors.New("there is no")
 )
 
-// Checkout is the files of one commit. It is for one goroutine.
+// Checkout is the files of one commit. It is not safe for concurrent use.
 type Checkout struct {
 	Root *Folder
-	// Budget is how much more may be read. Spending more is ErrTooLarge.
+	// Budget is how many more bytes may be read. Reading more fails with ErrTooLarge.
 	Budget  int64
-	objects *pack
+	objects *reader
 	trees   map[plumbing.Hash]map[string]object.TreeEntry
 }
 
 // Folder is a folder of a Checkout.
 type Folder struct {
-	// Path leads from the root through no symbolic link.
+	// Path is the path from the root, with all symbolic links resolved.
 	Path    string
 	parent  *Folder
 	entries map[string]object.TreeEntry
@@ -52,7 +52,7 @@ func Open(ctx context.Context, file io.ReaderAt, size int64, commit string, budg
 		return nil, err
 	}
 	c := &Checkout{
-		Budget: budget, objects: newPack(io.NewSectionReader(file, 0, size), budget, find),
+		Budget: budget, objects: newReader(io.NewSectionReader(file, 0, size), budget, find),
 		trees: map[plumbing.Hash]map[string]object.TreeEntry{},
 	}
 	if _, ok := find(plumbing.NewHash(commit)); !ok {
@@ -78,7 +78,8 @@ func (u unpacked) encoded() plumbing.EncodedObject {
 }
 
 func (c *Checkout) spend(size int) error {
-	if c.Budget -= int64(size); c.Budget < 0 {
+	c.Budget -= int64(size)
+	if c.Budget < 0 {
 		return ErrTooLarge
 	}
 	return nil
@@ -156,7 +157,8 @@ func (c *Checkout) follow(ctx context.Context, from *Folder, name string, links 
 		case step == "..":
 			at.folder = at.folder.parent
 		default:
-			if at, err = c.step(ctx, at.folder, step, links); err != nil {
+			at, err = c.step(ctx, at.folder, step, links)
+			if err != nil {
 				return at, err
 			}
 		}
@@ -174,11 +176,13 @@ func (c *Checkout) step(ctx context.Context, from *Folder, name string, links *i
 		folder, err := c.enter(ctx, from, entry)
 		return target{folder: folder}, err
 	case entry.Mode == filemode.Submodule:
-		return target{}, fmt.Errorf("%s is a submodule, and those are not fetched; name its own repository, commit its files, or list it in .helmignore", where)
+		return target{}, fmt.Errorf("%s is a submodule, and those are not fetched; "+
+			"name its own repository, commit its files, or list it in .helmignore", where)
 	case entry.Mode != filemode.Symlink:
 		return target{file: entry.Hash}, nil
 	}
-	if *links++; *links > maxLinks {
+	*links++
+	if *links > maxLinks {
 		return target{}, loop(where)
 	}
 	first := *links == 1
@@ -197,7 +201,7 @@ func loop(where string) error {
 	return fmt.Errorf("the symbolic link %s leads in a loop; remove it", where)
 }
 
-// nearest returns the end of a message, which names the folders in this one that are most like a name.
+// nearest returns a suffix for an error message, which suggests the subfolders whose names are most like this name.
 func (f *Folder) nearest(name string) string {
 	var paths []string
 	for _, entry := range f.entries {

@@ -1,6 +1,6 @@
-// Package git fetches single commits over Git's pack protocol, and reads folders from them without a work tree.
-// It opens no connection and no file: the caller brings both.
-package git
+// Package pack implements Git's pack protocol and pack file format, as far as is needed to request one commit and read
+// its files without a work tree. It opens no connection and no file: the caller provides both.
+package pack
 
 import (
 	"errors"
@@ -22,7 +22,7 @@ type Refs struct {
 	Capabilities string         `json:"capabilities"`
 }
 
-// Tip is where a ref points. The two differ for an annotated tag.
+// Tip is where a ref points. For an annotated tag, Object is the tag object and Commit is the commit that it tags.
 type Tip struct {
 	Object string `json:"object"`
 	Commit string `json:"commit"`
@@ -64,7 +64,8 @@ func (r Refs) Find(name string) (commit string, ok bool) {
 func (r Refs) Names() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for name := range r.Tips {
-			if parts := strings.SplitN(name, "/", 3); len(parts) == 3 && !yield(parts[2]) {
+			parts := strings.SplitN(name, "/", 3)
+			if len(parts) == 3 && !yield(parts[2]) {
 				return
 			}
 		}

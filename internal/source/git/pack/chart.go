@@ -1,4 +1,4 @@
-package git
+package pack
 
 import (
 	"bytes"
@@ -83,14 +83,15 @@ func (w walk) folder(ctx context.Context, folder *Folder, prefix string) error {
 }
 
 func (w walk) entry(ctx context.Context, folder *Folder, name, inChart string) error {
-	// An entry costs what its header would in an archive. A few trees can name each other into billions of them.
+	// Each entry is charged what its header would take in an archive, because a few trees that refer to each other
+	// can expand to billions of entries.
 	if err := errors.Join(ctx.Err(), w.checkout.spend(objectWeight+len(inChart))); err != nil {
 		return err
 	}
 	found, err := w.checkout.step(ctx, folder, name, new(int))
 	isFolder := (err == nil && found.folder != nil) || folder.entries[name].Mode == filemode.Submodule
 	switch {
-	// What is left out need not lead anywhere.
+	// An ignored entry may be a broken link or a submodule, so its error does not count.
 	case w.rules.Ignore(inChart, kind{folder: isFolder}) && !errors.Is(err, ErrDamaged):
 		return nil
 	case err != nil:
@@ -105,7 +106,7 @@ func (w walk) entry(ctx context.Context, folder *Folder, name, inChart string) e
 	return err
 }
 
-// kind is all that Helm's rules ask about a file.
+// kind is an fs.FileInfo with only IsDir, which is the one method that Helm's ignore rules call.
 type kind struct {
 	fs.FileInfo
 	folder bool
