@@ -4,44 +4,57 @@ import (
 	"context"
 	"net/http"
 	"strconv"
-	"strings"
+
+	"github.com/helmward/helmward/internal/source/address"
+	"github.com/helmward/helmward/internal/source/cache"
+	"github.com/helmward/helmward/internal/source/failure"
+	"github.com/helmward/helmward/internal/source/transport"
 )
 
-// File returns a file from the web, fetched without credentials. In an outage it is the last good content, which is
-// kept only in memory. The content is shared, and must not be changed. The Expiry is set with an error too.
-func (s *Sources) File(ctx context.Context, url string, maxSize int64, fresh Freshness) (content []byte, outage *Error, expiry Expiry, err *Error) {
-	address, err := parseHTTP(url)
+// File downloads a file over HTTP, without credentials. During an outage it returns the last content that was fetched,
+// which is kept only in memory. The content is shared, and must not be changed. The Expiry is set with an error too.
+func (s *Sources) File(
+	ctx context.Context, url string, maxSize int64, fresh Freshness,
+) (content []byte, outage *Error, expiry Expiry, err *Error) {
+	target, err := address.ParseHTTP(url)
 	if err != nil {
-		return nil, nil, Expiry{}, failure(Invalid, PartURL, "must be a URL that begins with https:// or http://, with no credentials in it")
+		return nil, nil, Expiry{}, failure.Newf(Invalid, PartURL,
+			"must be a URL that begins with https:// or http://, with no credentials in it")
 	}
-	got := s.files.get(ctx, fresh, job[downloaded]{
-		key: Location{}.key("file", url, strconv.FormatInt(maxSize, 10)), what: Shown(url),
-		fetch: func(ctx context.Context, previous downloaded) (downloaded, *Error) {
-			got, err := download{address: address, etag: previous.etag, limit: limit{maxSize, "--max-values-size"}}.
-				with(ctx, s.web.client(Location{}, address))
-			if err != nil || got.unchanged {
+	got := s.files.Get(ctx, fresh, cache.Job[transport.Downloaded]{
+		Key:  Location{}.CacheKey("file", url, strconv.FormatInt(maxSize, 10)),
+		What: address.Redact(url),
+		Fetch: func(ctx context.Context, previous transport.Downloaded) (transport.Downloaded, *Error) {
+			limit := failure.Limit{Bytes: maxSize, Flag: "--max-values-size"}
+			download := transport.Download{URL: target, ETag: previous.ETag, Limit: limit}
+			got, err := download.Do(ctx, s.shared.Pool.Client(transport.ClientOptions{Origin: target}))
+			switch {
+			case err != nil:
 				return previous, fileFailure(err)
+			case got.Unchanged:
+				return previous, nil
 			}
 			return got, nil
 		},
 	})
-	if !got.usable() {
-		return nil, nil, got.Expiry, got.err
+	if !got.Usable() {
+		return nil, nil, got.Expiry, got.Err
 	}
-	return got.value.content, got.err, got.Expiry, nil
+	return got.Value.Content, got.Err, got.Expiry, nil
 }
 
+// fileFailure adapts the failure of a download to a values file.
 func fileFailure(err *Error) *Error {
-	if err == nil {
-		return nil
-	}
-	// An optional file is left out when it is not found, so no other refusal may look like that.
-	if err.Kind == NotFound && err.status != http.StatusNotFound && err.status != http.StatusGone {
+	// Callers skip an optional file that is NotFound, so only a file that is really absent may have that kind.
+	isAbsent := err.Status == http.StatusNotFound || err.Status == http.StatusGone
+	if err.Kind == NotFound && !isAbsent {
 		err.Kind = Invalid
 	}
-	// A file has no secretRef to send anyone to.
-	if at := strings.LastIndex(err.Message, "; "); at >= 0 && strings.HasSuffix(err.Message, "secretRef") {
-		err.Part, err.Message = PartURL, err.Message[:at]+"; a file is fetched with no credentials and no private CA, so put these values in a Secret"
+	// A file has no secretRef, so advice to change it would mislead.
+	if err.Symptom != "" {
+		err.Part = PartURL
+		err.Message = err.Symptom + "; a file is fetched with no credentials and no private CA, " +
+			"so put these values in a Secret"
 	}
 	return err
 }

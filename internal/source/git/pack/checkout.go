@@ -118,7 +118,8 @@ func (c *Checkout) enter(ctx context.Context, parent *Folder, entry object.TreeE
 		folder.entries = map[string]object.TreeEntry{}
 		for _, inside := range tree.Entries {
 			if inside.Name == "." || inside.Name == ".." || strings.Contains(inside.Name, "/") {
-				return nil, fmt.Errorf("the folder %s has an entry named %q, which Git does not allow", folder.Path, inside.Name)
+				return nil, fmt.Errorf("the folder %s has an entry named %q, which Git does not allow",
+					folder.Path, inside.Name)
 			}
 			folder.entries[inside.Name] = inside
 		}

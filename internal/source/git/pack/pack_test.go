@@ -28,7 +28,10 @@ func (e entry) rawHash() string {
 }
 
 func delta(base entry, content string) entry {
-	return entry{plumbing.REFDeltaObject, base.rawHash() + string(packfile.DiffDelta([]byte(base.content), []byte(content)))}
+	return entry{
+		plumbing.REFDeltaObject,
+		base.rawHash() + string(packfile.DiffDelta([]byte(base.content), []byte(content))),
+	}
 }
 
 func packOf(entries ...entry) []byte {
@@ -38,7 +41,9 @@ func packOf(entries ...entry) []byte {
 		if e.kind == plumbing.REFDeltaObject && len(content) >= sha1.Size {
 			base, content = content[:sha1.Size], content[sha1.Size:]
 		}
-		pack.Write(binary.AppendUvarint([]byte{0x80 | byte(e.kind)<<4 | byte(len(content)&0xf)}, uint64(len(content)>>4)))
+		pack.Write(
+			binary.AppendUvarint([]byte{0x80 | byte(e.kind)<<4 | byte(len(content)&0xf)}, uint64(len(content)>>4)),
+		)
 		pack.WriteString(base)
 		zipped, _ := zlib.NewWriterLevel(pack, zlib.HuffmanOnly)
 		_, _ = zipped.Write([]byte(content))
@@ -61,7 +66,13 @@ func read(t *testing.T, limits Limits, tree string, others ...entry) (map[string
 	if err := Index(t.Context(), bytes.NewReader(pack), file, commit.hash().String(), limits); err != nil {
 		return nil, err
 	}
-	checkout, err := Open(t.Context(), bytes.NewReader(file.Bytes()), int64(file.Len()), commit.hash().String(), limits.Object)
+	checkout, err := Open(
+		t.Context(),
+		bytes.NewReader(file.Bytes()),
+		int64(file.Len()),
+		commit.hash().String(),
+		limits.Object,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -90,14 +101,28 @@ func TestLimits(t *testing.T) {
 		others []entry
 		want   error
 	}{
-		"a delta counts by its result":     {Limits{Total: 1 << 16, Object: 1 << 20}, base.content, []entry{delta(base, large)}, ErrTooLarge},
-		"empty objects count":              {Limits{Total: 1 << 16, Object: 1 << 20}, base.content, slices.Repeat([]entry{{kind: plumbing.BlobObject}}, 200), ErrTooLarge},
-		"a large object that is not read":  {roomy, base.content, []entry{delta(base, large)}, nil},
-		"one that is":                      {roomy, large, []entry{delta(base, large)}, ErrTooLarge},
-		"a delta whose base is not at all": {roomy, base.content, []entry{delta(entry{plumbing.BlobObject, "gone"}, "a")}, nil},
+		"a delta counts by its result": {
+			Limits{Total: 1 << 16, Object: 1 << 20}, base.content, []entry{delta(base, large)}, ErrTooLarge,
+		},
+		"empty objects count": {
+			Limits{Total: 1 << 16, Object: 1 << 20}, base.content,
+			slices.Repeat([]entry{{kind: plumbing.BlobObject}}, 200), ErrTooLarge,
+		},
+		"a large object that is not read": {roomy, base.content, []entry{delta(base, large)}, nil},
+		"one that is":                     {roomy, large, []entry{delta(base, large)}, ErrTooLarge},
+		"a delta whose base is not at all": {
+			roomy, base.content, []entry{delta(entry{plumbing.BlobObject, "gone"}, "a")}, nil,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if _, err := read(t, c.limits, treeOf("Chart.yaml", c.file), append(c.others, base)...); !errors.Is(err, c.want) {
+			if _, err := read(
+				t,
+				c.limits,
+				treeOf("Chart.yaml", c.file),
+				append(c.others, base)...); !errors.Is(
+				err,
+				c.want,
+			) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
 		})
@@ -113,7 +138,11 @@ func TestANameThatClimbsIsRefused(t *testing.T) {
 // The pieces are fuzzed rather than the pack, whose checksum would stop nearly every input.
 func FuzzPack(f *testing.F) {
 	f.Add(treeOf("Chart.yaml", base.content+"a"), byte(plumbing.REFDeltaObject), delta(base, base.content+"a").content)
-	f.Add(treeOf("Chart.yaml", base.content)+"120000 a\x00"+entry{plumbing.BlobObject, "a"}.rawHash(), byte(plumbing.BlobObject), "a")
+	f.Add(
+		treeOf("Chart.yaml", base.content)+"120000 a\x00"+entry{plumbing.BlobObject, "a"}.rawHash(),
+		byte(plumbing.BlobObject),
+		"a",
+	)
 	f.Fuzz(func(t *testing.T, tree string, kind byte, content string) {
 		files, err := read(t, roomy, tree, base, entry{plumbing.ObjectType(kind & 7), content})
 		var size int64

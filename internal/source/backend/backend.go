@@ -1,0 +1,136 @@
+// Package backend defines what the Helm repository, OCI and Git backends have in common: the request that they take,
+// the result that they return, and the caches and connections that they share.
+package backend
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/source/cache"
+	"github.com/helmward/helmward/internal/source/failure"
+	"github.com/helmward/helmward/internal/source/transport"
+)
+
+// Backend resolves charts from one type of source. Both methods return an Expiry with an error too.
+type Backend interface {
+	// Resolve returns the chart that a request names.
+	Resolve(ctx context.Context, request Request, fresh cache.Freshness) (Resolved, *failure.Error)
+	// Probe checks that the source answers, and describes it.
+	Probe(ctx context.Context, location Location, fresh cache.Freshness) (string, cache.Expiry, *failure.Error)
+}
+
+// Location is the URL of a source, and how to access it.
+type Location struct {
+	Type        v1.SourceType
+	URL         string
+	Credentials transport.Credentials
+	// PassCredentials sends the credentials to every host that an index or a redirect names.
+	PassCredentials bool
+	// PlainHTTP reaches an OCI registry without TLS.
+	PlainHTTP bool
+}
+
+// CacheKey returns the key of something that is fetched from this location. The credentials are part of the key, so
+// what was fetched with one login is never served to another.
+//
+// Keys name the files in the cache folder. Changing the text that is hashed would lose those files at the next upgrade,
+// including the charts that their sources no longer offer.
+func (l Location) CacheKey(parts ...string) string {
+	const format = "source.Location{Type:%q, URL:%q, Credentials:%s, PassCredentials:%t, PlainHTTP:%t} %q"
+	url := strings.TrimRight(l.URL, "/")
+	text := fmt.Appendf(nil, format, l.Type, url, l.Credentials.HashInput(), l.PassCredentials, l.PlainHTTP, parts)
+	return cache.Checksum(text)
+}
+
+// Request names a chart.
+type Request struct {
+	Location
+	// Name and Version name a chart in a Helm repository or an OCI registry.
+	Name    string
+	Version string
+	// Ref and Path name a chart in Git.
+	Ref, Path string
+	// Files are further files to read from the same commit. Their paths are relative to the chart, and may leave it.
+	Files []string
+	// SkipDepUpdate takes a Git chart as it is committed, with no dependencies but those in its charts/ folder.
+	SkipDepUpdate bool
+	// Dependency turns the repository of a Git chart's remote dependency into a Location, or refuses it. Each Resolve
+	// calls it again, on the caller's goroutine, before any dependency is fetched. If it is nil, access is anonymous.
+	Dependency func(ctx context.Context, repository string) (Location, *failure.Error)
+}
+
+// Resolved is the result of a Request.
+type Resolved struct {
+	Chart *charts.Chart
+	// Files holds those of the request's Files that exist.
+	Files map[string][]byte
+	// Revision is the chart's version, or the commit for Git.
+	Revision string
+	// Outage is set when the source is unreachable, and the result is the last successful one.
+	Outage *failure.Error
+	cache.Expiry
+}
+
+// Options configure the caches and the limits of all backends. Sizes are in bytes.
+type Options struct {
+	CacheDir        string
+	DiskBudget      int64
+	MemoryBudget    int64
+	Timeout         time.Duration
+	MaxIndexSize    int64
+	MaxArchiveSize  int64
+	MaxUnpackedSize int64
+	// GitTimeout takes the place of Timeout for Git, unless it is zero.
+	GitTimeout time.Duration
+	// MaxCheckoutSize limits a Git fetch, both as it is sent and unpacked.
+	MaxCheckoutSize int64
+	// DenyCIDRs are never dialled.
+	DenyCIDRs []netip.Prefix
+}
+
+// IndexLimit is the limit on an index, a list of tags or a list of refs.
+func (o Options) IndexLimit() failure.Limit {
+	return failure.Limit{Bytes: o.MaxIndexSize, Flag: "--max-index-size"}
+}
+
+// ArchiveLimit is the limit on a packaged chart.
+func (o Options) ArchiveLimit() failure.Limit {
+	return failure.Limit{Bytes: o.MaxArchiveSize, Flag: "--max-archive-size"}
+}
+
+// CheckoutLimit is the limit on a Git fetch.
+func (o Options) CheckoutLimit() failure.Limit {
+	return failure.Limit{Bytes: o.MaxCheckoutSize, Flag: "--max-checkout-size"}
+}
+
+// Shared holds the caches and the connections that all backends use.
+type Shared struct {
+	Options  Options
+	Pool     *transport.Pool
+	Disk     *cache.Disk
+	Archives *cache.Archives
+	// Lists is the half of the memory budget for indexes, tags and refs. Contents is the half for charts and files.
+	Lists, Contents *cache.Memory
+}
+
+// NewShared opens the cache folder. Background fetches end when ctx is done.
+func NewShared(ctx context.Context, options Options) (*Shared, error) {
+	disk, err := cache.OpenDisk(ctx, options.CacheDir, options.DiskBudget)
+	if err != nil {
+		return nil, fmt.Errorf("opening the cache folder (--cache-dir): %w", err)
+	}
+	contents := cache.NewMemory(options.MemoryBudget / 2)
+	return &Shared{
+		Options:  options,
+		Pool:     transport.NewPool(options.DenyCIDRs),
+		Disk:     disk,
+		Archives: cache.NewArchives(ctx, options.Timeout, contents, disk, options.MaxUnpackedSize),
+		Lists:    cache.NewMemory(options.MemoryBudget / 2),
+		Contents: contents,
+	}, nil
+}

@@ -1,0 +1,151 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/source/address"
+	"github.com/helmward/helmward/internal/source/backend"
+	"github.com/helmward/helmward/internal/source/cache"
+	"github.com/helmward/helmward/internal/source/failure"
+)
+
+// dependenciesAtOnce is how many dependencies are fetched in parallel. The total size is checked after each such batch,
+// so a chart with very many cannot load them all into memory first.
+const dependenciesAtOnce = 8
+
+// dependency is a remote dependency of a Git chart, and the result of resolving it.
+type dependency struct {
+	need     charts.Need
+	location backend.Location
+	resolved backend.Resolved
+	err      *failure.Error
+}
+
+// addDependencies fetches a folder's remote dependencies, and returns resolved with the complete chart. The result
+// expires when any dependency does, and reports an outage if any dependency has one.
+func (r repository) addDependencies(
+	ctx context.Context, request backend.Request, found *folder, resolved backend.Resolved, fresh cache.Freshness,
+) (backend.Resolved, *failure.Error) {
+	dependencies, err := r.locateDependencies(ctx, request, found.needs())
+	if err != nil {
+		return backend.Resolved{Expiry: resolved.Expiry}, err
+	}
+	resolved.Files = found.files
+	if len(dependencies) == 0 {
+		resolved.Chart = found.chart
+		return resolved, nil
+	}
+
+	fetched := map[charts.Need]*charts.Chart{}
+	var digests []string
+	var pending *dependency
+	for batch := range slices.Chunk(dependencies, dependenciesAtOnce) {
+		var running sync.WaitGroup
+		for _, d := range batch {
+			running.Go(func() { r.fetchDependency(ctx, d, fresh) })
+		}
+		running.Wait()
+		for _, d := range batch {
+			resolved.Expiry = resolved.And(d.resolved.Expiry)
+			switch {
+			case d.err == nil:
+				fetched[d.need] = d.resolved.Chart
+				digests = append(digests, d.resolved.Chart.Digest)
+				resolved.Outage = cmp.Or(resolved.Outage, d.annotate(d.resolved.Outage))
+			case d.err.Kind == failure.Pending:
+				pending = cmp.Or(pending, d)
+			default:
+				outage := cmp.Or(d.annotate(d.resolved.Outage), resolved.Outage)
+				return backend.Resolved{Expiry: resolved.Expiry, Outage: outage}, d.annotate(d.err)
+			}
+		}
+		if found.unpackedSize(fetched) > r.shared.Options.MaxUnpackedSize {
+			return backend.Resolved{Expiry: resolved.Expiry}, r.tooLarge(found.path)
+		}
+	}
+	if pending != nil {
+		return backend.Resolved{Expiry: pending.resolved.Expiry}, pending.annotate(pending.err)
+	}
+
+	whole := r.shared.Archives.Get(ctx, cache.Freshness{MaxAge: cache.LongestRetry}, cache.Job[cache.Archive]{
+		Key:       folderKey(request, resolved.Revision, digests...),
+		What:      r.what,
+		Immutable: true,
+		Local:     true,
+		Fetch: func(context.Context, cache.Archive) (cache.Archive, *failure.Error) {
+			chart, err := found.assemble(fetched)
+			return cache.Archive{Chart: chart}, r.folderFailure(found.path, resolved.Revision, err)
+		},
+	})
+	if !whole.HasValue {
+		return backend.Resolved{Expiry: whole.And(resolved.Expiry)}, whole.Err
+	}
+	resolved.Chart = whole.Value.Chart
+	return resolved, nil
+}
+
+// locateDependencies asks the caller about every repository, so that a refusal comes before any fetch.
+func (r repository) locateDependencies(
+	ctx context.Context, request backend.Request, needs []charts.Need,
+) ([]*dependency, *failure.Error) {
+	var dependencies []*dependency
+	for _, need := range needs {
+		d := &dependency{need: need}
+		scheme := address.Scheme(need.Repository)
+		hasKnownScheme := scheme == "https" || scheme == "http" || scheme == "oci"
+		switch {
+		case !need.Named() && !hasKnownScheme:
+			d.err = failure.Newf(failure.Invalid, failure.PartPath,
+				"its repository must begin with https://, http://, oci://, file:// or @")
+		case request.Dependency != nil:
+			d.location, d.err = request.Dependency(ctx, need.Repository)
+		case need.Named():
+			d.err = failure.Newf(failure.Invalid, failure.PartPath, "no repository has that name; write its URL")
+		default:
+			d.location = backend.Location{Type: address.InferType(need.Repository), URL: need.Repository}
+		}
+		if d.err == nil && r.packaged[d.location.Type] == nil {
+			d.err = failure.Newf(failure.Invalid, failure.PartPath,
+				"it must come from a Helm repository or an OCI registry; in the same Git repository, use file://")
+		}
+		if d.err != nil {
+			return nil, d.annotate(d.err)
+		}
+		dependencies = append(dependencies, d)
+	}
+	return dependencies, nil
+}
+
+func (r repository) fetchDependency(ctx context.Context, d *dependency, fresh cache.Freshness) {
+	request := backend.Request{Location: d.location, Name: d.need.Name, Version: d.need.Version}
+	d.resolved, d.err = r.packaged[d.location.Type].Resolve(ctx, request, fresh)
+	switch {
+	case d.err == nil && d.resolved.Chart.Name != d.need.Name:
+		d.err = failure.Newf(failure.BadChart, failure.PartPath,
+			"the chart there calls itself %s; use that name", d.resolved.Chart.Name)
+	case d.err == nil:
+	case d.err.Kind == failure.Denied:
+		d.err = failure.Newf(failure.Denied, failure.PartPath,
+			"%s; a dependency takes the secretRef of a ChartSource with its URL or name", d.err.Message)
+	case d.err.Kind == failure.NotFound && d.err.Part == failure.PartVersion && d.need.Lock != "":
+		d.err = failure.Newf(failure.NotFound, failure.PartPath,
+			"%s; %s has %s, so run `helm dependency update` and commit the result",
+			d.err.Message, d.need.Lock, d.need.Version)
+	}
+}
+
+// annotate returns a copy of a failure with the dependency's name in front. It returns nil if err is nil.
+func (d *dependency) annotate(err *failure.Error) *failure.Error {
+	if err == nil {
+		return nil
+	}
+	named := *err
+	named.Part = failure.PartPath
+	named.Message = fmt.Sprintf("dependency %s (%s): %s", d.need.Name, address.Redact(d.need.Repository), err.Message)
+	return &named
+}

@@ -1,0 +1,158 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/helmward/helmward/internal/source/cache"
+	"github.com/helmward/helmward/internal/source/failure"
+	"github.com/helmward/helmward/internal/source/git/pack"
+	"github.com/helmward/helmward/internal/source/transport"
+)
+
+// maxIndexing is how many packs are indexed at once, as each may hold a few large files in memory.
+const maxIndexing = 2
+
+// withCheckout calls use with the files of a commit. It fetches the commit first, unless its pack is on disk.
+func (r repository) withCheckout(
+	ctx context.Context, listed *listedRefs, commit string, fresh cache.Freshness, use func(*pack.Checkout) error,
+) error {
+	key := r.packKey(commit)
+	// Several attempts may be needed: the memory cache may remember a fetch whose file is gone, and a newly fetched
+	// file may be evicted before it is opened.
+	for range 4 {
+		if file := r.shared.Disk.Open(key); file != nil {
+			err := r.readPack(ctx, file, commit, use)
+			if !errors.Is(err, pack.ErrDamaged) {
+				return err
+			}
+			r.shared.Disk.Remove(key)
+		}
+		if err := r.ensurePack(ctx, listed, commit, fresh); err != nil {
+			return err
+		}
+		fresh.Since = time.Now()
+	}
+	return failure.Newf(failure.Unreachable, failure.PartURL,
+		"%s does not stay in the cache folder long enough to be read; raise --cache-disk-size", r.what)
+}
+
+// readPack calls use with the files of a commit in a pack file, and closes the file.
+func (r repository) readPack(ctx context.Context, file *os.File, commit string, use func(*pack.Checkout) error) error {
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return pack.ErrDamaged
+	}
+	checkout, err := pack.Open(ctx, file, info.Size(), commit, r.shared.Options.MaxUnpackedSize)
+	if err != nil {
+		return err
+	}
+	return use(checkout)
+}
+
+// ensurePack puts a commit's pack on disk. Concurrent callers share one fetch, and failures back off.
+func (r repository) ensurePack(
+	ctx context.Context, listed *listedRefs, commit string, fresh cache.Freshness,
+) *failure.Error {
+	stored := r.packKey(commit)
+	key := stored
+	if _, isTip := listed.TipAt(commit); !isTip {
+		// A missing commit may appear whenever a ref moves. With the refs in the key, it is then tried again at once.
+		key = r.location.CacheKey("pack", commit, fmt.Sprint(listed.Tips))
+	}
+	return r.packs.Get(ctx, fresh, cache.Job[struct{}]{
+		Key:  key,
+		What: r.what,
+		Fetch: func(ctx context.Context, _ struct{}) (struct{}, *failure.Error) {
+			if r.shared.Disk.Has(stored) {
+				return struct{}{}, nil
+			}
+			return struct{}{}, r.fetchPack(ctx, listed, commit)
+		},
+	}).Err
+}
+
+func (r repository) fetchPack(ctx context.Context, listed *listedRefs, commit string) *failure.Error {
+	var plan pack.Fetch
+	cause := r.shared.Disk.Fill(r.packKey(commit), func(file *os.File) (err error) {
+		into := &packWriter{backend: r.Backend, file: file}
+		defer func() { r.bytesInFlight.Add(-into.size) }()
+		if r.url.Scheme == "ssh" {
+			plan, err = r.fetchOverSSH(ctx, commit, into)
+		} else {
+			plan, err = r.fetchOverHTTP(ctx, listed, commit, into)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case r.indexing <- struct{}{}:
+			defer func() { <-r.indexing }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		limits := pack.Limits{Total: r.shared.Options.MaxCheckoutSize, Object: r.shared.Options.MaxUnpackedSize}
+		return pack.Index(ctx, file, file, commit, limits)
+	})
+
+	// Some failures take a large download to discover, and would come out the same for the same cache key. Those are
+	// retried after the longest delay, instead of with the usual backoff.
+	var err *failure.Error
+	tooLarge := r.shared.Options.CheckoutLimit().Exceeded
+	switch {
+	case cause == nil:
+	case errors.Is(cause, pack.ErrTooLarge):
+		err = tooLarge(r.what + " at " + commit)
+		if plan.History {
+			err = tooLarge("the history of " + r.what)
+			err.Message += "; the server gives out single commits only where a ref points, so tag this one"
+		}
+		err.RetryAfter = transport.LongestRetryAfter
+	case errors.Is(cause, pack.ErrNoCommit):
+		err = noCommit(commit)
+		if plan.History {
+			err.RetryAfter = transport.LongestRetryAfter
+		}
+	default:
+		err = r.explain(cause)
+	}
+	return err
+}
+
+func noCommit(commit string) *failure.Error {
+	return failure.Newf(failure.NotFound, failure.PartRef,
+		"the repository has no commit %s on any branch or tag; push it, or name another", commit)
+}
+
+func (r repository) explain(cause error) *failure.Error {
+	// The name of the temporary file is left out, because it would change the release's status on every attempt.
+	if local, ok := errors.AsType[*fs.PathError](cause); ok {
+		return failure.Newf(failure.Unreachable, failure.PartURL,
+			"%s cannot be fetched into the cache folder (--cache-dir): %v", r.what, local.Err)
+	}
+	return transport.NetworkFailure(r.what, cause)
+}
+
+// packWriter writes a pack that is being fetched. The disk budget does not cover such files yet, so all of them
+// together are limited to twice --max-checkout-size.
+type packWriter struct {
+	backend *Backend
+	file    io.Writer
+	size    int64
+}
+
+func (w *packWriter) Write(content []byte) (int, error) {
+	w.size += int64(len(content))
+	inFlight := w.backend.bytesInFlight.Add(int64(len(content)))
+	if inFlight/2 > w.backend.shared.Options.MaxCheckoutSize {
+		return 0, failure.Newf(failure.Unreachable, failure.PartURL,
+			"the Git fetches under way are together larger than twice --max-checkout-size; this one is tried again")
+	}
+	return w.file.Write(content)
+}

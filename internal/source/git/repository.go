@@ -1,0 +1,247 @@
+// Package git resolves charts from Git repositories: it polls refs, fetches single commits over HTTP or SSH, and builds
+// the chart in a folder with its dependencies.
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/source/address"
+	"github.com/helmward/helmward/internal/source/backend"
+	"github.com/helmward/helmward/internal/source/cache"
+	"github.com/helmward/helmward/internal/source/failure"
+	"github.com/helmward/helmward/internal/source/git/pack"
+	"github.com/helmward/helmward/internal/suggest"
+)
+
+// Backend resolves charts from all Git repositories. It is safe for concurrent use.
+type Backend struct {
+	shared *backend.Shared
+	// packaged holds the backends that a chart's dependencies can come from.
+	packaged map[v1.SourceType]backend.Backend
+	refLists *cache.Cache[*listedRefs]
+	// packs holds only the outcome of each fetch. The pack files themselves are on disk.
+	packs   *cache.Cache[struct{}]
+	folders *cache.Cache[*folder]
+	// indexing is a semaphore for maxIndexing.
+	indexing chan struct{}
+	// bytesInFlight is the size of all packs that are being fetched and are not in the disk cache yet.
+	bytesInFlight atomic.Int64
+}
+
+// New returns a Backend whose background fetches end when ctx is done. It resolves the remote dependencies of a chart
+// with the packaged backends.
+func New(ctx context.Context, shared *backend.Shared, packaged map[v1.SourceType]backend.Backend) *Backend {
+	timeout := cmp.Or(shared.Options.GitTimeout, shared.Options.Timeout)
+	return &Backend{
+		shared:   shared,
+		packaged: packaged,
+		refLists: cache.New(ctx, "git-refs", timeout, shared.Lists, (*listedRefs).size),
+		packs:    cache.New[struct{}](ctx, "git-pack", timeout, shared.Lists, nil),
+		folders:  cache.New(ctx, "git-chart", timeout, shared.Contents, (*folder).size),
+		indexing: make(chan struct{}, maxIndexing),
+	}
+}
+
+// repository is one Git repository, with one set of credentials.
+type repository struct {
+	*Backend
+	location backend.Location
+	url      *url.URL
+	// what names the repository in messages.
+	what string
+}
+
+// listedRefs is the result of polling a repository. The disk cache stores it as JSON.
+type listedRefs struct {
+	pack.Refs
+	// Base is the address of an HTTP repository after redirects.
+	Base string `json:"base"`
+}
+
+func (l *listedRefs) size() int64 {
+	const perRef = 250
+	return int64(len(l.Tips)) * perRef
+}
+
+func (b *Backend) open(location backend.Location) (repository, *failure.Error) {
+	parsed, err := address.ParseGit(location.URL)
+	return repository{Backend: b, location: location, url: parsed, what: address.Redact(location.URL)}, err
+}
+
+// Probe lists the refs, and says how many branches and tags there are.
+func (b *Backend) Probe(
+	ctx context.Context, location backend.Location, fresh cache.Freshness,
+) (string, cache.Expiry, *failure.Error) {
+	repo, err := b.open(location)
+	if err != nil {
+		return "", cache.Expiry{}, err
+	}
+	listed := repo.refs(ctx, fresh)
+	if listed.Err != nil {
+		return "", listed.Expiry, listed.Err
+	}
+	var count int
+	for range listed.Value.Names() {
+		count++
+	}
+	return fmt.Sprintf("branches and tags: %d", count), listed.Expiry, nil
+}
+
+// Resolve returns the chart in the request's path at the commit that its ref points to, with its dependencies.
+func (b *Backend) Resolve(
+	ctx context.Context, request backend.Request, fresh cache.Freshness,
+) (backend.Resolved, *failure.Error) {
+	repo, err := b.open(request.Location)
+	if err != nil {
+		return backend.Resolved{}, err
+	}
+	if strings.HasPrefix(chartPath(request)+"/", "../") {
+		return backend.Resolved{}, failure.Newf(failure.Invalid, failure.PartPath,
+			"leaves the repository; write the path from its root, such as charts/app")
+	}
+	found, resolved, err := repo.locate(ctx, request, fresh)
+	if err != nil {
+		return resolved, err
+	}
+	return repo.addDependencies(ctx, request, found, resolved, fresh)
+}
+
+// locate returns the folder that a request names, and a Resolved in which only the chart and the files are missing.
+func (r repository) locate(
+	ctx context.Context, request backend.Request, fresh cache.Freshness,
+) (*folder, backend.Resolved, *failure.Error) {
+	for retried := false; ; retried = true {
+		listed := r.refs(ctx, fresh)
+		if !listed.Usable() {
+			return nil, backend.Resolved{Expiry: listed.Expiry}, listed.Err
+		}
+		resolved := backend.Resolved{Expiry: listed.Expiry, Outage: listed.Err}
+		commit, err := listed.Value.commit(request.Ref)
+		if err != nil {
+			return nil, resolved, err
+		}
+		got := r.folder(ctx, request, listed.Value, commit, fresh)
+		last := r.advance(listed.Value, request.Ref, commit)
+		if got.HasValue {
+			resolved.Revision = commit
+			return got.Value, resolved, nil
+		}
+		commitIsGone := got.Err.Kind == failure.NotFound && got.Err.Part == failure.PartRef
+		if commitIsGone && !retried {
+			// A force push may have dropped the commit since the refs were listed.
+			fresh.Since, fresh.LastGood = got.Ended, false
+			continue
+		}
+		resolved.Expiry = got.Expiry
+		if got.Fetched == nil {
+			resolved.Expiry = got.And(listed.Expiry)
+		}
+		// Most commits do not change the chart. So until the new commit has been fetched, the previous one is used.
+		mayFallBack := got.Err.Kind == failure.Unreachable || (got.Err.Kind == failure.Pending && fresh.LastGood)
+		if last != "" && mayFallBack {
+			if before := r.folder(ctx, request, listed.Value, last, fresh); before.HasValue {
+				resolved.Revision = last
+				if got.Err.Kind == failure.Unreachable {
+					resolved.Outage = got.Err
+				}
+				return before.Value, resolved, nil
+			}
+		}
+		return nil, resolved, got.Err
+	}
+}
+
+func (r repository) refs(ctx context.Context, fresh cache.Freshness) cache.Result[*listedRefs] {
+	return r.refLists.Get(ctx, fresh, cache.Persist(r.shared.Disk, cache.Job[*listedRefs]{
+		Key:  r.location.CacheKey("refs"),
+		What: r.what,
+		Fetch: func(ctx context.Context, previous *listedRefs) (*listedRefs, *failure.Error) {
+			list := r.listOverHTTP
+			if r.url.Scheme == "ssh" {
+				list = r.listOverSSH
+			}
+			listed, err := list(ctx)
+			if err != nil || (previous != nil && listed.equal(previous)) {
+				return previous, err
+			}
+			return listed, nil
+		},
+	}))
+}
+
+func (l *listedRefs) equal(other *listedRefs) bool {
+	return l.Base == other.Base && l.Capabilities == other.Capabilities && maps.Equal(l.Tips, other.Tips)
+}
+
+var (
+	fullCommit  = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
+	shortCommit = regexp.MustCompile(`^[0-9a-fA-F]{7,39}$`)
+)
+
+// commit returns the commit that a ref names. An empty ref is HEAD.
+func (l *listedRefs) commit(ref string) (string, *failure.Error) {
+	commit, named := l.Find(cmp.Or(ref, "HEAD"))
+	switch {
+	case len(l.Tips) == 0:
+		return "", failure.Newf(failure.NotFound, failure.PartRef,
+			"the repository has no commits; push one, or check its URL")
+	// This comes first, so that nobody can override a pinned commit by pushing a branch with that name.
+	case fullCommit.MatchString(ref):
+		return strings.ToLower(ref), nil
+	case named:
+		return commit, nil
+	case ref == "":
+		return "", failure.Newf(failure.NotFound, failure.PartRef,
+			"the repository has no default branch; set ref to one such as %s", suggest.Nearest("main", l.Names()))
+	case shortCommit.MatchString(ref):
+		return "", failure.Newf(failure.NotFound, failure.PartRef,
+			"the repository has no such branch or tag; a commit needs all 40 digits, which `git rev-parse %s` prints",
+			ref)
+	}
+	return "", failure.Newf(failure.NotFound, failure.PartRef,
+		"the repository has no such branch or tag; nearest are %s", suggest.Nearest(ref, l.Names()))
+}
+
+// advance records on disk that a ref now points to a commit, and removes the pack of its previous commit, so that a
+// busy repository does not evict everything else from the cache.
+//
+// If the new commit's pack is not stored yet, advance changes nothing. It then returns the previous commit if that is
+// still stored. In all other cases it returns "".
+func (r repository) advance(listed *listedRefs, ref, commit string) (last string) {
+	refKey := func(ref string) string { return r.location.CacheKey("commit of", ref) }
+	if fullCommit.MatchString(ref) {
+		ref = commit
+	}
+	last = string(r.shared.Disk.Read(refKey(ref)))
+	if !r.shared.Disk.Has(r.packKey(commit)) {
+		hasPrevious := fullCommit.MatchString(last) && last != commit
+		if hasPrevious && r.shared.Disk.Has(r.packKey(last)) {
+			return last
+		}
+		return ""
+	}
+	if last != commit {
+		r.shared.Disk.Write(refKey(ref), []byte(commit))
+		// The previous pack stays if another ref points to its commit, or a request has pinned that commit.
+		_, isTip := listed.TipAt(last)
+		if !isTip && !r.shared.Disk.Touch(refKey(last)) {
+			r.shared.Disk.Remove(r.packKey(last))
+		}
+	}
+	return ""
+}
+
+// packKey returns the disk key of a commit's pack. It includes --max-unpacked-size, because the pack's index leaves out
+// deltas that are over that limit.
+func (r repository) packKey(commit string) string {
+	return r.location.CacheKey("pack", commit, strconv.FormatInt(r.shared.Options.MaxUnpackedSize, 10))
+}

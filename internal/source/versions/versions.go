@@ -1,0 +1,83 @@
+// Package versions selects chart versions by semantic version ranges, as Helm does.
+package versions
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/helmward/helmward/internal/source/failure"
+)
+
+// Parse returns nil for text that is not a version.
+func Parse(text string) *semver.Version {
+	version, _ := semver.NewVersion(text)
+	return version
+}
+
+// NewestFirst compares two valid versions, for sorting in descending order.
+func NewestFirst(a, b string) int {
+	return Parse(b).Compare(Parse(a))
+}
+
+// ParseRange reads a version or a range. An empty text allows every stable version.
+func ParseRange(text string) (*semver.Constraints, *failure.Error) {
+	constraints, err := semver.NewConstraint(cmp.Or(strings.TrimSpace(text), "*"))
+	if err != nil {
+		return nil, failure.Newf(failure.Invalid, failure.PartVersion,
+			`not a version or a range; write one such as "1.2.3", "1.x" or ">=1.2 <2", or leave it out for the newest`)
+	}
+	return constraints, nil
+}
+
+// Pick returns the position of the version that a range selects from a list that is sorted newest first.
+// As in Helm, a version with exactly the wanted text wins. That is the only way to choose between 1.0.0+a and 1.0.0+b.
+func Pick(name, wanted string, versions []string) (int, *failure.Error) {
+	constraints, err := ParseRange(wanted)
+	if err != nil {
+		return 0, err
+	}
+	if exact := slices.Index(versions, wanted); exact >= 0 {
+		return exact, nil
+	}
+	matches := func(version string) bool { return constraints.Check(Parse(version)) }
+	if newest := slices.IndexFunc(versions, matches); newest >= 0 {
+		return newest, nil
+	}
+	newest := strings.Join(versions[:min(3, len(versions))], ", ")
+	message := fmt.Sprintf("no version of %s matches; newest are %s", name, newest)
+	constraints.IncludePrerelease = true
+	if prerelease := slices.IndexFunc(versions, matches); prerelease >= 0 {
+		v := Parse(versions[prerelease])
+		message += fmt.Sprintf(`; a range takes prereleases only with -0, as in "^%d.%d.%d-0"`,
+			v.Major(), v.Minor(), v.Patch())
+	}
+	return 0, failure.Newf(failure.NotFound, failure.PartVersion, "%s", message)
+}
+
+// Allows reports whether a version is in a range.
+func Allows(wanted, version string) bool {
+	constraints, err := ParseRange(wanted)
+	parsed := Parse(version)
+	return err == nil && parsed != nil && constraints.Check(parsed)
+}
+
+// Withdrawn reports whether a source has removed a deployed version. That is so if the wanted range still allows the
+// version, but now resolves to a lower one or to none. resolved is empty if no version matches.
+func Withdrawn(wanted, deployed, resolved string) bool {
+	gotWhatWasNamed := resolved != "" && resolved == wanted
+	if !Allows(wanted, deployed) || gotWhatWasNamed {
+		return false
+	}
+	now := Parse(resolved)
+	return now == nil || now.LessThan(Parse(deployed))
+}
+
+// IsExact reports whether text names one version rather than a range.
+func IsExact(text string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
+	return err == nil
+}
