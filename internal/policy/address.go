@@ -4,67 +4,98 @@ import (
 	"errors"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/helmward/helmward/internal/source/address"
 )
 
-// address is a URL, or a pattern for some, in parts that can be compared one by one.
-type address struct {
+// urlParts is a parsed URL, split into parts that can be matched one by one.
+type urlParts struct {
 	scheme, port string
-	host, path   []string
-	// beneath is true of a pattern that ends in /*.
-	beneath bool
+	// host holds the labels of the host name, and path the segments of the path.
+	host, path []string
 }
 
-var (
-	scpStyle     = regexp.MustCompile(`^[^/:@]+@([^/:]+):/?(.*)$`)
-	defaultPorts = map[string]string{"https": "443", "oci": "443", "http": "80", "ssh": "22"}
-)
+// sourcePattern is an entry of allowedSources. Each label and segment in it is a glob.
+type sourcePattern struct {
+	urlParts
+	// allowsSubpaths is set if the pattern ends in /*. That last segment is then not in path.
+	allowsSubpaths bool
+}
 
-func parseAddress(text string) (address, error) {
-	if parts := scpStyle.FindStringSubmatch(text); parts != nil {
-		text = "ssh://" + parts[1] + "/" + parts[2]
+func splitURL(parsed *url.URL) urlParts {
+	host := strings.TrimSuffix(strings.ToLower(parsed.Hostname()), ".")
+	return urlParts{
+		scheme: parsed.Scheme,
+		port:   address.Port(parsed),
+		host:   strings.Split(host, "."),
+		path:   splitPath(parsed.Path),
 	}
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || defaultPorts[parsed.Scheme] == "" {
-		return address{}, errors.New("must be a URL such as https://charts.example.com/*, oci://registry.example.com/team/* or git@example.com:team/*")
-	}
-	a := address{
-		scheme: parsed.Scheme, port: parsed.Port(), host: strings.Split(strings.TrimSuffix(strings.ToLower(parsed.Hostname()), "."), "."),
-		path: strings.FieldsFunc(parsed.Path, func(r rune) bool { return r == '/' }),
-	}
-	if a.port == defaultPorts[a.scheme] {
-		a.port = ""
-	}
-	// Servers differ in how they read these, so no pattern can vouch for where they lead.
-	if slices.ContainsFunc(a.path, func(segment string) bool {
+}
+
+func splitPath(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '/' })
+}
+
+// withChart returns the URL with a chart's name appended to its path.
+func (u urlParts) withChart(name string) urlParts {
+	u.path = slices.Concat(u.path, splitPath(name))
+	return u
+}
+
+// hasAmbiguousPath reports whether the path has a segment that servers interpret differently. No pattern can tell where
+// such a path leads.
+func (u urlParts) hasAmbiguousPath() bool {
+	return slices.ContainsFunc(u.path, func(segment string) bool {
 		return strings.HasPrefix(segment, "..") || strings.ContainsAny(segment, `\%`)
-	}) {
-		return address{}, errors.New(`its path must have no .., \ or double encoding`)
-	}
-	return a, nil
+	})
 }
 
-func parsePattern(text string) (address, error) {
-	a, err := parseAddress(text)
-	if last := len(a.path) - 1; last >= 0 && a.path[last] == "*" {
-		a.path, a.beneath = a.path[:last], true
+func parsePattern(text string) (sourcePattern, error) {
+	parsed, err := address.ParsePattern(text)
+	if err != nil {
+		return sourcePattern{}, errors.New("must be a URL such as https://charts.example.com/*, " +
+			"oci://registry.example.com/team/* or git@example.com:team/*")
 	}
-	for _, part := range slices.Concat(a.host, a.path) {
-		if _, globErr := path.Match(part, ""); globErr != nil {
-			return a, globErr
+	p := sourcePattern{urlParts: splitURL(parsed)}
+	if p.hasAmbiguousPath() {
+		return sourcePattern{}, errors.New(`its path must have no .., \ or double encoding`)
+	}
+	if last := len(p.path) - 1; last >= 0 && p.path[last] == "*" {
+		p.path = p.path[:last]
+		p.allowsSubpaths = true
+	}
+	for _, glob := range slices.Concat(p.host, p.path) {
+		if _, err := path.Match(glob, ""); err != nil {
+			return p, err
 		}
 	}
-	if err == nil && len(a.host) > 1 && strings.Contains(a.host[len(a.host)-1], "*") {
-		return a, errors.New("a * at the end of the host would allow other domains; write /* for any path")
+	if len(p.host) > 1 && strings.Contains(p.host[len(p.host)-1], "*") {
+		return p, errors.New("a * at the end of the host would allow other domains; write /* for any path")
 	}
-	return a, err
+	return p, nil
 }
 
-func (a address) allows(other address) bool {
-	if a.beneath && len(other.path) > len(a.path) {
-		other.path = other.path[:len(a.path)]
+func (p sourcePattern) allows(u urlParts) bool {
+	if u.hasAmbiguousPath() {
+		return false
 	}
-	return a.scheme == other.scheme && a.port == other.port && slices.EqualFunc(a.host, other.host, matches) && slices.EqualFunc(a.path, other.path, matches)
+	if p.allowsSubpaths && len(u.path) > len(p.path) {
+		u.path = u.path[:len(p.path)]
+	}
+	sameServer := p.scheme == u.scheme && p.port == u.port && slices.EqualFunc(p.host, u.host, matches)
+	return sameServer && slices.EqualFunc(p.path, u.path, matches)
+}
+
+// allowsSource reports whether any pattern allows a URL, or the chart of that name beneath it. It parses the URL with
+// the same function as the code that fetches from it.
+func allowsSource(patterns []sourcePattern, sourceURL, chartName string) bool {
+	parsed, err := address.Parse(sourceURL)
+	if err != nil || strings.Contains(chartName, "..") {
+		return false
+	}
+	repository := splitURL(parsed)
+	chart := repository.withChart(chartName)
+	return slices.ContainsFunc(patterns, func(p sourcePattern) bool { return p.allows(repository) || p.allows(chart) })
 }

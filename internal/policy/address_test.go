@@ -49,6 +49,25 @@ func TestAllowedSourcesComparesParsedURLs(t *testing.T) {
 	}
 }
 
+// In the scp style the whole path goes to the server, so policy must judge all of it.
+func TestAllowedSourcesReadsSCPStyleAsGitDoes(t *testing.T) {
+	for why, c := range map[string]struct {
+		pattern, url string
+		allowed      bool
+	}{
+		"a # does not end the path": {"git@example.com:team/*", "git@example.com:team/a#/../../other", false},
+		"nor does a ?":              {"git@example.com:team/app", "git@example.com:team/app?x", false},
+		"a % is not decoded":        {"git@example.com:team/*", "git@example.com:%74eam/app", false},
+		"a second @":                {"git@example.com:team/*", "git@other.invalid@example.com:team/app", false},
+		"an IPv6 host":              {"ssh://[2001:db8::1]/team/*", "git@[2001:db8::1]:team/app", true},
+		"a * in the host":           {"git@*.example.com:team/*", "git@a.example.com:team/app", true},
+	} {
+		if got := permits(t, c.pattern, c.url, ""); got != c.allowed {
+			t.Errorf("%s: allowed is %t", why, got)
+		}
+	}
+}
+
 func FuzzAllowedSources(f *testing.F) {
 	f.Add("https://charts.example.com/stable/a", "app")
 	f.Add("git@charts.example.com:stable", "")
@@ -57,7 +76,10 @@ func FuzzAllowedSources(f *testing.F) {
 			return
 		}
 		// Whatever is allowed, the HTTP client must take to that host.
-		if parsed, err := url.Parse(text); err != nil || !strings.EqualFold(strings.TrimSuffix(parsed.Hostname(), "."), "charts.example.com") {
+		if parsed, err := url.Parse(
+			text,
+		); err != nil ||
+			!strings.EqualFold(strings.TrimSuffix(parsed.Hostname(), "."), "charts.example.com") {
 			t.Errorf("%q is allowed", text)
 		}
 	})

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/source"
+	"github.com/helmward/helmward/internal/source/address"
 )
 
-// Gate stands before every fetch for one release, and keeps the violations that it has seen.
+// Gate checks each source of one release before it is fetched, and collects the violations.
 type Gate struct {
 	Set
 	Found Violations
@@ -32,17 +32,13 @@ func (g *Gate) Permit(field, url, chartName string) error {
 func (s Set) judgeSource(field, url, chartName string) Violations {
 	var found Violations
 	for _, p := range s {
-		allowed := func(text string) bool {
-			parsed, err := parseAddress(text)
-			return err == nil && slices.ContainsFunc(p.sources, func(pattern address) bool { return pattern.allows(parsed) })
+		if len(p.sources) == 0 || allowsSource(p.sources, url, chartName) {
+			continue
 		}
-		_, malformed := parseAddress(url)
-		base, _, _ := strings.Cut(url, "?")
-		inside := malformed == nil && !strings.Contains(chartName, "..") && (allowed(url) || allowed(base+"/"+chartName))
-		if t := (trial{Policy: p}); len(p.sources) > 0 && !inside {
-			t.violate(field, "allowedSources", "%s is not among %s", source.Shown(url), strings.Join(p.spec.AllowedSources, ", "))
-			found = append(found, t.found...)
-		}
+		t := trial{Policy: p}
+		allowed := strings.Join(p.spec.AllowedSources, ", ")
+		t.violate(field, "allowedSources", "%s is not among %s", address.Redact(url), allowed)
+		found = append(found, t.found...)
 	}
 	return found
 }

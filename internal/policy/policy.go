@@ -23,7 +23,7 @@ type Policy struct {
 	spec                 v1.HelmReleasePolicySpec
 	version              string
 	namespaces, releases labels.Selector
-	sources              []address
+	sources              []sourcePattern
 	versions             []*semver.Constraints
 	rules                []rule
 }
