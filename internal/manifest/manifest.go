@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -85,6 +86,21 @@ func appendDocument(objects []*unstructured.Unstructured, document []byte) ([]*u
 	return objects, nil
 }
 
+// Readable is like Parse, but returns nothing for text that cannot be read. Such a hook or file was never applied.
+func Readable(text string) []*unstructured.Unstructured {
+	objects, _ := Parse(text)
+	return objects
+}
+
+// KindsOf returns the kind of each object.
+func KindsOf(objects []*unstructured.Unstructured) []schema.GroupVersionKind {
+	kinds := make([]schema.GroupVersionKind, len(objects))
+	for i, object := range objects {
+		kinds[i] = object.GroupVersionKind()
+	}
+	return kinds
+}
+
 // yamlFailure keeps a syntax error, which is fixed text after a line number. The parser's other errors quote content.
 func yamlFailure(err error) error {
 	if strings.HasPrefix(err.Error(), "yaml: line ") {
@@ -125,13 +141,24 @@ func Placed(object *unstructured.Unstructured, namespace string, namespaced bool
 // Defined returns the kinds that the CRDs among some objects serve.
 func Defined(objects []*unstructured.Unstructured) []schema.GroupVersionKind {
 	var kinds []schema.GroupVersionKind
+	for _, mapping := range Mappings(objects) {
+		kinds = append(kinds, mapping.GroupVersionKind)
+	}
+	return kinds
+}
+
+// Mappings returns the resource and the scope of each kind that the CRDs among some objects serve.
+func Mappings(objects []*unstructured.Unstructured) []*meta.RESTMapping {
+	var mappings []*meta.RESTMapping
 	for _, object := range objects {
 		var crd struct {
 			Spec struct {
 				Group string `json:"group"`
 				Names struct {
-					Kind string `json:"kind"`
+					Kind   string `json:"kind"`
+					Plural string `json:"plural"`
 				} `json:"names"`
+				Scope    string `json:"scope"`
 				Versions []struct {
 					Name   string `json:"name"`
 					Served bool   `json:"served"`
@@ -141,11 +168,18 @@ func Defined(objects []*unstructured.Unstructured) []schema.GroupVersionKind {
 		if object.GetKind() != "CustomResourceDefinition" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd) != nil {
 			continue
 		}
+		scope := meta.RESTScopeNamespace
+		if crd.Spec.Scope == "Cluster" {
+			scope = meta.RESTScopeRoot
+		}
 		for _, version := range crd.Spec.Versions {
 			if version.Served {
-				kinds = append(kinds, schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind})
+				groupVersion, names := schema.GroupVersion{Group: crd.Spec.Group, Version: version.Name}, crd.Spec.Names
+				mappings = append(mappings, &meta.RESTMapping{
+					GroupVersionKind: groupVersion.WithKind(names.Kind), Resource: groupVersion.WithResource(names.Plural), Scope: scope,
+				})
 			}
 		}
 	}
-	return kinds
+	return mappings
 }

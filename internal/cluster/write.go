@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// WriteOptions say how objects are written.
+type WriteOptions struct {
+	// IgnoreUnknownFields keeps the API server from warning of fields that it drops.
+	IgnoreUnknownFields bool
+}
+
+func (o WriteOptions) validation() string {
+	if o.IgnoreUnknownFields {
+		return metav1.FieldValidationIgnore
+	}
+	return metav1.FieldValidationWarn
+}
+
+// Create makes an object, and returns its live form.
+func (c *Client) Create(ctx context.Context, object Object, options WriteOptions) (live *unstructured.Unstructured, err error) {
+	object.SetResourceVersion("")
+	create := metav1.CreateOptions{FieldManager: FieldManager, FieldValidation: options.validation()}
+	// A ResourceQuota answers concurrent creations with a conflict.
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		live, err = c.Resource(object).Create(ctx, object.Unstructured, create)
+		return err
+	})
+	c.noteWrite(object, err)
+	return live, err
+}
+
+// Replace overwrites the given live form of an object. It fails with a conflict if that has changed since.
+func (c *Client) Replace(ctx context.Context, object Object, live *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
+	object.SetResourceVersion(live.GetResourceVersion())
+	update := metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: options.validation()}
+	replaced, err := c.Resource(object).Update(ctx, object.Unstructured, update)
+	c.noteWrite(object, err)
+	return replaced, err
+}
+
+// Patch sends a change, unless it changes nothing, and returns the live form.
+func (c *Client) Patch(ctx context.Context, object Object, change Change, options WriteOptions) (*unstructured.Unstructured, error) {
+	live, err := c.patch(ctx, object, change, options)
+	// Merging lists by key fails on an entry whose key was edited by hand, such as a port that keeps its name.
+	if hasDuplicate(err) {
+		change.replaceLists = true
+		if replaced, again := c.patch(ctx, object, change, options); again == nil {
+			return replaced, nil
+		}
+	}
+	return live, err
+}
+
+func (c *Client) patch(ctx context.Context, object Object, change Change, options WriteOptions) (*unstructured.Unstructured, error) {
+	patchType, patch, err := change.patchTo(object.Unstructured)
+	if err != nil || patch == nil {
+		return change.Live, err
+	}
+	settings := metav1.PatchOptions{FieldManager: FieldManager, FieldValidation: options.validation()}
+	live, err := c.Resource(object).Patch(ctx, object.GetName(), patchType, patch, settings)
+	c.noteWrite(object, err)
+	return live, err
+}
+
+func hasDuplicate(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || status.ErrStatus.Details == nil {
+		return false
+	}
+	return slices.ContainsFunc(status.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
+		return cause.Type == metav1.CauseTypeFieldValueDuplicate
+	})
+}
+
+// ApplyServerSide creates or updates an object with a server-side apply that takes over conflicting fields.
+func (c *Client) ApplyServerSide(ctx context.Context, object Object) error {
+	apply := metav1.ApplyOptions{FieldManager: FieldManager, Force: true}
+	_, err := c.Resource(object).Apply(ctx, object.GetName(), object.Unstructured, apply)
+	c.noteWrite(object, err)
+	return err
+}
+
+// Delete removes the given live form of an object, and never a later object of the same name.
+func (c *Client) Delete(ctx context.Context, object Object, live *unstructured.Unstructured) error {
+	options := metav1.NewPreconditionDeleteOptions(string(live.GetUID()))
+	options.PropagationPolicy = new(metav1.DeletePropagationBackground)
+	return client.IgnoreNotFound(c.Resource(object).Delete(ctx, live.GetName(), *options))
+}
+
+func (c *Client) noteWrite(object Object, err error) {
+	if err == nil && object.definesAPI() {
+		c.cluster.APIsChanged()
+	}
+}
