@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// These are the marks by which Helm tells whose an object is.
+const (
+	managedByLabel      = "app.kubernetes.io/managed-by"
+	nameAnnotation      = "meta.helm.sh/release-name"
+	namespaceAnnotation = "meta.helm.sh/release-namespace"
+
+	// ManagedByHelm selects the objects of every Helm release.
+	ManagedByHelm = managedByLabel + "=Helm"
+	// hookOwnerAnnotation names the release of a hook, which Helm does not mark.
+	hookOwnerAnnotation = "helmward.io/hook-of"
+)
+
+// Owner is a Helm release, as its objects name it.
+type Owner struct {
+	Name, Namespace string
+}
+
+func (o Owner) String() string {
+	return o.Namespace + "/" + o.Name
+}
+
+// Mark gives an object of the manifest the label and the annotations that Helm does.
+func (o Owner) Mark(object metav1.Object) {
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{managedByLabel: "Helm"}))
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{nameAnnotation: o.Name, namespaceAnnotation: o.Namespace}))
+}
+
+// MarkHook says on the object of a hook whose it is.
+func (o Owner) MarkHook(object metav1.Object) {
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{hookOwnerAnnotation: o.String()}))
+}
+
+// OwnerOf returns the release that a live object is marked as belonging to, as namespace/name, or "".
+func OwnerOf(live metav1.Object) string {
+	annotations := live.GetAnnotations()
+	if name := annotations[nameAnnotation]; name != "" {
+		return Owner{Name: name, Namespace: annotations[namespaceAnnotation]}.String()
+	}
+	return annotations[hookOwnerAnnotation]
+}
+
+// Owns tells whether a live object carries this release's marks. Nothing else is ever deleted.
+func (o Owner) Owns(live metav1.Object) bool {
+	return OwnerOf(live) == o.String()
+}
+
+// CheckWrite returns why this release may not change a live object, or nil. An object of the deployed manifest may have
+// lost its marks, as to `kubectl replace`. It is still ours if Helm has written it, but not if someone has made it anew.
+func (o Owner) CheckWrite(live metav1.Object, deployed bool) error {
+	switch owner := OwnerOf(live); {
+	case owner == o.String(), owner == "" && deployed && WrittenByHelm(live):
+		return nil
+	case owner != "":
+		return fmt.Errorf("it belongs to release %s", owner)
+	default:
+		return fmt.Errorf("it belongs to no release; delete it, or give it the annotations %s=%s and %s=%s",
+			nameAnnotation, o.Name, namespaceAnnotation, o.Namespace)
+	}
+}
+
+// WrittenByHelm tells whether Helmward, Helm or another Helm operator manages a field of a live object.
+func WrittenByHelm(live metav1.Object) bool {
+	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		// The managers are helmward, helm, helm-controller and helm-operator.
+		return strings.HasPrefix(entry.Manager, "helm")
+	})
+}

@@ -1,0 +1,193 @@
+// Package plan works out what a revision would create, change and delete, and whether anything is in its way. It only
+// reads.
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v3/pkg/release"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/manifest"
+)
+
+// Previous is a revision that may have left objects in the cluster.
+type Previous struct {
+	Objects []cluster.Object
+	// Succeeded is true of the deployed revision, and false of the failed ones after it.
+	Succeeded bool
+}
+
+// Request is what a plan is made from.
+type Request struct {
+	Owner Owner
+	// Wanted are the objects of the new manifest, in the order of install.
+	Wanted []cluster.Object
+	// Hooks are those that the revision will run.
+	Hooks []*release.Hook
+	// Previous is oldest first.
+	Previous []Previous
+}
+
+// Item is an object to be created or changed.
+type Item struct {
+	cluster.Object
+	// Live is the object as the plan found it, or nil if it is to be created.
+	Live *unstructured.Unstructured
+	// Earlier are its forms in the previous revisions, oldest first.
+	Earlier []*unstructured.Unstructured
+	// Deployed is true if the deployed revision has it.
+	Deployed bool
+}
+
+// Plan is the writes that lead from what is in the cluster to a manifest.
+type Plan struct {
+	// Apply is in the order of install, and each object in it carries the release's marks.
+	Apply []Item
+	// Delete are the objects that only previous revisions have, in the reverse order of install. Each is deleted only
+	// if it is still ours when its turn comes.
+	Delete []cluster.Object
+	// Conflicts are the wanted objects that exist and are not ours. They are not in Apply.
+	Conflicts []error
+	// Destructive names what holds data or other objects, and would be deleted or made anew.
+	Destructive []string
+	// Duplicates names what the manifest has more than once.
+	Duplicates []string
+	// Made is when the reading of the live objects began.
+	Made time.Time
+}
+
+// Make reads the wanted objects, and those whose deletion would be destructive.
+func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, error) {
+	p := &Plan{Made: time.Now()}
+	request.Wanted, p.Duplicates = cluster.MergeDuplicates(request.Wanted)
+	for _, item := range items(request) {
+		var err error
+		if item.Live, err = client.Get(ctx, item.Object); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", item, err)
+		}
+		if conflict := request.Owner.CheckItem(item); conflict != nil {
+			p.Conflicts = append(p.Conflicts, conflict)
+		} else {
+			p.Apply = append(p.Apply, item)
+		}
+	}
+	p.Delete = Obsolete(request.Previous, request.Wanted)
+	endangered, err := replacedByHooks(client, request)
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range slices.Concat(p.Delete, endangered) {
+		if !isDestructive(object.GetKind()) || slices.Contains(p.Destructive, object.String()) {
+			continue
+		}
+		live, err := client.Get(ctx, object)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return nil, fmt.Errorf("reading %s: %w", object, err)
+		}
+		isHook := slices.Contains(endangered, object)
+		if live != nil && live.GetDeletionTimestamp() == nil && (isHook || request.Owner.MayDelete(object, live)) {
+			p.Destructive = append(p.Destructive, object.String())
+		}
+	}
+	return p, nil
+}
+
+// maxConflicts is how many conflicts a message names.
+const maxConflicts = 5
+
+// Err returns the conflicts as one error, or nil.
+func (p *Plan) Err() error {
+	if len(p.Conflicts) <= maxConflicts {
+		return errors.Join(p.Conflicts...)
+	}
+	more := fmt.Errorf("and %d more", len(p.Conflicts)-maxConflicts)
+	return errors.Join(append(slices.Clone(p.Conflicts[:maxConflicts]), more)...)
+}
+
+// CheckItem returns why an item may not be written over its live form, or nil.
+func (o Owner) CheckItem(item Item) error {
+	if item.Live == nil {
+		return nil
+	}
+	if err := o.CheckWrite(item.Live, item.Deployed); err != nil {
+		return fmt.Errorf("%s exists and cannot be imported: %w", item, err)
+	}
+	return nil
+}
+
+// items pairs each wanted object with its earlier forms. Those of failed revisions count too, so that a field that
+// only a failed revision has set is removed.
+func items(request Request) []Item {
+	earlier, deployed := map[cluster.ID][]*unstructured.Unstructured{}, map[cluster.ID]bool{}
+	for _, previous := range request.Previous {
+		for _, object := range previous.Objects {
+			earlier[object.ID()] = append(earlier[object.ID()], object.Unstructured)
+			deployed[object.ID()] = deployed[object.ID()] || previous.Succeeded
+		}
+	}
+	all := make([]Item, len(request.Wanted))
+	for i, object := range request.Wanted {
+		request.Owner.Mark(object)
+		all[i] = Item{Object: object, Earlier: earlier[object.ID()], Deployed: deployed[object.ID()]}
+	}
+	return all
+}
+
+// Obsolete returns the newest form of each previous object that is not wanted, in the reverse order of install.
+func Obsolete(previous []Previous, wanted []cluster.Object) []cluster.Object {
+	seen := map[cluster.ID]bool{}
+	for _, object := range wanted {
+		seen[object.ID()] = true
+	}
+	var obsolete []cluster.Object
+	for _, revision := range slices.Backward(previous) {
+		for _, object := range slices.Backward(revision.Objects) {
+			if !seen[object.ID()] {
+				seen[object.ID()] = true
+				obsolete = append(obsolete, object)
+			}
+		}
+	}
+	SortForDeletion(obsolete)
+	return obsolete
+}
+
+// replacedByHooks returns the objects of destructive kinds that a hook deletes, if they exist, before it makes its own.
+func replacedByHooks(client *cluster.Client, request Request) ([]cluster.Object, error) {
+	var objects []*unstructured.Unstructured
+	for _, hook := range request.Hooks {
+		if isDestructive(hook.Kind) && DeletesOn(hook, release.HookBeforeHookCreation) {
+			objects = append(objects, manifest.Readable(hook.Manifest)...)
+		}
+	}
+	return client.ResolveStored(objects, request.Owner.Namespace)
+}
+
+func isDestructive(kind string) bool {
+	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition"}, kind)
+}
+
+// resourcePolicyAnnotation keeps an object from being deleted.
+const resourcePolicyAnnotation = "helm.sh/resource-policy"
+
+// MayDelete tells whether an obsolete object is ours, and is not marked to be kept in the manifest or in the cluster.
+func (o Owner) MayDelete(object cluster.Object, live *unstructured.Unstructured) bool {
+	keeps := func(form *unstructured.Unstructured) bool {
+		return strings.EqualFold(strings.TrimSpace(form.GetAnnotations()[resourcePolicyAnnotation]), "keep")
+	}
+	return o.Owns(live) && !keeps(object.Unstructured) && !keeps(live)
+}
+
+// HasResourcePolicy is true of an object that an uninstall leaves. As in Helm, any value of the annotation does that.
+func HasResourcePolicy(object cluster.Object) bool {
+	_, has := object.GetAnnotations()[resourcePolicyAnnotation]
+	return has
+}
