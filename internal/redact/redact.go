@@ -61,6 +61,23 @@ func (s Secrets) From(message string) string {
 	return strings.ToValidUTF8(shown.String(), "")
 }
 
+// Error returns an error whose text is without the secrets. It wraps the original, so errors.Is and errors.As still
+// work, but the text of what they find is not masked.
+func (s Secrets) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	return maskedError{text: s.From(err.Error()), cause: err}
+}
+
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e maskedError) Error() string { return e.text }
+func (e maskedError) Unwrap() error { return e.cause }
+
 // forms returns the ways in which a secret may be spelled.
 func forms(secret string) []string {
 	quoted := strconv.Quote(secret)
