@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 )
 
@@ -27,6 +29,13 @@ func Workload(object *unstructured.Unstructured, waitForJobs bool) (lack string,
 		return Finished(object)
 	case "Deployment.apps":
 		if paused, _, _ := unstructured.NestedBool(object.Object, "spec", "paused"); paused {
+			return "", nil
+		}
+	case "DaemonSet.apps":
+		// With OnDelete nothing replaces the old pods, so there is no rollout to wait for.
+		strategy, _, _ := unstructured.NestedString(object.Object, "spec", "updateStrategy", "type")
+		observed, _, _ := unstructured.NestedInt64(object.Object, "status", "observedGeneration")
+		if strategy == string(appsv1.OnDeleteDaemonSetStrategyType) && observed >= object.GetGeneration() {
 			return "", nil
 		}
 	case "Pod":
@@ -64,6 +73,21 @@ func Finished(object *unstructured.Unstructured) (lack string, failed error) {
 	default:
 		return "not completed", nil
 	}
+}
+
+// UnusedClaim returns the StorageClass of a claim that is pending and that no pod has asked for yet, or "". If that
+// class binds on first use, the claim is as ready as it can get: whatever mounts it is waited for by itself.
+func UnusedClaim(object *unstructured.Unstructured) (storageClass string) {
+	var claim corev1.PersistentVolumeClaim
+	isClaim := object.GroupVersionKind().GroupKind().String() == "PersistentVolumeClaim"
+	if !isClaim || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &claim) != nil {
+		return ""
+	}
+	asked := claim.Annotations["volume.kubernetes.io/selected-node"] != "" || claim.Spec.VolumeName != ""
+	if asked || claim.Status.Phase != corev1.ClaimPending || claim.DeletionTimestamp != nil {
+		return ""
+	}
+	return ptr.Deref(claim.Spec.StorageClassName, "")
 }
 
 // condition returns a condition that is true.
