@@ -27,6 +27,17 @@ type Steps struct {
 	Metadata  v1.CommonMetadata
 }
 
+const metadataField = "spec.commonMetadata"
+
+// Error is a step that has failed, with the field of the HelmRelease that asks for it.
+type Error struct {
+	Field string
+	Err   error
+}
+
+func (e *Error) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
 // Of returns the steps of a release.
 func Of(release *v1.HelmRelease) Steps {
 	steps := Steps{Renderers: release.Spec.PostRenderers}
@@ -42,7 +53,7 @@ func (s Steps) Manifest(manifest string) (string, error) {
 		if k := renderer.Kustomize; k != nil && len(k.Patches)+len(k.Images) > 0 {
 			var err error
 			if manifest, err = kustomize(manifest, k); err != nil {
-				return "", fmt.Errorf("spec.postRenderers[%d]: %w", i, err)
+				return "", &Error{Field: fmt.Sprintf("spec.postRenderers[%d]", i), Err: err}
 			}
 		}
 	}
@@ -56,14 +67,14 @@ func (s Steps) Hook(manifest string) (string, error) {
 	}
 	objects, err := (&kio.ByteReader{Reader: strings.NewReader(manifest), OmitReaderAnnotations: true}).Read()
 	if err != nil {
-		return "", fmt.Errorf("spec.commonMetadata: %w", err)
+		return "", &Error{Field: metadataField, Err: err}
 	}
 	var written bytes.Buffer
 	for _, object := range objects {
 		// A template often shares one map of labels with a selector, through an anchor.
 		err := errors.Join(object.DeAnchor(), set(object, kyaml.LabelsField, s.Metadata.Labels), set(object, kyaml.AnnotationsField, s.Metadata.Annotations))
 		if err != nil {
-			return "", fmt.Errorf("spec.commonMetadata: %s %s: %w", object.GetKind(), object.GetName(), err)
+			return "", &Error{Field: metadataField, Err: fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)}
 		}
 		written.WriteString("---\n" + object.MustString())
 	}
@@ -88,6 +99,8 @@ func set(object *kyaml.RNode, field string, wanted map[string]string) error {
 		if err := merged.PipeE(kyaml.FieldSetter{Name: key, Value: value, OverrideStyle: true}); err != nil {
 			return err
 		}
+		// A key that existed keeps the style of its old value, under which "yes" would become a boolean.
+		merged.Field(key).Value.YNode().Style = kyaml.DoubleQuotedStyle
 	}
 	return metadata.PipeE(kyaml.SetField(field, merged))
 }
