@@ -3,7 +3,6 @@ package reconciler
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/source"
 )
@@ -33,12 +33,12 @@ func (c *chartSources) Reconcile(ctx context.Context, request reconcile.Request)
 	isNew := shared.Status.ObservedGeneration != shared.Generation
 	found, expiry := c.probe(ctx, &shared, isNew)
 	c.queue.wakeWhenFetched(ctx, request.NamespacedName, expiry.Fetched, nil)
-	if found.standing == working && !isNew {
+	if found.Readiness == decide.Working && !isNew {
 		return reconcile.Result{}, nil
 	}
-	reported := conditions{list: slices.Clone(shared.Status.Conditions), generation: shared.Generation}
-	reported.summarise(found)
-	if status := (v1.ChartSourceStatus{ObservedGeneration: shared.Generation, Conditions: reported.list}); !equality.Semantic.DeepEqual(status, shared.Status) {
+	conditions := decide.Summarise(shared.Status.Conditions, shared.Generation, found, time.Now())
+	status := v1.ChartSourceStatus{ObservedGeneration: shared.Generation, Conditions: conditions}
+	if !equality.Semantic.DeepEqual(status, shared.Status) {
 		if err := replaceStatus(ctx, c.client, &shared, status); err != nil {
 			return reconcile.Result{}, client.IgnoreNotFound(err)
 		}
@@ -46,20 +46,22 @@ func (c *chartSources) Reconcile(ctx context.Context, request reconcile.Request)
 	return pollAt(expiry.At), nil
 }
 
-func (c *chartSources) probe(ctx context.Context, shared *v1.ChartSource, isNew bool) (verdict, source.Expiry) {
+func (c *chartSources) probe(ctx context.Context, shared *v1.ChartSource, isNew bool) (decide.Verdict, source.Expiry) {
 	// A policy, or a Secret that could not be read, is looked at again after this long.
 	expiry := source.Expiry{At: time.Now().Add(time.Minute)}
 	policies, err := c.policies.For(ctx, shared)
 	if err != nil {
-		return verdict{standing: retrying, reason: v1.ReasonReferenceFailed, message: err.Error()}, expiry
+		return decide.Verdict{Readiness: decide.Retrying, Reason: v1.ReasonReferenceFailed, Message: err.Error()}, expiry
 	}
 	resolver := c.references.resolver(isNew).Permitting((&policy.Gate{Set: policies}).Permit)
-	summary, fetched, problem := resolver.Probe(ctx, shared, source.Freshness{MaxAge: c.options.intervalFor(cmp.Or(shared.Spec.Type, source.InferType(shared.Spec.URL))), Patience: fetchPatience})
-	if expiry = expiry.And(fetched); problem == nil {
-		return verdict{standing: ready, reason: v1.ReasonSucceeded, message: summary}, expiry
+	interval := c.options.intervalFor(cmp.Or(shared.Spec.Type, source.InferType(shared.Spec.URL)))
+	summary, fetched, problem := resolver.Probe(ctx, shared, source.Freshness{MaxAge: interval, Patience: fetchWait})
+	expiry = expiry.And(fetched)
+	if problem == nil {
+		return decide.Verdict{Readiness: decide.Ready, Reason: v1.ReasonSucceeded, Message: summary}, expiry
 	}
 	if problem.Reason == v1.ReasonProgressing {
-		return verdict{standing: working, reason: problem.Reason, message: "asking the source"}, expiry
+		return decide.Verdict{Readiness: decide.Working, Reason: problem.Reason, Message: "asking the source"}, expiry
 	}
-	return verdict{standing: retrying, reason: problem.Reason, message: problem.Field.Error()}, expiry
+	return decide.Verdict{Readiness: decide.Retrying, Reason: problem.Reason, Message: problem.Field.Error()}, expiry
 }

@@ -4,89 +4,126 @@ import (
 	"context"
 	"slices"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/gates"
+	"github.com/helmward/helmward/internal/inflight"
 	"github.com/helmward/helmward/internal/inputs"
 )
 
-// dependencyFacts is what dependsOn, the release's own and that of others, means for it now.
-type dependencyFacts struct {
-	// awaited describes the dependencies that are not ready.
-	awaited []string
-	// lagging are Ready only because they have not noticed a change yet. They are looked for only before deploying.
-	lagging []string
-	// cycle, unless nil, is why they never will be.
-	cycle *inputs.Problem
-
-	hasDependants bool
-	// leavingDependants are being deleted too, and must be uninstalled first.
-	leavingDependants []string
-}
-
+// observeDependencies reads what the dependencies report, and the admissions of them and of the release itself.
 func (p *pass) observeDependencies(ctx context.Context) error {
-	for _, ref := range p.release.Spec.DependsOn {
+	f := &p.facts
+	p.observeAdmission(ctx, f.HelmRelease)
+	for _, ref := range f.Spec.DependsOn {
 		var dependency v1.HelmRelease
-		key := ref.From(p.release.Namespace)
+		key := ref.From(f.Namespace)
 		switch err := p.client.Get(ctx, key, &dependency, client.UnsafeDisableDeepCopy); {
 		case apierrors.IsNotFound(err):
-			p.seen.awaited = append(p.seen.awaited, key.String()+" does not exist")
+			f.Dependencies.NotReady = append(f.Dependencies.NotReady, key.String()+" does not exist")
 		case err != nil:
 			return err
-		case !isReady(&dependency):
-			p.seen.awaited = append(p.seen.awaited, key.String()+" is not ready")
+		case !decide.IsReady(&dependency):
+			f.Dependencies.NotReady = append(f.Dependencies.NotReady, key.String()+" is not ready")
+		default:
+			p.observeAdmission(ctx, &dependency)
 		}
 	}
-	if len(p.seen.awaited) > 0 {
-		p.seen.cycle = inputs.Cycle(ctx, p.client, p.release)
-	}
-	return nil
-}
-
-// observeLagging decides for each dependency as its own pass would. One commit or one ConfigMap may change both it
-// and its dependant, and changes no generation.
-func (p *pass) observeLagging(ctx context.Context) error {
-	for _, ref := range p.release.Spec.DependsOn {
-		key, other := ref.From(p.release.Namespace), &pass{releases: p.releases, release: &v1.HelmRelease{}, memo: &memo{}}
-		if err := p.client.Get(ctx, key, other.release); err != nil {
-			return err
-		}
-		if err := other.observe(ctx); err != nil {
-			return err
-		}
-		answer := other.seen.source
-		fetching := answer.Fetched != nil && answer.Outage == nil && !answer.failedWith(v1.ReasonSourceUnreachable)
-		if fetching || decide(other.release, other.seen).standing != ready {
-			p.seen.lagging = append(p.seen.lagging, key.String())
-			p.queue.wake(key)
-			p.queue.wakeWhenFetched(ctx, client.ObjectKeyFromObject(p.release), answer.Fetched, nil)
-		}
+	if len(f.Dependencies.NotReady) > 0 {
+		f.Cycle = inputs.Cycle(ctx, p.client, f.HelmRelease)
 	}
 	return nil
 }
 
-func isReady(release *v1.HelmRelease) bool {
-	ready := meta.FindStatusCondition(release.Status.Conditions, v1.ConditionReady)
-	return ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == release.Generation && release.DeletionTimestamp == nil
+func (p *pass) observeAdmission(ctx context.Context, hr *v1.HelmRelease) {
+	var lease coordinationv1.Lease
+	if !p.seesAdmissions || !p.scope.Watches(hr.Namespace) || p.client.Get(ctx, inflight.Key(hr), &lease) != nil {
+		return
+	}
+	if until := inflight.Until(&lease, hr); p.facts.Now.Before(until) {
+		admission := gates.Admission{Release: client.ObjectKeyFromObject(hr).String(), Until: until}
+		p.facts.Settle.Admissions = append(p.facts.Settle.Admissions, admission)
+	}
+}
+
+// observeDependencyChanges finds the dependencies that are Ready only because they have not reported a change yet. One
+// commit or one ConfigMap may change both a release and its dependency, and that changes no generation. So it decides
+// for each as its own pass would, and for what those depend on in turn.
+func (p *pass) observeDependencyChanges(ctx context.Context) error {
+	visited := map[client.ObjectKey]bool{p.key(): true}
+	level := []*v1.HelmRelease{p.facts.HelmRelease}
+	for direct := true; len(level) > 0; direct = false {
+		var below []*v1.HelmRelease
+		for _, dependant := range level {
+			for _, ref := range dependant.Spec.DependsOn {
+				key, dependency := ref.From(dependant.Namespace), &v1.HelmRelease{}
+				if visited[key] {
+					continue
+				}
+				visited[key] = true
+				if err := p.client.Get(ctx, key, dependency); err != nil {
+					if !direct && apierrors.IsNotFound(err) {
+						continue
+					}
+					return err
+				}
+				if err := p.observeDependencyChange(ctx, dependency, direct); err != nil {
+					return err
+				}
+				below = append(below, dependency)
+			}
+		}
+		level = below
+	}
+	return nil
+}
+
+// observeDependencyChange counts an indirect dependency only while it is at work. If it has failed, the direct one
+// between the two is still deployed and Ready, and that is all that dependsOn asks for.
+func (p *pass) observeDependencyChange(ctx context.Context, dependency *v1.HelmRelease, direct bool) error {
+	other := &pass{releases: p.releases, state: &cachedState{}}
+	other.facts.HelmRelease = dependency
+	if err := other.observe(ctx); err != nil {
+		return err
+	}
+	answer, readiness := other.facts.Source, decide.Decide(other.facts).Readiness
+	fetching := answer.Fetched != nil && answer.Outage == nil && !answer.FailedWith(v1.ReasonSourceUnreachable)
+	// A refusal is known only to the dependency's own passes, and so only from its status.
+	failed := hasFailed(dependency)
+	atWork := !failed && (fetching || readiness == decide.Working || len(other.facts.Settle.Admissions) > 0)
+	if atWork || direct && readiness != decide.Ready {
+		p.facts.Dependencies.Changing = append(p.facts.Dependencies.Changing, other.key().String())
+		p.queue.wake(other.key())
+		p.queue.wakeWhenFetched(ctx, p.key(), answer.Fetched, nil)
+	}
+	return nil
+}
+
+// hasFailed is true if a release reports a failure of its present generation.
+func hasFailed(hr *v1.HelmRelease) bool {
+	return hr.Status.ObservedGeneration == hr.Generation && meta.IsStatusConditionFalse(hr.Status.Conditions, v1.ConditionReady)
 }
 
 func (p *pass) observeDependants(ctx context.Context) error {
+	f := &p.facts
 	var dependants v1.HelmReleaseList
-	if err := p.client.List(ctx, &dependants, client.MatchingFields{byNeed: need(kindRelease, p.release.Namespace, p.release.Name)}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := p.client.List(ctx, &dependants, client.MatchingFields{byNeed: need(kindRelease, f.Namespace, f.Name)}, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	p.seen.hasDependants = len(dependants.Items) > 0
+	f.Dependants.Exist = len(dependants.Items) > 0
 	for i := range dependants.Items {
 		dependant := &dependants.Items[i]
-		leaving := dependant.DeletionTimestamp != nil || p.seen.evicted && dependant.Namespace == p.release.Namespace
+		deleting := dependant.DeletionTimestamp != nil || f.NamespaceTerminating() && dependant.Namespace == f.Namespace
 		// The members of a cycle, which only a missing webhook lets in, would wait for each other.
-		if leaving && slices.Contains(dependant.Finalizers, v1.Finalizer) && inputs.Cycle(ctx, p.client, dependant) == nil {
-			p.seen.leavingDependants = append(p.seen.leavingDependants, client.ObjectKeyFromObject(dependant).String())
+		if deleting && slices.Contains(dependant.Finalizers, v1.Finalizer) && inputs.Cycle(ctx, p.client, dependant) == nil {
+			f.Dependants.Deleting = append(f.Dependants.Deleting, client.ObjectKeyFromObject(dependant).String())
 		}
 	}
-	slices.Sort(p.seen.leavingDependants)
+	slices.Sort(f.Dependants.Deleting)
 	return nil
 }

@@ -16,14 +16,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/record"
 )
 
 const (
-	// reasonWarning is that of an event that passes on a warning of the API server, or a failure to tidy up.
+	// reasonWarning is that of an event that passes on a warning of the API server, or of a failure that fails no revision.
 	reasonWarning        = "ActionWarning"
 	reasonDriftCorrected = "DriftCorrected"
+	reasonDestructive    = "DestructiveChange"
 	maxEvent             = 1024
 	// eventLife is how long the API server keeps an event. An older revision gets none after a status is lost.
 	eventLife = time.Hour
@@ -38,7 +40,7 @@ type events struct {
 
 func (p *pass) events() events {
 	return events{client: p.client, subject: corev1.ObjectReference{
-		APIVersion: v1.GroupVersion.String(), Kind: kindRelease, Namespace: p.release.Namespace, Name: p.release.Name, UID: p.release.UID,
+		APIVersion: v1.GroupVersion.String(), Kind: kindRelease, Namespace: p.facts.Namespace, Name: p.facts.Name, UID: p.facts.UID,
 	}}
 }
 
@@ -46,7 +48,7 @@ func (p *pass) events() events {
 func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus) {
 	toldOfFailure := false
 	for _, entry := range slices.Backward(after.History) {
-		known := findEntry(before.History, entry)
+		known := decide.FindEntry(before.History, entry)
 		identity := fmt.Sprint(entry.Revision, entry.Time.Unix())
 		if known == nil && time.Since(entry.Time.Time) > eventLife && entry.Reason != v1.CauseAdoption {
 			continue
@@ -58,7 +60,7 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 		case entry.Failure != "" && (known == nil || known.Failure == ""):
 			toldOfFailure = true
 			e.send(ctx, identity, corev1.EventTypeWarning, "Failed", fmt.Sprintf("revision %d failed: %s", entry.Revision, entry.Failure))
-		case ended && known != nil && entry.Status == helm.Deployed.String():
+		case ended && known != nil && entry.Status == record.Deployed.String():
 			e.send(ctx, identity, corev1.EventTypeNormal, v1.ReasonSucceeded, fmt.Sprintf("revision %d is deployed", entry.Revision))
 		}
 	}
@@ -67,18 +69,30 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			e.repeat(ctx, corev1.EventTypeWarning, v1.ReasonPolicyViolated, policy.Violation{Violation: violation}.String())
 		}
 	}
-	var told []string
+	e.announceTrouble(ctx, before.Conditions, after.Conditions, toldOfFailure)
+}
+
+// announceTrouble tells of each condition that has turned bad or has a new reason, and of each reason only once.
+func (e events) announceTrouble(ctx context.Context, before, after []metav1.Condition, toldOfFailure bool) {
+	// Neither of these is trouble.
+	told := []string{v1.ReasonSuspended, v1.ReasonDependencyNotReady}
 	for _, trouble := range []struct {
 		kind   string
 		status metav1.ConditionStatus
-	}{{v1.ConditionReady, metav1.ConditionFalse}, {v1.ConditionChartFetched, metav1.ConditionFalse}, {v1.ConditionDrifted, metav1.ConditionTrue}} {
-		now, earlier := meta.FindStatusCondition(after.Conditions, trouble.kind), meta.FindStatusCondition(before.Conditions, trouble.kind)
-		if now == nil || now.Status != trouble.status || now.Reason == v1.ReasonSuspended || now.Reason == v1.ReasonDependencyNotReady || slices.Contains(told, now.Reason) ||
-			earlier != nil && earlier.Reason == now.Reason || toldOfFailure && trouble.kind == v1.ConditionReady {
+	}{
+		{v1.ConditionReady, metav1.ConditionFalse},
+		{v1.ConditionChartFetched, metav1.ConditionFalse},
+		{v1.ConditionDrifted, metav1.ConditionTrue},
+	} {
+		now, earlier := meta.FindStatusCondition(after, trouble.kind), meta.FindStatusCondition(before, trouble.kind)
+		if now == nil || now.Status != trouble.status || slices.Contains(told, now.Reason) {
 			continue
 		}
-		told = append(told, now.Reason)
-		e.repeat(ctx, corev1.EventTypeWarning, now.Reason, now.Message)
+		known := earlier != nil && earlier.Reason == now.Reason || toldOfFailure && trouble.kind == v1.ConditionReady
+		if !known {
+			told = append(told, now.Reason)
+			e.repeat(ctx, corev1.EventTypeWarning, now.Reason, now.Message)
+		}
 	}
 }
 
@@ -95,9 +109,9 @@ func (e events) send(ctx context.Context, identity, kind, reason, message string
 	err := e.client.Create(ctx, &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cmp.Or(e.subject.Namespace, metav1.NamespaceDefault),
-			Name:      prefix + "." + helm.Token(string(e.subject.UID), identity, reason)[:suffix],
+			Name:      prefix + "." + record.Token(string(e.subject.UID), identity, reason)[:suffix],
 		},
-		InvolvedObject: e.subject, Type: kind, Reason: reason, Message: clip(message, maxEvent),
+		InvolvedObject: e.subject, Type: kind, Reason: reason, Message: decide.Clip(message, maxEvent),
 		Source: corev1.EventSource{Component: "helmward"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	})
 	if client.IgnoreAlreadyExists(err) != nil {

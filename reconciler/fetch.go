@@ -4,125 +4,106 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"strings"
 	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/source"
 )
 
-// fetchPatience is how long a fetch may hold a worker. After that it goes on alone, and wakes the release.
-const fetchPatience = 250 * time.Millisecond
+// fetchWait is how long a fetch may hold a worker. After that it goes on in the background, and wakes the release.
+const fetchWait = 250 * time.Millisecond
 
-// sourceAnswer is what the source says about the chart.
-type sourceAnswer struct {
-	source.Resolved
-	problem *inputs.Problem
-	// doubtful is true of a last good answer from an earlier process, which may be older than what is deployed.
-	doubtful bool
-	// first is true while the first answer about a chart that the spec has just named is on its way.
-	first bool
-	// moved is true after an edit has named another source, which is free to offer a lower version.
-	moved bool
-	// remembered is the chart of a revision, from the cache, if that is to stay.
-	remembered *charts.Chart
-}
-
-func (a sourceAnswer) failedWith(reason string) bool {
-	return a.problem != nil && a.problem.Reason == reason
-}
-
-// current is true of the newest answer that the source is known to have given.
-func (a sourceAnswer) current() bool {
-	return !a.doubtful && !a.failedWith(v1.ReasonProgressing) && !a.failedWith(v1.ReasonSourceUnreachable) && !a.failedWith(v1.ReasonPolicyViolated)
-}
-
-// question is what a release asks of its source, and how far that has got.
-type question struct {
+// chartQuery is what a release asks of its source, and how far that has got.
+type chartQuery struct {
 	chart v1.Chart
-	// sync is the annotation by which a person asks again, and insistent is true if that is why this is asked.
-	sync      string
-	insistent bool
-	// since is when the spec began to name this chart, or zero if that was before this process.
+	// sync is the annotation by which a person asks again, and forceRefresh is true if that is why this is asked.
+	sync         string
+	forceRefresh bool
+	// since is when the spec began to name this chart, or zero if that was before this process started.
 	since time.Time
 	// answered is set once the source itself has answered, not only a cache.
 	answered bool
-	moved    bool
 	// pendingSince is when the wait for a fetch began.
 	pendingSince time.Time
 }
 
-func (m *memo) ask(release *v1.HelmRelease) *question {
-	chart, sync := *release.Spec.Chart.DeepCopy(), release.Annotations[v1.SyncAnnotation]
-	if before := m.question; before == nil || !reflect.DeepEqual(before.chart, chart) || before.sync != sync {
-		m.question = &question{chart: chart, sync: sync, insistent: sync != release.Status.LastHandledSync}
-		if m.question.insistent {
-			m.setback, m.inspection = nil, nil
-		}
-		m.question.moved = before != nil && (before.chart.Repository != chart.Repository || !reflect.DeepEqual(before.chart.SourceRef, chart.SourceRef))
-		if release.Status.ObservedGeneration != release.Generation || m.question.insistent {
-			m.question.since = time.Now()
-		}
+// queryOf returns the query that stands, or a new one if the spec names another chart or a sync was asked for.
+func (s *cachedState) queryOf(hr *v1.HelmRelease) *chartQuery {
+	chart, sync := *hr.Spec.Chart.DeepCopy(), hr.Annotations[v1.SyncAnnotation]
+	if s.query != nil && reflect.DeepEqual(s.query.chart, chart) && s.query.sync == sync {
+		return s.query
 	}
-	return m.question
+	s.query = &chartQuery{chart: chart, sync: sync, forceRefresh: sync != hr.Status.LastHandledSync}
+	if s.query.forceRefresh {
+		s.failures, s.candidate, s.drift = nil, nil, nil
+	}
+	if hr.Status.ObservedGeneration != hr.Generation || s.query.forceRefresh {
+		s.query.since = time.Now()
+	}
+	return s.query
 }
 
 func (p *pass) observeSource(ctx context.Context) {
-	resolver, q := p.inputs(), p.memo.ask(p.release)
-	located, problem := resolver.Locate(ctx, p.release)
-	if p.seen.interval = cmp.Or(located.Interval, p.options.intervalFor(located.Location.Type)); problem != nil {
-		p.seen.source = sourceAnswer{problem: problem}
+	resolver, query := p.inputs(), p.state.queryOf(p.facts.HelmRelease)
+	located, problem := resolver.Locate(ctx, p.facts.HelmRelease)
+	p.facts.Interval = cmp.Or(located.Interval, p.options.intervalFor(located.Location.Type))
+	if problem != nil {
+		p.facts.Source = decide.Source{Problem: problem}
 		return
 	}
 	fresh := p.freshness()
 	if located.Location.Type == v1.SourceTypeGit {
 		fresh.Since = p.refresh.since()
 	}
-	answer, fresh := q.fetch(ctx, resolver, located, fresh)
-	isTried := func(chart *charts.Chart) bool {
-		tried := triedOf(p.release, p.seen.history)
-		return chart != nil && tried != nil && tried.ChartDigest == chart.Digest
+	answer, fresh := query.fetch(ctx, resolver, located, fresh)
+	wasAttempted := func(chart *charts.Chart) bool {
+		attempt := p.facts.LastAttempt()
+		return chart != nil && attempt != nil && attempt.ChartDigest == chart.Digest
 	}
-	switch pending := answer.failedWith(v1.ReasonProgressing); {
-	case pending && !q.answered && !q.since.IsZero():
-		answer.first = true
+	switch pending := answer.FailedWith(v1.ReasonProgressing); {
+	case pending && !query.answered && !query.since.IsZero():
+		answer.AwaitingFirst = true
 	case pending:
 		// A slow poll must neither hold up a change of values nor show in the status.
 		fresh.LastGood = true
-		if last, problem := resolver.Fetch(ctx, located, fresh); q.answered || isTried(last.Chart) {
+		if last, problem := resolver.Fetch(ctx, located, fresh); query.answered || wasAttempted(last.Chart) {
 			last.Expiry = answer.Expiry
-			answer = sourceAnswer{Resolved: last, problem: problem}
+			answer = decide.Source{Resolved: last, Problem: problem}
 		}
 	case answer.Outage != nil:
-		answer.doubtful = !q.answered && !isTried(answer.Chart)
-	case answer.current():
-		q.answered = true
+		answer.StaleFromDisk = !query.answered && !wasAttempted(answer.Chart)
+	case answer.Current():
+		query.answered = true
 	}
-	q.moved = q.moved && !isTried(answer.Chart)
-	answer.moved = q.moved
-	if kept, _ := keptChart(p.release, p.seen.history, answer); kept != nil {
-		answer.remembered = resolver.Sources.Remembered(ctx, located.Request, kept.ChartVersion)
+	answer.Address = record.Token(strings.TrimRight(located.Location.URL, "/"))
+	p.facts.Source = answer
+	if kept := p.facts.Kept(); kept != nil {
+		p.facts.Source.Cached = resolver.Sources.Remembered(ctx, located.Request, kept.ChartVersion)
 	}
-	p.seen.source = answer
 }
 
-func (q *question) fetch(ctx context.Context, resolver *inputs.Resolver, located inputs.Chart, fresh source.Freshness) (sourceAnswer, source.Freshness) {
+func (q *chartQuery) fetch(ctx context.Context, resolver *inputs.Resolver, located inputs.Chart, fresh source.Freshness) (decide.Source, source.Freshness) {
 	if !q.pendingSince.IsZero() {
 		// An index must not expire while its archive is fetched, or a slow source would never give a chart.
 		fresh.MaxAge = max(fresh.MaxAge, time.Since(q.pendingSince))
 	}
 	// A new range is resolved against a new index, or it would install one version and at once upgrade to the next.
-	if (q.insistent || !source.IsExact(located.Request.Version)) && fresh.Since.Before(q.since) {
+	if (q.forceRefresh || !source.IsExact(located.Request.Version)) && fresh.Since.Before(q.since) {
 		fresh.Since = q.since
 	}
-	var answer sourceAnswer
-	answer.Resolved, answer.problem = resolver.Fetch(ctx, located, fresh)
-	if answer.problem != nil && fresh.Since.Before(q.since) {
+	var answer decide.Source
+	answer.Resolved, answer.Problem = resolver.Fetch(ctx, located, fresh)
+	if answer.Problem != nil && fresh.Since.Before(q.since) {
 		fresh.Since = q.since
-		answer.Resolved, answer.problem = resolver.Fetch(ctx, located, fresh)
+		answer.Resolved, answer.Problem = resolver.Fetch(ctx, located, fresh)
 	}
-	if !answer.failedWith(v1.ReasonProgressing) {
+	if !answer.FailedWith(v1.ReasonProgressing) {
 		q.pendingSince = time.Time{}
 	} else if q.pendingSince.IsZero() {
 		q.pendingSince = time.Now()
@@ -132,18 +113,38 @@ func (q *question) fetch(ctx context.Context, resolver *inputs.Resolver, located
 
 func (p *pass) observeValues(ctx context.Context) {
 	supplies := inputs.Supplies{Web: p.freshness()}
-	if q := p.memo.question; q.insistent {
-		supplies.Web.Since = q.since
+	if query := p.state.query; query.forceRefresh {
+		supplies.Web.Since = query.since
 	}
-	if chart := chooseChart(p.release, p.seen); chart != nil {
-		supplies.Chart, supplies.Files = chart.content, p.seen.source.Files
+	if chart := p.facts.Chart(); chart != nil {
+		supplies.Chart, supplies.Files = chart.Content, p.facts.Source.Files
 	}
-	p.seen.values, p.seen.problems = p.inputs().Values(ctx, p.release, supplies)
+	p.facts.Values, p.facts.Problems = p.inputs().Values(ctx, p.facts.HelmRelease, supplies)
+}
+
+// observeActivity notes what has changed since the last pass, for the gates that wait for quiet.
+func (p *pass) observeActivity() {
+	f, now := p.facts, time.Now()
+	seen := gates.Inputs{
+		Generation: f.Generation, Sync: f.Annotations[v1.SyncAnnotation],
+		Content:  gates.Content{SpecHash: f.Values.SpecHash, Source: f.Source.Address},
+		Fetching: f.Source.FailedWith(v1.ReasonProgressing),
+	}
+	if chart := f.Chart(); chart != nil {
+		seen.ChartDigest, seen.Fetching = chart.Digest, false
+	}
+	for _, problem := range f.Problems {
+		seen.Fetching = seen.Fetching || problem.Reason == v1.ReasonProgressing
+	}
+	if p.state.activity == nil {
+		p.state.activity = new(gates.NewActivity(f.Status.ObservedGeneration, f.Status.LastHandledSync, now))
+	}
+	*p.state.activity = p.state.activity.Observe(seen, now)
 }
 
 func (p *pass) freshness() source.Freshness {
 	if p.previewing {
 		return source.Freshness{MaxAge: time.Hour}
 	}
-	return source.Freshness{MaxAge: p.seen.interval, Patience: fetchPatience}
+	return source.Freshness{MaxAge: p.facts.Interval, Patience: fetchWait}
 }

@@ -2,34 +2,16 @@ package reconciler
 
 import (
 	"context"
-	"errors"
 	"strconv"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/metrics"
 )
-
-// count records an operation that has ended, and returns its result in a word.
-func (o *operation) count(began time.Time) string {
-	result := "succeeded"
-	switch last := o.session.History().Last(); {
-	case errors.Is(o.err, helm.ErrHandedOver):
-		result = "handed-over"
-	case o.err != nil && o.observe().interrupted:
-		result = "interrupted"
-	case o.err != nil || o.step.action == runTests && last.Outcome != helm.TestsPassed:
-		result = "failed"
-	}
-	metrics.Actions.WithLabelValues(string(o.step.action), string(o.step.mark.Cause), result).Inc()
-	metrics.ActionDuration.WithLabelValues(string(o.step.action)).Observe(time.Since(began).Seconds())
-	return result
-}
 
 // scrape reads the cache, so a release that is gone leaves no series behind.
 func (r *releases) scrape(ctx context.Context, report func(*prometheus.Desc, float64, ...string)) {
@@ -44,7 +26,7 @@ func (r *releases) scrape(ctx context.Context, report func(*prometheus.Desc, flo
 		if ready := meta.FindStatusCondition(conditions, v1.ConditionReady); ready != nil && ready.ObservedGeneration == release.Generation {
 			reason = ready.Reason
 		}
-		if isReady(release) {
+		if decide.IsReady(release) {
 			value = 1
 		}
 		report(metrics.ReleaseReady, value, release.Namespace, release.Name, reason, strconv.FormatBool(meta.IsStatusConditionTrue(conditions, v1.ConditionStalled)))

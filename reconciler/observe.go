@@ -11,64 +11,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/release"
 	"github.com/helmward/helmward/internal/values"
 )
 
-// observation is the facts that a decision rests on.
-type observation struct {
-	now     time.Time
-	history helm.History
-	// rival is another HelmRelease that the history names as its owner.
-	rival   string
-	running *running
-	setback *setback
-
-	values   inputs.Values
-	problems []inputs.Problem
-	source   sourceAnswer
-	// interval is how often the release is polled.
-	interval time.Duration
-	// policies is the version of those that select the release.
-	policies string
-	dependencyFacts
-	inspection *inspection
-
-	// missing and terminating are those of the target and storage namespaces that are so.
-	missing, terminating []string
-	// evicted is true if the HelmRelease's own namespace is being deleted.
-	evicted bool
-
-	// stored is what Helm's records hold beyond their labels. It is read only before acting.
-	stored *stored
-	// unreadable is why the records could not be read.
-	unreadable error
-}
-
-// running is an operation that is under way.
-type running struct {
-	step        step
-	waitingFor  string
-	patience    helm.Patience
-	interrupted bool
-}
-
-// stored describes the last revision.
-type stored struct {
-	namespace               string
-	chartName, chartVersion string
-	hookRunning             bool
-	// sameChart is true if, for all that can be told, it has the chart that the source offers.
-	sameChart bool
-	// changed are the paths at which the wanted values differ from its own.
-	changed []string
-	// unrendered, unless empty, says why it may lack the wanted post-rendering.
-	unrendered string
-}
-
-// observe reads caches, but for the content of a Secret or a ConfigMap that has changed, and a source that is due.
+// observe gathers the facts. It reads only caches, except for the content of a Secret or a ConfigMap that has changed,
+// and for a source that is due.
 func (p *pass) observe(ctx context.Context) error {
 	if err := p.observeHistory(ctx); err != nil {
 		return err
@@ -80,147 +32,157 @@ func (p *pass) observe(ctx context.Context) error {
 	if err := p.observeNamespaces(ctx); err != nil {
 		return err
 	}
-	if p.situation().doomed() {
-		p.seen.values.Map = inputs.Inline(p.release)
+	if p.facts.Deleting() {
+		p.facts.Values.Map = inputs.Inline(p.facts.HelmRelease)
 		return p.observeDependants(ctx)
 	}
 	var err error
-	if p.gate.Set, err = p.policies.For(ctx, p.release); err != nil {
+	if p.gate.Set, err = p.policies.For(ctx, p.facts.HelmRelease); err != nil {
 		return err
 	}
-	if p.seen.policies = p.gate.Version(); p.release.Spec.Suspend {
+	p.facts.Policies = p.gate.Version()
+	if p.facts.Spec.Suspend {
 		if len(p.gate.Set) > 0 {
-			// This fetches nothing, and lets the gate see the source.
-			_, _ = p.inputs().Locate(ctx, p.release)
+			// This fetches nothing, and lets the policies see the source.
+			_, _ = p.inputs().Locate(ctx, p.facts.HelmRelease)
 		}
 		return nil
 	}
 	p.observeSource(ctx)
 	p.observeValues(ctx)
-	p.seen.now, p.seen.setback, p.seen.inspection = time.Now(), p.memo.setback, p.memo.inspection
+	p.observeActivity()
+	p.observeTargetPolicy(ctx)
+	// Fetching has taken time, and a sync has cleared what was remembered.
+	p.observeState()
 	return p.observeDependencies(ctx)
 }
 
 func (p *pass) observeHistory(ctx context.Context) error {
-	if !p.scope.Watches(p.release.GetStorageNamespace()) {
-		p.seen.history, p.seen.unreadable = p.helm.History(ctx, p.target())
+	namespace, name := p.facts.GetStorageNamespace(), p.facts.GetReleaseName()
+	if !p.scope.Watches(namespace) {
+		p.facts.History, p.facts.Unreadable = record.List(ctx, p.cluster, namespace, name)
 		return nil
 	}
 	records := metadataList(inputs.KindSecret)
-	err := p.client.List(ctx, records, client.InNamespace(p.release.GetStorageNamespace()),
-		client.MatchingFields{byRelease: p.release.GetReleaseName()}, client.UnsafeDisableDeepCopy)
-	p.seen.history = p.memo.history(helm.ReadHistory(records.Items))
+	err := p.client.List(ctx, records, client.InNamespace(namespace), client.MatchingFields{byRelease: name}, client.UnsafeDisableDeepCopy)
+	p.facts.History = p.state.history(record.ReadHistory(records.Items))
 	return err
 }
 
-func (p *pass) situation() situation {
-	return situation{p.release, p.seen}
-}
-
-// observeOwnWork takes in what our operation is doing, or has done.
+// observeOwnWork takes in what our background work is doing, or has done.
 func (p *pass) observeOwnWork() {
-	p.seen.running = nil
-	if op := p.memo.operation; op != nil {
-		// Read in this order, a history with a pending revision always comes with its operation.
-		ended := op.ended()
-		if op.records == recordsOf(p.release) {
-			p.seen.history = op.session.History()
-			p.memo.expect(p.seen.history)
+	p.facts.Running = nil
+	if a := p.state.action; a != nil {
+		// Read in this order, a history with a pending revision always comes with its running action.
+		ended := a.Ended()
+		if a.records == recordsOf(p.facts.HelmRelease) {
+			p.facts.History = a.session.History()
+			p.state.expect(p.facts.History)
 		}
 		if ended {
-			p.memo.collect()
+			p.state.collectAction()
 		} else {
-			p.seen.running = op.observe()
+			p.facts.Running = &decide.Running{Decision: a.decision, WaitState: a.State()}
 		}
 	}
-	p.seen.now, p.seen.setback, p.seen.inspection = time.Now(), p.memo.setback, p.memo.inspection
+	if p.state.preparation != nil && p.state.preparation.Ended() {
+		p.state.collectPreparation()
+	}
+	p.observeState()
+}
+
+// observeState copies what earlier passes have left.
+func (p *pass) observeState() {
+	f, state := &p.facts, p.state
+	f.Now, f.Failures, f.Drift, f.Removed = time.Now(), state.failures, state.drift, state.removed
+	f.Candidate, f.Preparing = state.candidate, state.preparation != nil
+	f.Settle.Time = p.options.SettleTime
+	if state.activity != nil {
+		f.Settle.Activity = *state.activity
+	}
 }
 
 func (p *pass) observeRival(ctx context.Context) error {
-	p.seen.rival = ""
-	stamped := p.seen.history.Current().Stamped()
-	if stamped == nil || stamped.Owner == ownerToken(p.release) {
+	p.facts.Rival = ""
+	marked := p.facts.History.Current().LastMarked()
+	if marked == nil || p.facts.Owned() {
 		return nil
 	}
 	var claimants v1.HelmReleaseList
-	if err := p.client.List(ctx, &claimants, client.MatchingFields{byNeed: recordsOf(p.release)}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := p.client.List(ctx, &claimants, client.MatchingFields{byNeed: recordsOf(p.facts.HelmRelease)}, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	for i := range claimants.Items {
-		if claimant := &claimants.Items[i]; ownerToken(claimant) == stamped.Owner {
-			p.seen.rival = client.ObjectKeyFromObject(claimant).String()
+		if claimant := &claimants.Items[i]; decide.OwnerToken(claimant) == marked.Owner {
+			p.facts.Rival = client.ObjectKeyFromObject(claimant).String()
 		}
 	}
 	return nil
 }
 
 func (p *pass) observeNamespaces(ctx context.Context) error {
-	for _, name := range namespacesOf(p.release) {
-		if len(p.scope) > 0 && name == p.release.Namespace && p.release.DeletionTimestamp == nil {
-			continue // It is not worth a request on every pass.
+	f := &p.facts
+	for _, name := range namespacesOf(f.HelmRelease) {
+		if len(p.scope) > 0 && name == f.Namespace && f.DeletionTimestamp == nil {
+			continue // With a scope, namespaces are not cached, and this one is not worth a request on every pass.
 		}
 		namespace := metadataOf(kindNamespace)
 		switch err := p.client.Get(ctx, client.ObjectKey{Name: name}, namespace); {
-		case apierrors.IsNotFound(err) && name == p.release.Namespace:
+		case apierrors.IsNotFound(err) && name == f.Namespace:
 			// It holds the HelmRelease, so the cache is only behind.
 		case apierrors.IsForbidden(err):
-			// Namespaced roles may not tell. Helm will.
+			// Namespaced roles may not allow this. If the namespace is missing, the first write says so.
 		case apierrors.IsNotFound(err):
-			p.seen.missing = append(p.seen.missing, name)
+			f.MissingNamespaces = append(f.MissingNamespaces, name)
 		case err != nil:
 			return err
 		case namespace.DeletionTimestamp != nil:
-			p.seen.terminating = append(p.seen.terminating, name)
-			p.seen.evicted = p.seen.evicted || name == p.release.Namespace
+			f.TerminatingNamespaces = append(f.TerminatingNamespaces, name)
 		}
 	}
 	return nil
 }
 
-func namespacesOf(release *v1.HelmRelease) []string {
-	return slices.Compact(slices.Sorted(slices.Values([]string{release.Namespace, release.GetTargetNamespace(), release.GetStorageNamespace()})))
+func namespacesOf(hr *v1.HelmRelease) []string {
+	return slices.Compact(slices.Sorted(slices.Values([]string{hr.Namespace, hr.GetTargetNamespace(), hr.GetStorageNamespace()})))
 }
 
-// confirm reads the history from the API server, and the last revision whole.
-func (p *pass) confirm(ctx context.Context) {
-	p.seen.unreadable = p.readRecords(ctx)
-	p.seen.now = time.Now()
-}
-
-func (p *pass) readRecords(ctx context.Context) error {
-	target := p.target()
-	history, err := p.helm.History(ctx, target)
+// observeRecords reads the history from the API server, opens a session on it, and reads the last revision whole.
+func (p *pass) observeRecords(ctx context.Context) error {
+	f := &p.facts
+	history, err := record.List(ctx, p.cluster, f.GetStorageNamespace(), f.GetReleaseName())
 	if err != nil {
 		return err
 	}
-	p.seen.history = history
-	p.memo.expect(history)
+	f.History = history
+	p.state.expect(history)
 	if err := p.observeRival(ctx); err != nil {
 		return err
 	}
-	if p.session, err = p.helm.Open(ctx, target, history, p.seen.values.Map, p.seen.values.Secrets); err != nil {
+	if p.session, err = p.openSession(); err != nil {
 		return err
 	}
 	last := history.Current().Last()
-	if last == nil || p.situation().doomed() {
+	if last == nil || f.Deleting() {
 		return nil
 	}
-	whole, err := p.session.Stored(last.Revision)
+	revision, err := p.session.Revision(ctx, last.Revision)
 	if err != nil {
 		return err
 	}
-	wanted := p.seen.values.Map
-	if !p.release.GetResetValues() {
-		wanted = values.Merged(whole.Values(), wanted)
+	wanted := f.Values.Map
+	if !f.GetResetValues() {
+		wanted = values.Merged(revision.Config, wanted)
 	}
-	facts := &stored{namespace: whole.Namespace(), hookRunning: whole.HookRunning(), changed: values.Changed(whole.Values(), wanted)}
-	facts.chartName, facts.chartVersion = whole.Chart()
+	f.Last = &decide.LastRevision{
+		Namespace: revision.Namespace, ChartName: revision.Chart.Metadata.Name, ChartVersion: revision.Chart.Metadata.Version,
+		HookRunning: revision.HookRunning(), Changed: values.Changed(revision.Config, wanted),
+	}
 	// An adopted revision keeps the shape that its maker gave it.
-	if offered := p.seen.source.Chart; offered != nil && (!owns(p.release, history) || last.Cause == v1.CauseAdoption) {
-		like := whole.Compare(offered, wanted, postrender.Of(p.release))
-		facts.sameChart, facts.changed, facts.unrendered = like.SameChart, like.Changed, like.Unrendered
+	if offered := f.Source.Chart; offered != nil && (!f.Owned() || last.Cause == v1.CauseAdoption) {
+		compared := release.Compare(revision, offered, wanted, postrender.Of(f.HelmRelease))
+		f.Last.SameChart, f.Last.Changed, f.Last.Unrendered = compared.SameChart, compared.Changed, compared.Unrendered
 	}
-	p.seen.stored = facts
 	return nil
 }
 

@@ -4,110 +4,105 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/metrics"
+	"github.com/helmward/helmward/internal/operation"
+	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/release"
 )
 
-// operation is a Helm action on a goroutine of its own. It holds a worker only until it first has to wait.
-type operation struct {
-	step step
-	// records names the Helm release, which is another if the HelmRelease was made anew meanwhile.
+// action is a call of the executor in the background. It holds a worker only until it first has to wait.
+type action struct {
+	*operation.Operation
+	decision decide.Decision
+	// records names the Helm release. If the HelmRelease is made anew meanwhile, it may name another.
 	records string
-	session *helm.Session
-	pace    *helm.Pace
-	// before is the last revision when it began.
-	before int
-
-	done chan struct{}
-	err  error
+	session *release.Session
+	// before is the history when the action began.
+	before record.History
 }
 
 // start runs an action, and returns when that has ended or waits.
-func (p *pass) start(ctx context.Context, next step, run func(*helm.Pace) error) {
-	key, queue, parked := client.ObjectKeyFromObject(p.release), p.queue, make(chan struct{})
-	park := sync.OnceFunc(func() { close(parked) })
-	op := &operation{step: next, records: recordsOf(p.release), session: p.session, before: lastRevision(p.seen.history), done: make(chan struct{})}
-	op.pace = helm.NewPace(next.patience, func() {
-		park()
-		queue.wake(key)
+func (p *pass) start(ctx context.Context, next decide.Decision, session *release.Session, run work) {
+	// A request that is cut off would leave its outcome unknown, so an action is ended only through its WaitControl.
+	ctx = context.WithoutCancel(ctx)
+	key, queue, events := p.key(), p.queue, p.events()
+	a := &action{decision: next, records: recordsOf(p.facts.HelmRelease), session: session, before: p.facts.History}
+	logger := log.FromContext(ctx).WithValues("action", next.Action, "why", cmp.Or(next.Mark.Message, next.Message))
+	a.Operation = p.runner.Run(next.Wait, func() { queue.wake(key) }, func(control *operation.WaitControl) error {
+		logger.V(1).Info("An action begins", "state", next.State)
+		began := time.Now()
+		metrics.RunningActions.Inc()
+		err := operation.Recovering(func() error { return run(ctx, control) })
+		metrics.RunningActions.Dec()
+		result := resultOf(next.Action, session.History(), err)
+		metrics.Actions.WithLabelValues(string(next.Action), string(next.Mark.Cause), result).Inc()
+		metrics.ActionDuration.WithLabelValues(string(next.Action)).Observe(time.Since(began).Seconds())
+		for _, warning := range session.Warnings() {
+			events.repeat(ctx, corev1.EventTypeWarning, reasonWarning, warning)
+		}
+		if err != nil {
+			logger = logger.WithValues("error", session.Describe(err))
+		}
+		logger.Info("An action has ended", "result", result, "revision", session.History().LastRevision())
+		return err
 	})
-	logger, events, began := log.FromContext(ctx).WithValues("action", next.action, "why", cmp.Or(next.mark.Message, next.message)), p.events(), time.Now()
-	if !p.operations.start(op, func() {
-		logger.V(1).Info("An action begins")
-		op.err = guarded(func() error { return run(op.pace) })
-		for _, warning := range op.session.Warnings() {
-			events.repeat(context.WithoutCancel(ctx), corev1.EventTypeWarning, reasonWarning, warning)
-		}
-		if op.err != nil {
-			logger = logger.WithValues("error", op.err.Error())
-		}
-		logger.Info("An action has ended", "result", op.count(began), "revision", lastRevision(op.session.History()))
-		close(op.done)
-		select {
-		case <-parked:
-			queue.wake(key)
-		default:
-		}
-	}) {
+	if a.Operation == nil {
 		return
 	}
-	p.memo.operation = op
-	select {
-	case <-op.done:
-	case <-parked:
+	p.state.action = a
+	if a.deployedSomething() && p.state.activity != nil {
+		*p.state.activity = p.state.activity.Started()
 	}
 }
 
-// guarded keeps a panic in one release's action from ending the process for all.
-func guarded(run func() error) (err error) {
-	defer func() {
-		// The panic's own text is left out, as it may quote values.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error (%T); the reconciler's log has the stack", cause)
-			log.Log.Error(err, "An action panicked", "stack", string(debug.Stack()))
-		}
-	}()
-	return run()
+// deployedSomething is true if the action has put what the spec asks for on a record, or is about to.
+func (a *action) deployedSomething() bool {
+	fromSpec := a.decision.Gated || a.decision.Action == decide.Adopt
+	recorded := !a.Ended() || a.Err() == nil || a.session.History().LastRevision() > a.before.LastRevision()
+	return fromSpec && a.decision.Action != decide.MarkFailed && recorded
 }
 
-func (o *operation) ended() bool {
-	select {
-	case <-o.done:
-		return true
+// resultOf says in a word how an action has ended.
+func resultOf(kind decide.Action, history record.History, err error) string {
+	switch {
+	case errors.Is(err, operation.ErrHandedOver) || errors.Is(err, cluster.ErrFenced):
+		return "handed-over"
+	case errors.Is(err, operation.ErrInterrupted):
+		return "interrupted"
+	case err != nil || kind == decide.Test && history.Last().Outcome != record.TestsPassed:
+		return "failed"
 	default:
-		return false
+		return "succeeded"
 	}
 }
 
-func (o *operation) observe() *running {
-	patience, interrupted := o.pace.State()
-	return &running{step: o.step, waitingFor: o.pace.WaitingFor(), patience: patience, interrupted: interrupted != ""}
-}
+// collectAction takes in the end of the action. It remembers a failure only if the records do not tell of it.
+func (s *cachedState) collectAction() {
+	a, err := s.action, s.action.Err()
+	s.action = nil
+	kind, last := a.decision.Action, a.session.History().Last()
+	// An uninstall may have found only some of the records, unless the last of them was the deployed one.
+	sawAll := kind == decide.Uninstall && a.before.Last().Status == record.Deployed
+	s.removed = s.removed || err == nil && (sawAll || kind == decide.Sweep)
 
-// collect takes in the end of the operation. A failure that made a failed revision is told by that revision.
-func (m *memo) collect() {
-	op := m.operation
-	m.operation = nil
-	last := op.session.History().Last()
-	recorded := last != nil && (last.Revision > op.before || op.step.action == resume) && last.Status == helm.Failed
-	if _, interrupted := op.pace.State(); op.err == nil || recorded || interrupted != "" || errors.Is(op.err, helm.ErrHandedOver) {
-		m.setback = nil
+	recorded := last != nil && last.Status == record.Failed && (last.Revision > a.before.LastRevision() || kind == decide.Resume)
+	if err == nil || recorded || errors.Is(err, operation.ErrInterrupted) || errors.Is(err, operation.ErrHandedOver) {
+		delete(s.failures, kind)
 		return
 	}
-	m.setBack(op.step, op.err)
-}
-
-func lastRevision(history helm.History) int {
-	if last := history.Last(); last != nil {
-		return last.Revision
+	failure := decide.Failure{Key: a.decision.Key, Message: a.session.Describe(err), Count: 1, At: time.Now()}
+	if before := s.failures[kind]; before.Key == failure.Key {
+		failure.Count += before.Count
 	}
-	return 0
+	if s.failures == nil {
+		s.failures = map[decide.Action]decide.Failure{}
+	}
+	s.failures[kind] = failure
 }

@@ -9,69 +9,81 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/record"
 )
 
 const maxViolations = 20
 
-// audit is the judgement of what is deployed. It stands for as long as its key does.
+// audit is what the policies say of a stored revision. It stands for as long as its key does.
 type audit struct {
+	// key is empty if the revision could not be read.
 	key        string
 	violations policy.Violations
 }
 
-// audit judges what is deployed, which a policy may have come after. That only reports.
-func (p *pass) audit(ctx context.Context) policy.Violations {
-	policies := p.gate.Set
-	if len(policies) == 0 || p.situation().doomed() {
-		return nil
-	}
-	var deployed helm.Record
-	if last := p.seen.history.Current().Deployed(); last != nil && owns(p.release, p.seen.history) {
-		deployed = *last
-	}
-	key := fmt.Sprint(policies.Version(), p.release.Generation, p.release.Labels, p.release.Annotations, deployed.UID)
-	if done := p.memo.audit; done != nil && done.key == key {
-		return done.violations
+// audit judges a stored revision, which a policy may have come after. With no revision, it judges the spec alone.
+func (p *pass) audit(ctx context.Context, stored record.Record, last audit) audit {
+	policies, hr := p.gate.Set, p.facts.HelmRelease
+	key := fmt.Sprint(policies.Version(), hr.Generation, hr.Labels, hr.Annotations, stored.UID)
+	if last.key == key {
+		return last
 	}
 	var subject policy.Subject
 	switch {
-	case deployed.Revision == 0:
-	case deployed.Marked && deployed.ChartVersion != "" && !policies.NeedsContent():
-		subject.Chart = &chart.Metadata{Name: deployed.ChartName, Version: deployed.ChartVersion}
+	case stored.Revision == 0:
+	case stored.Marked && stored.ChartVersion != "" && !policies.NeedsContent():
+		subject.Chart = &chart.Metadata{Name: stored.ChartName, Version: stored.ChartVersion}
 	default:
-		session, err := p.ownSession(ctx)
+		session, err := p.openOwnSession()
 		if err == nil {
-			subject, err = session.Subject(deployed.Revision)
+			subject, err = session.Subject(ctx, stored.Revision)
 		}
 		if err != nil {
-			log.FromContext(ctx).Error(err, "Cannot judge what is deployed")
+			log.FromContext(ctx).Error(err, "Cannot judge a stored revision", "revision", stored.Revision)
 			key = ""
 		}
 	}
-	subject.Release = p.release
-	p.memo.audit = &audit{key: key, violations: policies.Judge(ctx, subject)}
-	return p.memo.audit.violations
+	subject.Release = hr
+	return audit{key: key, violations: policies.Judge(ctx, subject)}
 }
 
-// ownSession is for reading with the reconciler's rights, which a service account's may fall short of.
-func (p *pass) ownSession(ctx context.Context) (*helm.Session, error) {
-	target := p.target()
-	target.User = ""
-	return p.helm.Open(ctx, target, p.seen.history, p.seen.values.Map, p.seen.values.Secrets)
-}
-
-// violations are those of the sources, of what is deployed, and of a change that is held back.
-func (p *pass) violations(ctx context.Context, next step) []v1.Violation {
-	all := slices.Concat(p.gate.Found, p.audit(ctx))
-	if next.reason == v1.ReasonPolicyViolated && p.seen.setback != nil {
-		all = slices.Concat(p.seen.setback.violations, all)
+// observeTargetPolicy finds out whether our last revision may be deployed again from its record. That can be called for
+// only if it has failed, or if a person has made a revision since.
+func (p *pass) observeTargetPolicy(ctx context.Context) {
+	attempt := p.facts.LastAttempt()
+	if len(p.gate.Set) == 0 || attempt == nil || attempt.Status != record.Failed && p.facts.History.Last().Marked {
+		return
 	}
-	// Each policy's first comes first, so that no policy's status misses this release.
+	p.state.attemptAudit = p.audit(ctx, *attempt, p.state.attemptAudit)
+	denied := slices.Concat(p.gate.Found, p.state.attemptAudit.violations).With(v1.PolicyDeny)
+	p.facts.TargetDenied = len(denied) > 0 || p.state.attemptAudit.key == ""
+}
+
+// auditDeployed judges what is deployed. That only reports.
+func (p *pass) auditDeployed(ctx context.Context) policy.Violations {
+	if len(p.gate.Set) == 0 || p.facts.Deleting() {
+		return nil
+	}
+	var deployed record.Record
+	if last := p.facts.History.Current().Deployed(); last != nil && p.facts.Owned() {
+		deployed = *last
+	}
+	p.state.deployedAudit = p.audit(ctx, deployed, p.state.deployedAudit)
+	return p.state.deployedAudit.violations
+}
+
+// violations are those of a change that is refused, of the sources, and of what is deployed.
+func (p *pass) violations(ctx context.Context, next decide.Decision) []v1.Violation {
+	all := slices.Concat(p.gate.Found, p.auditDeployed(ctx))
+	if next.Waiting != nil {
+		all = slices.Concat(next.Waiting.Denied, all)
+	}
+	// The first violation of each policy comes before all others, so that no policy's status misses this release.
 	var first, rest []v1.Violation
 	for _, violation := range all {
-		violation.Message = clip(violation.Message, maxEvent)
+		violation.Message = decide.Clip(violation.Message, maxEvent)
 		if !slices.ContainsFunc(first, func(v v1.Violation) bool { return v.Policy == violation.Policy }) {
 			first = append(first, violation.Violation)
 		} else if !slices.Contains(first, violation.Violation) && !slices.Contains(rest, violation.Violation) {

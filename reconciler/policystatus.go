@@ -4,18 +4,20 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/policy"
 )
 
 const maxViolators = 100
 
-// policies sums up, for each policy, what the statuses of the releases say. Every shard comes to the same.
+// policies sums up, for each policy, what the statuses of the releases say. Every shard gets the same result.
 type policies struct {
 	client client.Client
 	store  *policy.Store
@@ -43,13 +45,12 @@ func (p *policies) Reconcile(ctx context.Context, request reconcile.Request) (re
 	})
 	status.Violations = status.Violations[:min(len(status.Violations), maxViolators)]
 
-	found := verdict{standing: ready, reason: v1.ReasonSucceeded, message: "in force"}
+	found := decide.Verdict{Readiness: decide.Ready, Reason: v1.ReasonSucceeded, Message: "in force"}
 	if errs := p.store.Get(&object).Errors; len(errs) > 0 {
-		found = verdict{standing: stalled, reason: v1.ReasonInvalidSpec, message: "every release that it selects violates it: " + errs.ToAggregate().Error()}
+		found = decide.Verdict{Readiness: decide.Stalled, Reason: v1.ReasonInvalidSpec, Message: "every release that it selects violates it: " + errs.ToAggregate().Error()}
 	}
-	reported := conditions{list: slices.Clone(object.Status.Conditions), generation: object.Generation}
-	reported.summarise(found)
-	if status.Conditions = reported.list; equality.Semantic.DeepEqual(status, object.Status) {
+	status.Conditions = decide.Summarise(object.Status.Conditions, object.Generation, found, time.Now())
+	if equality.Semantic.DeepEqual(status, object.Status) {
 		return reconcile.Result{}, nil
 	}
 	return reconcile.Result{}, client.IgnoreNotFound(replaceStatus(ctx, p.client, &object, status))

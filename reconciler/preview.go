@@ -3,26 +3,30 @@ package reconciler
 import (
 	"context"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/render"
 )
 
 // Previewer makes a pass that only reads, with its client's own rights.
 type Previewer struct {
-	Client   client.Client
-	Inputs   *inputs.Resolver
-	Helm     *helm.Engine
+	Client client.Client
+	Inputs *inputs.Resolver
+	// Helm is the cluster that the Helm releases are in.
+	Helm     *cluster.Cluster
 	Pool     *render.Pool
 	Policies *policy.Store
 }
 
-// Outlook is what the reconciler would do with a release once its dependencies are ready.
+// Outlook is what the reconciler would do with a release once no gate holds it.
 type Outlook struct {
 	// Action is "install", "upgrade" or "adopt", or empty if there would be no such thing.
 	Action string
@@ -36,68 +40,68 @@ type Outlook struct {
 	Diff string
 }
 
-// Preview takes a release as it would be stored, and as it is stored now, if it is.
-func (v Previewer) Preview(ctx context.Context, release, old *v1.HelmRelease) (Outlook, error) {
-	p := &pass{release: release, memo: &memo{}, releases: &releases{
-		client: v.Client, helm: v.Helm, pool: v.Pool, policies: v.Policies,
+// Preview decides about a release as it would be stored. The second argument, its stored form, is no longer needed.
+func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook, error) {
+	p := &pass{facts: decide.Facts{HelmRelease: hr}, state: &cachedState{}, releases: &releases{
+		client: v.Client, cluster: v.Helm, pool: v.Pool, policies: v.Policies,
 		resolver: func(bool) *inputs.Resolver { return v.Inputs }, previewing: true,
 	}}
-	if old != nil {
-		p.memo.ask(old)
-	}
-	next, err := p.foresee(ctx)
-	if err != nil {
+	if err := p.observeForPreview(ctx); err != nil {
 		return Outlook{}, err
 	}
-	// What stays through an outage here may be upgraded by a reconciler that does get an answer.
-	if answer := p.seen.source; !release.Spec.Suspend && (answer.Outage != nil || !answer.current()) {
-		if answer.problem != nil {
-			return Outlook{}, answer.problem.Field
+	next := decide.Change(p.facts)
+	var outlook Outlook
+	if next.Action == decide.Prepare {
+		prepared, err := p.session.Prepare(ctx, p.pipeline(), p.candidateRequest(next), next.KeepValuesOf)
+		p.facts.Candidate = candidateOf(next.Key, p.session, prepared, err)
+		p.facts.Candidate.PlannedOn = p.facts.History
+		if p.facts.Candidate.Refusal == nil {
+			if outlook.Diff, err = p.session.Diff(ctx, prepared.Candidate); err != nil {
+				return Outlook{}, err
+			}
 		}
-		return Outlook{}, answer.Outage
+		next = decide.Change(p.facts)
 	}
-	outlook := Outlook{Message: next.message, Blocked: next.action == none && next.standing != ready && next.standing != paused}
-	if next.action != install && next.action != upgrade && next.action != adopt {
-		return outlook, nil
+	if !slices.Contains([]decide.Action{decide.Install, decide.Upgrade, decide.Adopt}, next.Action) {
+		healthy := next.Readiness == decide.Ready || next.Readiness == decide.Paused
+		return Outlook{Message: next.Message, Blocked: next.Action == decide.None && !healthy}, nil
 	}
-	outlook.Action, outlook.Message = string(next.action), next.mark.Message
-	if owns(release, p.seen.history) {
-		ours := p.seen.history.Current().Stamped()
-		outlook.HashChanged, outlook.DigestChanged = ours.SpecHash != next.mark.SpecHash, ours.ChartDigest != next.mark.ChartDigest
-	}
-	if next.action == adopt {
-		return outlook, nil
-	}
-	rendered, err := p.renderer(next)(ctx, nil)
-	if err == nil {
-		outlook.Diff, err = p.session.Diff(rendered)
-	}
-	if err != nil {
-		outlook.Message, outlook.Blocked = next.failure(err).message, true
+	outlook.Action, outlook.Message = string(next.Action), next.Mark.Message
+	if ours := p.facts.History.Current().LastMarked(); p.facts.Owned() {
+		outlook.HashChanged, outlook.DigestChanged = ours.SpecHash != next.Mark.SpecHash, ours.ChartDigest != next.Mark.ChartDigest
 	}
 	return outlook, nil
 }
 
-func (p *pass) foresee(ctx context.Context) (step, error) {
-	var err error
-	if p.gate.Set, err = p.policies.For(ctx, p.release); err != nil {
-		return step{}, err
+// observeForPreview leaves out the facts of the gates, so that all are open.
+func (p *pass) observeForPreview(ctx context.Context) (err error) {
+	f := &p.facts
+	if p.gate.Set, err = p.policies.For(ctx, f.HelmRelease); err != nil {
+		return err
 	}
-	if p.seen.history, err = p.helm.History(ctx, p.target()); err != nil {
-		return step{}, err
+	if f.History, err = record.List(ctx, p.cluster, f.GetStorageNamespace(), f.GetReleaseName()); err != nil {
+		return err
 	}
 	if err := p.observeNamespaces(ctx); err != nil {
-		return step{}, err
+		return err
 	}
 	p.observeSource(ctx)
+	// What stays through an outage here may be upgraded by a reconciler that does get an answer.
+	switch answer := f.Source; {
+	case f.Spec.Suspend || answer.Outage == nil && answer.Current():
+	case answer.Problem != nil:
+		return answer.Problem.Field
+	default:
+		return answer.Outage
+	}
 	p.observeValues(ctx)
-	if p.confirm(ctx); p.seen.unreadable != nil {
-		return step{}, p.seen.unreadable
+	if err := p.observeRecords(ctx); err != nil {
+		return err
 	}
 	// A revision that is under way is taken to succeed.
-	p.seen.history = slices.Clone(p.seen.history)
-	if last := p.seen.history.Last(); last != nil && last.Marked && last.Status.IsPending() {
-		last.Status = helm.Deployed
+	f.History, f.Now = slices.Clone(f.History), time.Now()
+	if last := f.History.Last(); last != nil && last.Marked && last.Status.IsPending() {
+		last.Status = record.Deployed
 	}
-	return p.situation().next(), nil
+	return nil
 }

@@ -5,28 +5,37 @@ import (
 	"encoding/json"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/decide"
 )
 
 // report writes what has changed of the events, the status and the hash annotation.
-func (p *pass) report(ctx context.Context, next step) error {
-	if next.action == removeFinalizer || next.provisional && p.release.Status.ObservedGeneration == p.release.Generation {
-		return nil
-	}
-	status := statusOf(p.release, p.seen, next)
-	if status.Violations = p.violations(ctx, next); !equality.Semantic.DeepEqual(status, p.release.Status) {
-		// Events go first: the status is what says that they have been sent.
-		p.events().announce(ctx, p.release.Status, status)
-		before := p.release.Generation
-		if err := replaceStatus(ctx, p.client, p.release, status); err != nil {
+func (p *pass) report(ctx context.Context, next decide.Decision) error {
+	hr := p.facts.HelmRelease
+	status := decide.Status(p.facts, next)
+	status.Violations = p.violations(ctx, next)
+	if !equality.Semantic.DeepEqual(status, hr.Status) {
+		if err := p.shardFence(p.key())(ctx); err != nil {
 			return err
 		}
-		if p.memo.written = p.release.DeepCopy(); p.release.Generation != before {
+		// Events go first, because the status is what says that they have been sent.
+		p.events().announce(ctx, hr.Status, status)
+		if waiting := next.Waiting; waiting != nil && waiting.State == decide.HeldDestructive {
+			identity := fmt.Sprint(waiting.Goal, p.facts.Settle.ChangedAt.Unix())
+			p.events().send(ctx, identity, corev1.EventTypeWarning, reasonDestructive, waiting.Message)
+		}
+		before := hr.Generation
+		if err := replaceStatus(ctx, p.client, hr, status); err != nil {
+			return err
+		}
+		p.state.written = hr.DeepCopy()
+		if hr.Generation != before {
 			return nil
 		}
 	}
@@ -35,21 +44,21 @@ func (p *pass) report(ctx context.Context, next step) error {
 
 // stamp brings the annotation up to date after a referenced value has changed.
 func (p *pass) stamp(ctx context.Context) error {
-	hash := p.seen.values.SpecHash
-	if hash == "" || p.release.Annotations[v1.SpecHashAnnotation] == hash {
+	hr, hash := p.facts.HelmRelease, p.facts.Values.SpecHash
+	if hash == "" || hr.Annotations[v1.SpecHashAnnotation] == hash {
 		return nil
 	}
-	patch := client.MergeFromWithOptions(p.release.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	metav1.SetMetaDataAnnotation(&p.release.ObjectMeta, v1.SpecHashAnnotation, hash)
-	if err := p.client.Patch(ctx, p.release, patch); err != nil {
+	patch := client.MergeFromWithOptions(hr.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	metav1.SetMetaDataAnnotation(&hr.ObjectMeta, v1.SpecHashAnnotation, hash)
+	if err := p.client.Patch(ctx, hr, patch); err != nil {
 		return fmt.Errorf("stamping the spec hash: %w", err)
 	}
-	p.memo.written = p.release.DeepCopy()
+	p.state.written = hr.DeepCopy()
 	return nil
 }
 
 // replaceStatus writes a whole status, and reads the answer into the object. It does not conflict with an edit of
-// the spec, which the observed generation accounts for, but never lands on a namesake.
+// the spec, which the observed generation accounts for, but it never lands on a later object of the same name.
 func replaceStatus[T client.Object, S any](ctx context.Context, writer client.Client, object T, status S) error {
 	encoded, err := json.Marshal(status)
 	if err != nil {

@@ -9,20 +9,26 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/inflight"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/metrics"
+	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/process"
+	"github.com/helmward/helmward/internal/record"
 )
 
 // These suffice if every release impersonates a service account. Otherwise Helm needs whatever the charts do.
@@ -33,6 +39,8 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=impersonate
+// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=list;watch
+// +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
 
 // Options are the settings of the reconciler.
@@ -43,7 +51,9 @@ type Options struct {
 	Interval time.Duration
 	// GitInterval takes its place for Git.
 	GitInterval time.Duration
-	LogDiffs    bool
+	// SettleTime is how long the inputs must be quiet before a change of a referenced object alone is deployed.
+	SettleTime time.Duration
+	LogDiffs   bool
 	// Listen, unless empty, is where Git sources can be asked to refresh.
 	Listen string
 	// StallTimeout is how long queued work may stand still before /healthz fails.
@@ -62,7 +72,29 @@ func (o Options) Lease(scope process.Scope) string {
 	if o.Shard.Empty() && len(scope) == 0 {
 		return "helmward"
 	}
-	return "helmward-" + helm.Token(strings.Join(slices.Sorted(slices.Values(scope)), ","), o.Shard.String())[:10]
+	return "helmward-" + record.Token(strings.Join(slices.Sorted(slices.Values(scope)), ","), o.Shard.String())[:10]
+}
+
+// Watched narrows the cache of Leases to those that tell of admissions.
+func (Options) Watched() map[client.Object]cache.ByObject {
+	return map[client.Object]cache.ByObject{&coordinationv1.Lease{}: {Label: inflight.Selector()}}
+}
+
+// maySeeAdmissions is false under roles that were written for a version that did not need them. The reconciler then
+// still runs, and settles by time alone.
+func maySeeAdmissions(ctx context.Context, p *process.Process) bool {
+	namespaces := []string(p.Scope())
+	if len(namespaces) == 0 {
+		namespaces = []string{""}
+	}
+	for _, namespace := range namespaces {
+		err := p.Live().List(ctx, &coordinationv1.LeaseList{}, client.InNamespace(namespace), client.Limit(1))
+		if apierrors.IsForbidden(err) {
+			log.FromContext(ctx).Info("Changes do not wait for slow admissions, as this service account may not list and watch Leases")
+			return false
+		}
+	}
+	return true
 }
 
 // Setup adds the reconciler to a process.
@@ -76,9 +108,9 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		contents: lru.New[inputs.Reference, client.Object](referencesBudget, nil),
 	}
 	r := &releases{
-		options: options, client: p.GetClient(), resolver: refs.resolver, helm: p.Helm, pool: p.Pool, policies: store, queue: &queue{},
-		scope: p.Scope(), operations: &operations{patience: options.ShutdownTimeout, running: map[*operation]struct{}{}},
-		memos: memos{all: map[types.NamespacedName]*memo{}},
+		options: options, client: p.GetClient(), live: p.Live(), resolver: refs.resolver, cluster: p.Cluster, pool: p.Pool,
+		policies: store, queue: &queue{}, scope: p.Scope(), runner: &operation.Runner{ShutdownTimeout: options.ShutdownTimeout},
+		states: states{all: map[types.NamespacedName]*cachedState{}}, seesAdmissions: maySeeAdmissions(ctx, p),
 	}
 	sources := &chartSources{policies: store, client: p.GetClient(), references: refs, queue: &queue{}, options: options}
 	if err := addIndexes(ctx, p.GetFieldIndexer()); err != nil {
@@ -100,6 +132,12 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		}
 		releasesController.Watches(metadataOf(kind), w.releasesOf(kind))
 	}
+	if r.seesAdmissions {
+		if _, err := p.GetCache().GetInformer(ctx, &coordinationv1.Lease{}); err != nil {
+			return err
+		}
+		releasesController.Watches(&coordinationv1.Lease{}, handler.EnqueueRequestsFromMapFunc(w.admitted))
+	}
 	if options.Listen != "" {
 		if err := r.listen(ctx, p, w); err != nil {
 			return err
@@ -116,7 +154,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		}
 	}
 	return errors.Join(
-		p.Add(r.operations),
+		p.Add(r.runner),
 		p.AddHealthzCheck("progress", func(*http.Request) error { return r.healthy(p) }),
 		metrics.OnScrape(func(report func(*prometheus.Desc, float64, ...string)) {
 			if p.Leads() {

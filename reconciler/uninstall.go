@@ -11,64 +11,83 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/operation"
 )
 
-func (p *pass) uninstall(ctx context.Context, next step) {
-	session, skipHooks := p.session, p.situation().skipsDeleteHooks()
-	p.memo.uninstalled = true
-	p.start(ctx, next, func(pace *helm.Pace) error { return session.Uninstall(skipHooks, pace) })
+// reasonRecordsLost is that of the event about a release that was uninstalled without its records.
+const reasonRecordsLost = "RecordsLost"
+
+// sweep returns the work that uninstalls a release whose records are lost, and says what it has found.
+func (p *pass) sweep() work {
+	session, tell := p.session, p.farewell()
+	return func(ctx context.Context, control *operation.WaitControl) error {
+		swept, err := session.Sweep(ctx, control)
+		if err != nil {
+			return err
+		}
+		message := "was uninstalled with no hooks, as Helm's records were deleted first; deleted outside their namespace: " +
+			cmp.Or(strings.Join(swept.Deleted, ", "), "nothing")
+		if len(swept.Unsearched) > 0 {
+			message += "; objects may be left among what could not be listed: " + strings.Join(swept.Unsearched, ", ")
+		}
+		tell(ctx, reasonRecordsLost, message)
+		return nil
+	}
 }
 
-// letGo removes the finalizer once there is nothing to uninstall.
-func (p *pass) letGo(ctx context.Context) error {
-	// The reconciler was away while the namespace was emptied.
-	if status := p.release.Status; p.seen.evicted && p.release.Spec.DeletionPolicy != v1.DeletionPolicyOrphan && !p.memo.uninstalled &&
-		len(p.seen.history) == 0 && len(status.History) > 0 {
-		p.tellOfRemains(ctx, "Helm's records were deleted first, so any of its objects outside the namespace are left")
+// giveUp lets a namespace go although the uninstall has failed, and says what that leaves.
+func (p *pass) giveUp(ctx context.Context, next decide.Decision) error {
+	left := "Helm's records were deleted first, so what is left cannot be told"
+	if len(p.facts.History) > 0 {
+		left = p.describeRemains(ctx)
 	}
+	p.farewell()(ctx, v1.ReasonUninstallFailed, "was not uninstalled; "+left+"; "+next.Message)
 	return p.setFinalizer(ctx, false)
 }
 
-// relinquish gives up an uninstall, and says what that leaves.
-func (p *pass) relinquish(ctx context.Context) error {
+func (p *pass) describeRemains(ctx context.Context) string {
 	var remains []string
-	session, err := p.ownSession(ctx)
+	session, err := p.openOwnSession()
 	if err == nil {
-		remains, err = session.Remains(p.release.Namespace)
+		remains, err = session.Remains(ctx, p.facts.Namespace)
 	}
-	left := "left outside the namespace: " + cmp.Or(strings.Join(remains, ", "), "nothing")
 	if err != nil {
-		left = "what is left cannot be told: " + err.Error()
+		return "what is left cannot be told: " + err.Error()
 	}
-	p.tellOfRemains(ctx, left+"; "+p.seen.setback.verdict.message)
-	return p.setFinalizer(ctx, false)
+	return "left outside the namespace: " + cmp.Or(strings.Join(remains, ", "), "nothing")
 }
 
-// tellOfRemains writes an event on the namespace, as none can be written in it any more.
-func (p *pass) tellOfRemains(ctx context.Context, message string) {
-	namespace := metadataOf(kindNamespace)
-	// Without its UID the event is still written, but `kubectl describe` does not show it.
-	_ = p.client.Get(ctx, client.ObjectKey{Name: p.release.Namespace}, namespace)
-	message = "HelmRelease " + p.release.Name + " was not uninstalled; " + message
-	log.FromContext(ctx).Info(message)
-	events{p.client, corev1.ObjectReference{APIVersion: "v1", Kind: kindNamespace, Name: p.release.Namespace, UID: namespace.UID}}.
-		send(ctx, string(p.release.UID), corev1.EventTypeWarning, v1.ReasonUninstallFailed, message)
+// farewell returns a function that writes the last event about the HelmRelease. If its namespace is being deleted, no
+// event can be written in that, and it is written on the namespace instead.
+func (p *pass) farewell() func(ctx context.Context, reason, message string) {
+	to, terminating := p.events(), p.facts.NamespaceTerminating()
+	subject := to.subject
+	return func(ctx context.Context, reason, message string) {
+		if terminating {
+			namespace := metadataOf(kindNamespace)
+			// Without its UID the event is still written, but `kubectl describe` does not show it.
+			_ = to.client.Get(ctx, client.ObjectKey{Name: subject.Namespace}, namespace)
+			to.subject = corev1.ObjectReference{APIVersion: "v1", Kind: kindNamespace, Name: subject.Namespace, UID: namespace.UID}
+		}
+		message = "HelmRelease " + subject.Name + " " + message
+		log.FromContext(ctx).Info(message)
+		to.send(ctx, string(subject.UID), corev1.EventTypeWarning, reason, message)
+	}
 }
 
-// setFinalizer writes only over the version that was decided on. After the finalizer is removed, the pass is over.
+// setFinalizer writes only over the version that was decided on, whose labels put it in this shard.
 func (p *pass) setFinalizer(ctx context.Context, present bool) error {
-	patch := client.MergeFromWithOptions(p.release.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	hr := p.facts.HelmRelease
+	patch := client.MergeFromWithOptions(hr.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	if present {
-		controllerutil.AddFinalizer(p.release, v1.Finalizer)
+		controllerutil.AddFinalizer(hr, v1.Finalizer)
 	} else {
-		controllerutil.RemoveFinalizer(p.release, v1.Finalizer)
+		controllerutil.RemoveFinalizer(hr, v1.Finalizer)
 	}
-	if err := p.client.Patch(ctx, p.release, patch); err != nil {
+	if err := p.client.Patch(ctx, hr, patch); err != nil {
 		return err
 	}
-	if p.memo.written = p.release.DeepCopy(); !present {
-		p.release = nil
-	}
+	p.state.written, p.removed = hr.DeepCopy(), !present
 	return nil
 }

@@ -15,8 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/inflight"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/record"
 )
 
 // The indexes of the caches.
@@ -27,7 +28,7 @@ const (
 	byNeed = "needs"
 	// everything is a need of every HelmRelease.
 	everything = "*"
-	// maybeGit is one of each whose chart has a path.
+	// maybeGit is a need of every HelmRelease whose chart has a path.
 	maybeGit = "git"
 )
 
@@ -46,7 +47,7 @@ func recordsOf(release *v1.HelmRelease) string {
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
 		indexer.IndexField(ctx, metadataOf(inputs.KindSecret), byRelease, func(secret client.Object) []string {
-			if name := helm.ReleaseOf(secret); name != "" {
+			if name := record.ReleaseOf(secret); name != "" {
 				return []string{name}
 			}
 			return nil
@@ -86,7 +87,7 @@ type watches struct{ cache client.Reader }
 // releasesOf wakes the releases that need an object of this kind, directly or through their ChartSource.
 func (w watches) releasesOf(kind string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-		if release := helm.ReleaseOf(object); kind == inputs.KindSecret && release != "" {
+		if release := record.ReleaseOf(object); kind == inputs.KindSecret && release != "" {
 			return w.releases(ctx, recordsNeed(object.GetNamespace(), release))
 		}
 		requests := w.releases(ctx, need(kind, object.GetNamespace(), object.GetName()))
@@ -112,6 +113,12 @@ func (w watches) relatives(ctx context.Context, object client.Object) []reconcil
 		}
 	}
 	return requests
+}
+
+// admitted wakes the HelmRelease that a Lease tells of, and its dependants.
+func (w watches) admitted(ctx context.Context, lease client.Object) []reconcile.Request {
+	key := inflight.Release(lease)
+	return append(w.releases(ctx, need(kindRelease, key.Namespace, key.Name)), reconcile.Request{NamespacedName: key})
 }
 
 // everyRelease is for a change of a policy, which may select any.
@@ -153,8 +160,8 @@ func Trim(object metav1.Object) {
 	switch {
 	case !isMetadata:
 		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	case helm.ReleaseOf(object) != "":
-		maps.DeleteFunc(metadata.Annotations, func(key, _ string) bool { return !helm.IsNote(key) })
+	case record.ReleaseOf(object) != "":
+		maps.DeleteFunc(metadata.Annotations, func(key, _ string) bool { return !record.IsOurKey(key) })
 	default:
 		metadata.Annotations, metadata.OwnerReferences = nil, nil
 		if metadata.Namespace != "" {

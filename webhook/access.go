@@ -48,27 +48,28 @@ func guardedBy(release *v1.HelmRelease) []inputs.Use {
 	return guarded
 }
 
-func (r *review) checkAccess(ctx context.Context, uses []inputs.Use) (allowed bool) {
-	if r.Access == nil {
-		return true
+// checkAccess refuses each reference that the requester may not read.
+func (r review) checkAccess(ctx context.Context, uses []inputs.Use) (findings Findings) {
+	mayRead, limits, user := r.settings.Access, r.settings.Inputs.Options, r.request.User
+	if mayRead == nil {
+		return Findings{}
 	}
 	// Past the limit, the release is refused for that with nothing read.
-	if len(uses) > r.Inputs.Options.MaxValuesReferences+1 {
-		r.refuse(r.Inputs.Options.TooMany(len(uses)).Field)
-		return false
+	if len(uses) > limits.MaxValuesReferences+1 {
+		return refusal(limits.TooMany(len(uses)).Field)
 	}
-	before := len(r.Errors)
 	asked := map[inputs.Reference]bool{}
 	for _, use := range uses {
 		if asked[use.Reference] {
 			continue
 		}
 		asked[use.Reference] = true
-		if may, err := r.Access(ctx, r.User, use.Reference); err != nil {
-			r.refuse(field.InternalError(use.Path, err))
+		if may, err := mayRead(ctx, user, use.Reference); err != nil {
+			findings.add(refusal(field.InternalError(use.Path, err)))
 		} else if !may {
-			r.refuse(field.Forbidden(use.Path, fmt.Sprintf("%s may not get %s, and so may not use it; ask for that right, or name another", r.User.Username, use.Reference)))
+			detail := fmt.Sprintf("%s may not get %s, and so may not use it; ask for that right, or name another", user.Username, use.Reference)
+			findings.add(refusal(field.Forbidden(use.Path, detail)))
 		}
 	}
-	return len(r.Errors) == before
+	return findings
 }

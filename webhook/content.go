@@ -12,7 +12,7 @@ import (
 	"github.com/helmward/helmward/internal/source"
 )
 
-// content is what comes of gathering a release's chart and values, rendering them, and judging the result.
+// content is what comes of gathering a release's chart and values, and of making a candidate of them.
 type content struct {
 	chart        source.Resolved
 	chartProblem *inputs.Problem
@@ -21,9 +21,11 @@ type content struct {
 	problems []inputs.Problem
 	// doubt, unless empty, says why what was rendered here may not be what gets deployed.
 	doubt string
-	// looked is true if the chart has called lookup.
-	looked     bool
-	hints      []string
+	// usedLookup is true if the chart has called lookup.
+	usedLookup bool
+	// overLimit is true if rendering took too much to be done again for this request.
+	overLimit  bool
+	hints      Findings
 	violations policy.Violations
 }
 
@@ -31,10 +33,10 @@ func (c *content) fails() bool {
 	return len(c.problems) > 0 && c.doubt == "" || len(c.violations.With(v1.PolicyDeny)) > 0
 }
 
-// gather fetches nothing that a policy denies.
-func (r *review) gather(ctx context.Context, release *v1.HelmRelease, newChart, withChart bool) *content {
+// gather resolves the inputs. It fetches nothing that a policy denies.
+func (r review) gather(ctx context.Context, release *v1.HelmRelease, newChart, withChart bool) *content {
 	c, gate := &content{}, &policy.Gate{Set: r.policies}
-	resolver := r.Inputs.Permitting(gate.Permit)
+	resolver := r.settings.Inputs.Permitting(gate.Permit)
 	if withChart {
 		c.chart, c.chartProblem = r.fetchChart(ctx, resolver, release, newChart)
 	}
@@ -43,106 +45,95 @@ func (r *review) gather(ctx context.Context, release *v1.HelmRelease, newChart, 
 	return c
 }
 
-func (r *review) examine(ctx context.Context, release, old *v1.HelmRelease, newChart, canRender bool) *content {
-	c := r.gather(ctx, release, newChart, true)
-	subject := policy.Subject{Release: release, Secrets: c.values.Secrets}
-	if c.chart.Chart != nil {
-		subject.Chart = c.chart.Chart.Metadata()
-		if len(c.problems) == 0 && canRender {
-			r.render(ctx, release, old, c, &subject)
-		}
-	}
-	c.violations = append(c.violations, r.policies.Judge(ctx, subject)...)
-	return c
-}
-
-// checkContent only warns of a fault that the release had before, so that it blocks no other edit. A violation
-// blocks any change of content, as the reconciler would not deploy that.
-func (r *review) checkContent(ctx context.Context, release, old *v1.HelmRelease, changed change, canRender bool) {
+// checkContent examines the release, and the old one too if a fault may not be new.
+func (r review) checkContent(ctx context.Context, release, old *v1.HelmRelease, changed change, canRender bool) Findings {
 	now, before := r.examine(ctx, release, old, changed.chart, canRender), &content{}
 	// A range may have moved on, to the chart that these values are for.
-	if changed.content && now.fails() && !r.overLimit && now.chart.Chart != nil && r.movedOn(ctx, release, now.chart) {
+	if changed.content && now.fails() && !now.overLimit && now.chart.Chart != nil && r.movedOn(ctx, release, now.chart) {
 		now = r.examine(ctx, release, old, changed.chart, canRender)
 	}
-	problemsMayBeOld := changed.content && len(now.problems) > 0 && !r.overLimit
+	problemsMayBeOld := changed.content && len(now.problems) > 0 && !now.overLimit
 	violationsMayBeOld := !changed.content && len(now.violations) > 0
 	if old != nil && (problemsMayBeOld || violationsMayBeOld) {
 		before = r.examine(ctx, old, old, false, true)
 	}
+	return r.contentFindings(release, changed, now, before)
+}
+
+// contentFindings only warns of a fault that the release had before, so that it blocks no other edit. But a violation
+// blocks any change of content, as the reconciler would not deploy that.
+func (r review) contentFindings(release *v1.HelmRelease, changed change, now, before *content) (findings Findings) {
 	if changed.chart && now.chartProblem != nil {
-		r.add(*now.chartProblem, "")
+		findings.add(r.problemFindings(*now.chartProblem, ""))
 	} else if changed.chart && now.chart.Outage != nil {
-		r.warn("checked against the source's last good answer, as %s", now.chart.Outage.Message)
+		findings.add(warning("", "checked against the source's last good answer, as %s", now.chart.Outage.Message))
 	}
 	if changed.content {
-		r.addProblems(now, before)
+		findings.add(now.hints)
+		for _, problem := range now.problems {
+			doubt := now.doubt
+			if slices.ContainsFunc(before.problems, func(other inputs.Problem) bool { return sameProblem(problem, other) }) {
+				doubt = "it was so before this change"
+			}
+			findings.add(r.problemFindings(problem, doubt))
+		}
 	}
 	for _, violation := range now.violations {
-		isOld := violationsMayBeOld && slices.Contains(before.violations, violation)
+		isOld := !changed.content && slices.Contains(before.violations, violation)
 		mayBeMended := violation.OfContent && r.batchMayChange(release)
-		if now.looked && violation.OfContent && violation.Field == "spec.chart" {
+		if now.usedLookup && violation.OfContent && violation.Field == "spec.chart" {
 			violation.Message += " (as rendered with lookup finding nothing)"
 		}
-		r.judge(violation, isOld || mayBeMended)
+		findings.add(violationFindings(violation, isOld || mayBeMended))
 	}
+	return findings
 }
 
-func (r *review) addProblems(now, before *content) {
-	r.Warnings = append(r.Warnings, now.hints...)
-	for _, problem := range now.problems {
-		// The path of a reference is not compared: it may have moved in its list.
-		same := func(other inputs.Problem) bool {
-			return other.Field.ErrorBody() == problem.Field.ErrorBody() && (problem.Reason != reasonRendering || other.Field.Field == problem.Field.Field)
-		}
-		if slices.ContainsFunc(before.problems, same) {
-			r.add(problem, "it was so before this change")
-		} else {
-			r.add(problem, now.doubt)
-		}
-	}
+// sameProblem does not compare the path of a reference, which may have moved in its list.
+func sameProblem(a, b inputs.Problem) bool {
+	return a.Field.ErrorBody() == b.Field.ErrorBody() && (a.Reason != reasonRendering || a.Field.Field == b.Field.Field)
 }
 
-// judge takes in a violation. One that is excused refuses nothing.
-func (r *review) judge(violation policy.Violation, excused bool) {
+// violationFindings follows the policy's action. A violation that is excused refuses nothing.
+func violationFindings(violation policy.Violation, isExcused bool) Findings {
 	switch {
 	case violation.Action == v1.PolicyAudit:
-	case violation.Action == v1.PolicyWarn || excused:
-		r.warn("%s", violation)
+		return Findings{}
+	case violation.Action == v1.PolicyWarn || isExcused:
+		return warning("", "%s", violation)
 	default:
-		r.denied = true
-		r.refuse(field.Forbidden(field.NewPath(violation.Field), violation.String()))
+		return Findings{Errors: field.ErrorList{field.Forbidden(field.NewPath(violation.Field), violation.String())}, denied: true}
 	}
 }
 
-// add makes a problem a refusal, or a warning where there is a doubt or a refusal would leave a cluster stuck.
-func (r *review) add(problem inputs.Problem, doubt string) {
+// problemFindings makes a problem a refusal, or a warning where there is a doubt or a refusal would leave a cluster stuck.
+func (r review) problemFindings(problem inputs.Problem, doubt string) Findings {
 	unanswered := problem.Reason == v1.ReasonSourceUnreachable || problem.Reason == v1.ReasonProgressing
 	switch {
 	case problem.Reason == v1.ReasonPolicyViolated:
-		// It is among the violations.
+		return Findings{} // It is among the violations.
 	case doubt != "":
-		r.warn("%v; admitted, as %s", problem.Field, doubt)
+		return excused(problem.Field, "admitted, as "+doubt)
 	case problem.Reason == v1.ReasonReferenceNotFound && r.inBatch():
-		r.warn("%v; the real write is refused if it is still missing", problem.Field)
-	case unanswered && r.AdmitUnreachable:
-		r.warn("%v; admitted unchecked", problem.Field)
-	case problem.Reason == v1.ReasonProgressing:
-		problem.Field.Detail += "; that goes on in the background, so apply again in a moment"
-		fallthrough
-	default:
-		r.refuse(problem.Field)
-		if unanswered {
-			r.Unanswered++
-		}
+		return excused(problem.Field, "the real write is refused if it is still missing")
+	case unanswered && r.settings.AdmitUnreachable:
+		return excused(problem.Field, "admitted unchecked")
+	case !unanswered:
+		return refusal(problem.Field)
 	}
+	err := *problem.Field
+	if problem.Reason == v1.ReasonProgressing {
+		err.Detail += "; that goes on in the background, so apply again in a moment"
+	}
+	return Findings{Errors: field.ErrorList{&err}, Unanswered: 1}
 }
 
 // inBatch is true of the dry run that a GitOps engine makes of a whole batch, before it applies any of it.
-func (r *review) inBatch() bool {
-	return r.DryRun && slices.Contains(r.GitOpsFieldManagers, r.FieldManager)
+func (r review) inBatch() bool {
+	return r.request.DryRun && slices.Contains(r.settings.GitOpsFieldManagers, r.request.FieldManager)
 }
 
 // batchMayChange is true if that batch may yet change the release's values.
-func (r *review) batchMayChange(release *v1.HelmRelease) bool {
+func (r review) batchMayChange(release *v1.HelmRelease) bool {
 	return r.inBatch() && len(inputs.References(release)) > 0 && len(release.Spec.ValuesFrom)+len(release.Spec.ValueFileSecrets) > 0
 }

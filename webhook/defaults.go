@@ -52,9 +52,9 @@ func (a *Admission) stamp(ctx context.Context, request Request, release, old *v1
 	}
 	if changed := changeOf(release, old); release.Spec.ReleaseName != "" && changed.content {
 		policies, err := a.Policies.For(ctx, release)
-		r, needsChart := &review{Admission: a, Request: request, policies: policies}, inputs.NeedsChart(release)
+		r, needsChart := review{a, request, policies}, inputs.NeedsChart(release)
 		// Values are only hashed here, but a fetch of the chart would send credentials somewhere.
-		if err == nil && (!needsChart || r.checkAccess(ctx, guardedBy(release))) {
+		if err == nil && (!needsChart || len(r.checkAccess(ctx, guardedBy(release)).Errors) == 0) {
 			hash = cmp.Or(r.gather(ctx, release, changed.chart, needsChart).values.SpecHash, hash)
 		}
 	}

@@ -17,29 +17,35 @@ import (
 	"github.com/helmward/helmward/internal/suggest"
 )
 
-// ValidateSource refuses a ChartSource whose Secret its author may not read. Of one that does not work it only
-// warns, as that reports on itself, and as each release that uses it is checked.
+// ValidateSource refuses a ChartSource whose Secret its author may not read. It only warns of one that does not work,
+// because its status says so too, and because each release that uses it is checked.
 func (a *Admission) ValidateSource(ctx context.Context, request Request, shared, old *v1.ChartSource) Findings {
 	if shared.DeletionTimestamp != nil || old != nil && equality.Semantic.DeepEqual(shared.Spec, old.Spec) {
 		return Findings{}
 	}
-	r := &review{Admission: a, Request: request}
-	r.Errors = metavalidation.ValidateLabelSelector(shared.Spec.AllowedNamespaces, metavalidation.LabelSelectorValidationOptions{}, specPath.Child("allowedNamespaces"))
-	if secret := inputs.SourceSecret(shared); secret != nil && !r.checkAccess(ctx, []inputs.Use{{Reference: *secret, Path: specPath.Child("secretRef", "name")}}) {
-		return r.Findings
+	r := review{settings: a, request: request}
+	options := metavalidation.LabelSelectorValidationOptions{}
+	findings := refusal(metavalidation.ValidateLabelSelector(shared.Spec.AllowedNamespaces, options, specPath.Child("allowedNamespaces"))...)
+	if secret := inputs.SourceSecret(shared); secret != nil {
+		use := inputs.Use{Reference: *secret, Path: specPath.Child("secretRef", "name")}
+		if access := r.checkAccess(ctx, []inputs.Use{use}); len(access.Errors) > 0 {
+			findings.add(access)
+			return findings
+		}
 	}
 	policies, err := a.Policies.For(ctx, shared)
 	if err != nil {
-		r.refuse(field.InternalError(specPath, err))
-		return r.Findings
+		findings.add(refusal(field.InternalError(specPath, err)))
+		return findings
 	}
-	ctx, cancel := r.withShare(ctx, refreshPatience)
+	ctx, cancel := r.withTimeShare(ctx, refreshWait)
 	defer cancel()
 	gate := &policy.Gate{Set: policies}
-	if _, _, problem := a.Inputs.Permitting(gate.Permit).Probe(ctx, shared, source.Freshness{MaxAge: maxAge, Since: request.Arrived}); problem != nil && problem.Reason != v1.ReasonProgressing {
-		r.warn("%v", problem.Field)
+	_, _, problem := a.Inputs.Permitting(gate.Permit).Probe(ctx, shared, source.Freshness{MaxAge: maxAge, Since: request.Arrived})
+	if problem != nil && problem.Reason != v1.ReasonProgressing {
+		findings.add(warning(problem.Field.Field, "%s", problem.Field.ErrorBody()))
 	}
-	return r.Findings
+	return findings
 }
 
 // ValidatePolicy refuses a policy that does not compile, and warns of a kind that may be mistyped, as its rule would never apply.
@@ -58,7 +64,8 @@ func (a *Admission) ValidatePolicy(_ context.Context, _ Request, object, old *v1
 	for i, validation := range object.Spec.Validations {
 		for _, kind := range validation.Kinds {
 			if !served.Has(kind) {
-				findings.warn("spec.validations[%d].kinds: the cluster serves no kind %s; nearest are %s", i, kind, suggest.Nearest(kind, maps.Keys(served)))
+				at := specPath.Child("validations").Index(i).Child("kinds").String()
+				findings.add(warning(at, "the cluster serves no kind %s; nearest are %s", kind, suggest.Nearest(kind, maps.Keys(served))))
 			}
 		}
 	}

@@ -34,24 +34,29 @@ func renamed(release, old *v1.HelmRelease) field.ErrorList {
 	return errs
 }
 
-func (r *review) checkOwner(ctx context.Context, release *v1.HelmRelease) {
+// checkOwner refuses a release name that another HelmRelease has.
+func checkOwner(ctx context.Context, owners Owners, release *v1.HelmRelease) Findings {
 	path := specPath.Child("releaseName")
-	if owner, err := r.Owners.Rival(ctx, release); err != nil {
-		r.Errors = append(r.Errors, field.InternalError(path, err))
-	} else if owner != "" {
-		r.Errors = append(r.Errors, field.Invalid(path, release.GetReleaseName(),
+	switch owner, err := owners.Rival(ctx, release); {
+	case err != nil:
+		return refusal(field.InternalError(path, err))
+	case owner != "":
+		return refusal(field.Invalid(path, release.GetReleaseName(),
 			"HelmRelease "+owner+" owns this release; choose another name, or delete that one with deletionPolicy: Orphan and adopt the release"))
+	default:
+		return Findings{}
 	}
 }
 
 // checkNamespaces only warns, as a namespace is often made by what is applied next.
-func (r *review) checkNamespaces(ctx context.Context, release *v1.HelmRelease) {
+func checkNamespaces(ctx context.Context, objects client.Reader, release *v1.HelmRelease) (findings Findings) {
 	for _, name := range slices.Compact([]string{release.GetTargetNamespace(), release.GetStorageNamespace()}) {
-		if name != release.Namespace && !release.Spec.CreateNamespace &&
-			apierrors.IsNotFound(r.Inputs.Objects.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{})) {
-			r.warn("namespace %s does not exist; the release waits for it, unless you set spec.createNamespace: true", name)
+		mustExist := name != release.Namespace && !release.Spec.CreateNamespace
+		if mustExist && apierrors.IsNotFound(objects.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{})) {
+			findings.add(warning("", "namespace %s does not exist; the release waits for it, unless you set spec.createNamespace: true", name))
 		}
 	}
+	return findings
 }
 
 // selfContained applies the rules that need only the object, but are beyond CEL.
@@ -78,42 +83,49 @@ func changedErrors(check func(*v1.HelmRelease) field.ErrorList, release, old *v1
 	return errs
 }
 
-func (r *review) checkDependencies(ctx context.Context, release, old *v1.HelmRelease) {
+// checkDependencies refuses a cycle, and warns of a dependency that does not exist.
+func checkDependencies(ctx context.Context, objects client.Reader, release, old *v1.HelmRelease) (findings Findings) {
 	if old != nil && slices.Equal(release.Spec.DependsOn, old.Spec.DependsOn) {
-		return
+		return Findings{}
 	}
-	if cycle := inputs.Cycle(ctx, r.Inputs.Objects, release); cycle != nil {
-		r.refuse(cycle.Field)
-		return
+	if cycle := inputs.Cycle(ctx, objects, release); cycle != nil {
+		return refusal(cycle.Field)
 	}
 	for i, ref := range release.Spec.DependsOn {
-		if key := ref.From(release.Namespace); apierrors.IsNotFound(r.Inputs.Objects.Get(ctx, key, &v1.HelmRelease{})) {
-			r.warn("spec.dependsOn[%d]: HelmRelease %s does not exist; the release waits for it", i, key)
+		if key := ref.From(release.Namespace); apierrors.IsNotFound(objects.Get(ctx, key, &v1.HelmRelease{})) {
+			findings.add(warning(specPath.Child("dependsOn").Index(i).String(), "HelmRelease %s does not exist; the release waits for it", key))
 		}
 	}
+	return findings
 }
 
-// warnOfSlips tells of what does not do what its author will think.
-func (r *review) warnOfSlips(release *v1.HelmRelease) {
+// slips warns of what does not do what its author will think.
+func slips(release *v1.HelmRelease) (findings Findings) {
 	if _, ok := release.Annotations[migrateAnnotation]; ok {
-		r.warn("the annotation %s does nothing: Helmward does not talk to Tiller; convert a Helm 2 release with the helm-2to3 plugin", migrateAnnotation)
+		findings.add(warning("", "the annotation %s does nothing: Helmward does not talk to Tiller; convert a Helm 2 release with the helm-2to3 plugin",
+			migrateAnnotation))
 	}
-	// A client-side apply keeps what it was given in an annotation, and sends no nulls.
-	var (
-		applied     v1.HelmRelease
-		typed, sent map[string]any
-	)
-	if json.Unmarshal([]byte(release.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) != nil || applied.Spec.Values == nil {
-		return
+	for _, path := range droppedNulls(release) {
+		findings.add(warning("spec.values."+path,
+			"kubectl has dropped this null, so the chart's default stays; apply with --server-side, or put it in a ConfigMap"))
+	}
+	return findings
+}
+
+// droppedNulls returns the paths of the nulls that a client-side apply was given and did not send. kubectl keeps what it
+// was given in an annotation.
+func droppedNulls(release *v1.HelmRelease) []string {
+	var applied v1.HelmRelease
+	err := json.Unmarshal([]byte(release.Annotations[corev1.LastAppliedConfigAnnotation]), &applied)
+	if err != nil || applied.Spec.Values == nil {
+		return nil
 	}
 	// Both are JSON objects, or the schema would have refused them.
-	if _ = json.Unmarshal(applied.Spec.Values.Raw, &typed); release.Spec.Values != nil {
+	var typed, sent map[string]any
+	_ = json.Unmarshal(applied.Spec.Values.Raw, &typed)
+	if release.Spec.Values != nil {
 		_ = json.Unmarshal(release.Spec.Values.Raw, &sent)
 	}
 	kept := values.Nulls(sent)
-	for _, path := range values.Nulls(typed) {
-		if !slices.Contains(kept, path) {
-			r.warn("spec.values.%s: kubectl has dropped this null, so the chart's default stays; apply with --server-side, or put it in a ConfigMap", path)
-		}
-	}
+	return slices.DeleteFunc(values.Nulls(typed), func(path string) bool { return slices.Contains(kept, path) })
 }

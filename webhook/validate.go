@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -25,32 +24,11 @@ type Request struct {
 	User         authenticationv1.UserInfo
 }
 
-// Findings are the reasons to refuse an object, and the warnings to give either way.
-type Findings struct {
-	Errors   field.ErrorList
-	Warnings []string
-	// Unanswered is how many of the errors are of a source that did not answer.
-	Unanswered int
-}
-
-func (f *Findings) refuse(err *field.Error) {
-	f.Errors = append(f.Errors, err)
-}
-
-func (f *Findings) warn(format string, args ...any) {
-	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
-}
-
-// review is the validation of one request.
+// review has what the rules need for one request. Each rule is a function that returns Findings, and none changes it.
 type review struct {
-	*Admission
-	Request
-	Findings
+	settings *Admission
+	request  Request
 	policies policy.Set
-	// denied is true if a policy is among the reasons to refuse.
-	denied bool
-	// overLimit is true once a rendering has taken too much to be done again.
-	overLimit bool
 }
 
 // Validate finds every problem that a release, or the change from old, brings. old is nil on create.
@@ -61,38 +39,46 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	}
 	policies, err := a.Policies.For(ctx, release)
 	if err != nil {
-		return Findings{Errors: field.ErrorList{field.InternalError(specPath, err)}}
+		return refusal(field.InternalError(specPath, err))
 	}
-	r := a.review(ctx, request, policies, release, old, changed)
-	if r.denied {
+	findings := review{a, request, policies}.release(ctx, release, old, changed)
+	if findings.denied {
 		// The policy may have been relaxed a moment ago.
-		if newest, err := a.Policies.From(a.Inputs.Objects).For(ctx, release); err == nil && newest.Version() != policies.Version() {
-			r = a.review(ctx, request, newest, release, old, changed)
+		newest, err := a.Policies.From(a.Inputs.Objects).For(ctx, release)
+		if err == nil && newest.Version() != policies.Version() {
+			findings = review{a, request, newest}.release(ctx, release, old, changed)
 		}
 	}
-	if old == nil && len(r.Errors) == 0 && !r.DryRun {
+	switch {
+	case len(findings.Errors) > 0:
+		a.announcer.refuse(ctx, request, release, old)
+	case old == nil && !request.DryRun:
 		a.Owners.Claim(release)
 	}
-	return r.Findings
+	return findings
 }
 
-func (a *Admission) review(ctx context.Context, request Request, policies policy.Set, release, old *v1.HelmRelease, changed change) *review {
-	r := &review{Admission: a, Request: request, policies: policies}
+// release applies every rule for a HelmRelease.
+func (r review) release(ctx context.Context, release, old *v1.HelmRelease, changed change) (findings Findings) {
+	objects := r.settings.Inputs.Objects
 	if old == nil {
-		r.checkOwner(ctx, release)
-		r.checkNamespaces(ctx, release)
+		findings.add(checkOwner(ctx, r.settings.Owners, release), checkNamespaces(ctx, objects, release))
 	} else {
-		r.Errors = append(r.Errors, renamed(release, old)...)
+		findings.add(refusal(renamed(release, old)...))
 	}
-	r.checkDependencies(ctx, release, old)
-	r.warnOfSlips(release)
 	malformed := changedErrors(selfContained, release, old)
-	r.Errors = append(r.Errors, malformed...)
-	// Nothing is read on behalf of someone who may not read it, not even to say that it is missing.
-	if changed.content && r.checkAccess(ctx, guardedBy(release)) || !changed.content && len(policies) > 0 {
-		r.checkContent(ctx, release, old, changed, len(malformed) == 0)
+	findings.add(checkDependencies(ctx, objects, release, old), slips(release), refusal(malformed...))
+	if changed.content {
+		// Nothing is read on behalf of someone who may not read it, not even to say that it is missing.
+		if access := r.checkAccess(ctx, guardedBy(release)); len(access.Errors) > 0 {
+			findings.add(access)
+			return findings
+		}
 	}
-	return r
+	if changed.content || len(r.policies) > 0 {
+		findings.add(r.checkContent(ctx, release, old, changed, len(malformed) == 0))
+	}
+	return findings
 }
 
 // change is what an update touches. A create touches everything.

@@ -77,7 +77,7 @@ type HelmReleaseSpec struct {
 	// +optional
 	Values *apiextensionsv1.JSON `json:"values,omitempty"`
 
-	// Values kept elsewhere, merged in order. A change to a ConfigMap or a Secret takes effect at once.
+	// Values kept elsewhere, merged in order. A change to a ConfigMap or a Secret is deployed once it has settled.
 	// +kubebuilder:validation:MaxItems=1000
 	// +listType=atomic
 	// +optional

@@ -177,6 +177,7 @@ const (
 	ReasonObjectsChanged     = "ObjectsChanged"
 	ReasonInspectionFailed   = "InspectionFailed"
 	ReasonDependencyNotReady = "DependencyNotReady"
+	ReasonSettling           = "Settling"
 	ReasonTestFailed         = "TestFailed"
 	ReasonRolledBack         = "RolledBack"
 	ReasonRollbackFailed     = "RollbackFailed"

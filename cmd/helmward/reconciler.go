@@ -26,7 +26,8 @@ func reconcilerCommand() *cobra.Command {
 			if err := checkOldFlags(command); err != nil {
 				return err
 			}
-			if s.Trim, s.StopTimeout = reconciler.Trim, options.ShutdownTimeout; leaderElect {
+			s.Trim, s.Watched, s.StopTimeout = reconciler.Trim, options.Watched(), options.ShutdownTimeout
+			if leaderElect {
 				s.Lease, s.LeaseNamespace = cmp.Or(lease, options.Lease(s.Scope)), cmp.Or(s.LeaseNamespace, s.cluster.namespace())
 			}
 			return s.run(command.Context(), func(ctx context.Context, p *process.Process) error { return reconciler.Setup(ctx, p, options) })
@@ -37,6 +38,7 @@ func reconcilerCommand() *cobra.Command {
 	countFlag(flags, &options.Workers, "workers", "4", "releases worked on at a time; one that waits does not count")
 	durationFlag(flags, &options.Interval, "charts-sync-interval", "3m", "how often a source is polled, unless a release or its ChartSource says")
 	durationFlag(flags, &options.GitInterval, "git-poll-interval", "5m", "the same for a Git repository")
+	durationFlag(flags, &options.SettleTime, "settle-time", "10s", "how long a release's inputs must be quiet before a change of a ConfigMap or a Secret alone is deployed")
 	flags.BoolVar(&options.LogDiffs, "log-release-diffs", false, "log how each upgrade changes the objects, with secrets masked")
 	flags.StringVarP(&options.Listen, "listen", "l", "", "address of POST /api/v1/sync-git, /healthz and /metrics; without it, none")
 	durationFlag(flags, &options.StallTimeout, "stall-timeout", "5m", "how long queued work may stand still before /healthz fails")

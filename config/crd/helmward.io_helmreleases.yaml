@@ -567,7 +567,7 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               valuesFrom:
                 description: Values kept elsewhere, merged in order. A change to a
-                  ConfigMap or a Secret takes effect at once.
+                  ConfigMap or a Secret is deployed once it has settled.
                 items:
                   description: ValuesSource is one place that values are read from.
                   properties:

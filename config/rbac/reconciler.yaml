@@ -35,6 +35,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - helmward.io
   resources:
   - chartsources
@@ -60,3 +67,9 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - storage.k8s.io
+  resources:
+  - storageclasses
+  verbs:
+  - get

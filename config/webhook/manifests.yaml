@@ -28,7 +28,7 @@ webhooks:
     - UPDATE
     resources:
     - helmreleases
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 ---
 apiVersion: admissionregistration.k8s.io/v1

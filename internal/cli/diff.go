@@ -19,20 +19,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/documents"
-	"github.com/helmward/helmward/internal/helm"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/reconciler"
 )
 
 // Diff prints what applying some documents would do, and tells whether that is anything. It changes nothing.
 func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documents.Document, out, notes io.Writer) (differs bool, err error) {
-	cluster, clusterErr := Connect(config)
-	engine, engineErr := helm.NewEngine(config)
-	if err := errors.Join(clusterErr, engineErr); err != nil {
+	objects, connectErr := Connect(config)
+	target, clusterErr := cluster.New(config)
+	if err := errors.Join(connectErr, clusterErr); err != nil {
 		return false, err
 	}
-	b := newBatch(ctx, tools, engine, cluster, found)
+	b := newBatch(ctx, tools, target, objects, found)
 	changes, err := b.changes(ctx)
 	for _, finding := range b.Findings {
 		_, _ = fmt.Fprintln(notes, finding)
@@ -46,10 +46,10 @@ func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documen
 		_, err := fmt.Fprintln(notes, "The files hold no HelmRelease, and nothing that one refers to")
 		return false, err
 	}
-	if apierrors.IsForbidden(cluster.List(ctx, &v1.HelmReleasePolicyList{}, client.Limit(1))) {
+	if apierrors.IsForbidden(objects.List(ctx, &v1.HelmReleasePolicyList{}, client.Limit(1))) {
 		_, _ = fmt.Fprintln(notes, "warning: you may not list the cluster's policies, so they were not checked; `kubectl apply --dry-run=server` does that")
 	}
-	previewer := reconciler.Previewer{Client: b.files, Inputs: b.admission.Inputs, Helm: engine, Pool: tools.Pool, Policies: b.admission.Policies}
+	previewer := reconciler.Previewer{Client: b.files, Inputs: b.admission.Inputs, Helm: target, Pool: tools.Pool, Policies: b.admission.Policies}
 	var failures []error
 	for _, change := range changes {
 		name := client.ObjectKeyFromObject(change.release).String()

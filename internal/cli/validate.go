@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"time"
 
@@ -65,7 +64,9 @@ func newBatch(ctx context.Context, tools Tools, apis webhook.APIs, cluster clien
 			b.ours = append(b.ours, document)
 		}
 		if b.files.objects[name] != nil {
-			b.add(document, webhook.Findings{Warnings: []string{"metadata.name: an earlier document has this name too; this one counts for what refers to it"}})
+			b.add(document, webhook.Findings{Notes: []webhook.Note{{
+				Field: "metadata.name", Message: "an earlier document has this name too; this one counts for what refers to it",
+			}}})
 		}
 		b.files.objects[name] = object
 	}
@@ -109,11 +110,7 @@ func (b *batch) admit(ctx context.Context, document documents.Document, old *v1.
 	return nil
 }
 
-var (
-	started = time.Now()
-	// leadingField is how a warning about a field begins.
-	leadingField = regexp.MustCompile(`(?s)^((?:spec|metadata)[^ ]*): (.*)`)
-)
+var started = time.Now()
 
 func (b *batch) add(document documents.Document, findings webhook.Findings) {
 	note := func(severity, path, message string) {
@@ -126,11 +123,7 @@ func (b *batch) add(document documents.Document, findings webhook.Findings) {
 		b.Valid = false
 		note(severityError, err.Field, err.ErrorBody())
 	}
-	for _, warning := range findings.Warnings {
-		if parts := leadingField.FindStringSubmatch(warning); parts != nil {
-			note(severityWarning, parts[1], parts[2])
-		} else {
-			note(severityWarning, "", warning)
-		}
+	for _, warning := range findings.Notes {
+		note(severityWarning, warning.Field, warning.Message)
 	}
 }

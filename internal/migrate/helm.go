@@ -10,7 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/record"
 )
 
 // FromHelm converts a release from Helm's own record. That does not say where the chart came from, so chart must.
@@ -18,12 +19,11 @@ func FromHelm(ctx context.Context, config *rest.Config, namespace, name string, 
 	if problem := addressProblem(chart.Repository + chart.Git); problem != "" {
 		return Result{}, fmt.Errorf("the chart's source: %s", problem)
 	}
-	engine, err := helm.NewEngine(config)
+	target, err := cluster.New(config)
 	if err != nil {
 		return Result{}, err
 	}
-	target := helm.Target{Name: name, Namespace: namespace, StorageNamespace: namespace}
-	history, err := engine.History(ctx, target)
+	history, err := record.List(ctx, target, namespace, name)
 	if err != nil {
 		return Result{}, err
 	}
@@ -37,25 +37,25 @@ func FromHelm(ctx context.Context, config *rest.Config, namespace, name string, 
 		result.Failed++
 		return result, nil
 	}
-	session, err := engine.Open(ctx, target, history, nil, nil)
+	client, err := target.Client(cluster.ClientOptions{})
 	if err != nil {
 		return Result{}, err
 	}
-	stored, err := session.Stored(deployed.Revision)
+	stored, err := record.NewStore(client, namespace, name, history).Get(ctx, deployed.Revision)
 	if err != nil {
 		return Result{}, err
 	}
 	if chart.Repository != "" {
-		chart.Name, chart.Version = stored.Chart()
+		chart.Name, chart.Version = stored.Chart.Metadata.Name, stored.Chart.Metadata.Version
 		note("pinned to the deployed version %s", chart.Version)
 	}
 	release := newRelease(metav1.ObjectMeta{Namespace: namespace, Name: name})
 	release.Spec = v1.HelmReleaseSpec{
-		Chart: chart, ReleaseName: name, TargetNamespace: stored.Namespace(), StorageNamespace: namespace,
+		Chart: chart, ReleaseName: name, TargetNamespace: stored.Namespace, StorageNamespace: namespace,
 		Wait: new(false), MaxHistory: new(int32(v1.DefaultMaxHistory)),
 	}
-	if len(stored.Values()) > 0 {
-		encoded, err := json.Marshal(stored.Values())
+	if len(stored.Config) > 0 {
+		encoded, err := json.Marshal(stored.Config)
 		if err != nil {
 			return Result{}, err
 		}

@@ -61,7 +61,7 @@ func (p *Process) checkCRDs(ctx context.Context) error {
 	return nil
 }
 
-// watchCRDs checks again whenever one of our CRDs changes, and tells Helm when any does.
+// watchCRDs checks again whenever one of our CRDs changes, and has discovery read again when any does.
 func (p *Process) watchCRDs(ctx context.Context) error {
 	changed := make(chan struct{}, 1)
 	go func() {
@@ -86,7 +86,7 @@ func (p *Process) watchCRDs(ctx context.Context) error {
 	}()
 	return p.onCRD(ctx, func(name string) {
 		if p.synced.Load() {
-			p.Helm.APIsChanged()
+			p.Cluster.APIsChanged()
 		}
 		if slices.ContainsFunc(crdcheck.BuiltIn(), func(crd *crdcheck.CRD) bool { return crd.Name == name }) {
 			select {

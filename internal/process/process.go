@@ -12,6 +12,7 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -27,7 +29,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/certs"
-	"github.com/helmward/helmward/internal/helm"
+	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/render"
 	"github.com/helmward/helmward/internal/source"
@@ -59,14 +61,16 @@ type Options struct {
 type Process struct {
 	manager.Manager
 	// Inputs reads from the API server.
-	Inputs inputs.Resolver
-	Helm   *helm.Engine
-	Pool   *render.Pool
+	Inputs  inputs.Resolver
+	Cluster *cluster.Cluster
+	Pool    *render.Pool
 
 	live      client.Client
 	discovery *discovery.DiscoveryClient
 	required  []healthz.Checker
 	options   Options
+	// lease is nil for a process that needs none.
+	lease resourcelock.Interface
 	// fail ends the process at once.
 	fail     func(error)
 	failures chan error
@@ -77,7 +81,10 @@ type Process struct {
 // Scheme has the types that Helmward reads and writes as such.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, admissionregistrationv1.AddToScheme, authorizationv1.AddToScheme, apiextensionsv1.AddToScheme, certs.AddToScheme, v1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(
+		corev1.AddToScheme, admissionregistrationv1.AddToScheme, authorizationv1.AddToScheme, coordinationv1.AddToScheme,
+		apiextensionsv1.AddToScheme, certs.AddToScheme, v1.AddToScheme,
+	)
 	if err := builder.AddToScheme(scheme); err != nil {
 		panic(err)
 	}
@@ -102,6 +109,16 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 		p.watches.spared = append(p.watches.spared, fmt.Sprintf("%T", kind))
 	}
 
+	if options.Lease != "" {
+		held, err := newLease(config, options.LeaseNamespace, options.Lease)
+		if err != nil {
+			return nil, err
+		}
+		// Every client below is made from this configuration, so no write gets round the check.
+		p.lease = held
+		config.Wrap(cluster.Fence(held.check).Wrap)
+	}
+
 	bounded, scheme := rest.CopyConfig(config), Scheme()
 	bounded.Timeout = min(requestTimeout, options.StartTimeout)
 	boundedHTTP, err := rest.HTTPClientFor(bounded)
@@ -123,7 +140,7 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 		return nil, err
 	}
 	p.Inputs = inputs.Resolver{Objects: p.live, Sources: sources, Options: options.Inputs}
-	if p.Helm, err = helm.NewEngine(config); err != nil {
+	if p.Cluster, err = cluster.New(config); err != nil {
 		return nil, err
 	}
 	p.Pool = render.NewPool(options.Render)
@@ -151,18 +168,20 @@ func (p *Process) managerOptions(ctx context.Context, scheme *runtime.Scheme, bo
 		namespaces[name] = cache.Config{}
 	}
 	return manager.Options{
-		BaseContext:                   func() context.Context { return context.WithoutCancel(ctx) },
-		GracefulShutdownTimeout:       new(p.options.StopTimeout + requestTimeout),
-		Scheme:                        scheme,
-		MapperProvider:                p.mapper,
-		HealthProbeBindAddress:        p.options.HealthAddr,
-		Metrics:                       metricsserver.Options{BindAddress: p.options.MetricsAddr},
-		PprofBindAddress:              p.options.PprofAddr,
-		LeaderElection:                p.options.Lease != "",
-		LeaderElectionID:              p.options.Lease,
-		LeaderElectionNamespace:       p.options.LeaseNamespace,
-		LeaderElectionReleaseOnCancel: true,
-		Client:                        client.Options{HTTPClient: bounded, FieldOwner: "helmward"},
+		BaseContext:                         func() context.Context { return context.WithoutCancel(ctx) },
+		GracefulShutdownTimeout:             new(p.options.StopTimeout + requestTimeout),
+		Scheme:                              scheme,
+		MapperProvider:                      p.mapper,
+		HealthProbeBindAddress:              p.options.HealthAddr,
+		Metrics:                             metricsserver.Options{BindAddress: p.options.MetricsAddr},
+		PprofBindAddress:                    p.options.PprofAddr,
+		LeaderElection:                      p.options.Lease != "",
+		LeaderElectionID:                    p.options.Lease,
+		LeaderElectionResourceLockInterface: p.lease,
+		LeaseDuration:                       new(leaseDuration),
+		RenewDeadline:                       new(renewDeadline),
+		LeaderElectionReleaseOnCancel:       true,
+		Client:                              client.Options{HTTPClient: bounded, FieldOwner: "helmward"},
 		Cache: cache.Options{
 			DefaultNamespaces:           namespaces,
 			ByObject:                    p.options.Watched,

@@ -17,13 +17,13 @@ import (
 
 // child is a process that renders, as its parent sees it.
 type child struct {
-	options    Options
-	process    *exec.Cmd
-	orders     *json.Encoder
-	replies    *json.Decoder
-	lastWords  head
-	exited     chan struct{}
-	retirement *time.Timer
+	options   Options
+	process   *exec.Cmd
+	requests  *json.Encoder
+	replies   *json.Decoder
+	stderr    head
+	exited    chan struct{}
+	idleTimer *time.Timer
 	// capabilities are the last that it was sent.
 	capabilities *chartutil.Capabilities
 }
@@ -37,7 +37,7 @@ func startChild(options Options) (*child, error) {
 	// It inherits nothing of the environment, which may hold credentials. A C library would reserve addresses for
 	// each thread, and those count against its cap.
 	c.process.Env = []string{fmt.Sprintf("%s=%d %d", childVariable, options.Memory, options.Timeout), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0", "MALLOC_ARENA_MAX=1"}
-	c.process.Stderr = &c.lastWords
+	c.process.Stderr = &c.stderr
 	stdin, stdinErr := c.process.StdinPipe()
 	stdout, stdoutErr := c.process.StdoutPipe()
 	if err := errors.Join(stdinErr, stdoutErr); err != nil {
@@ -46,9 +46,9 @@ func startChild(options Options) (*child, error) {
 	if err := c.process.Start(); err != nil {
 		return nil, err
 	}
-	c.orders, c.replies = json.NewEncoder(stdin), json.NewDecoder(stdout)
+	c.requests, c.replies = json.NewEncoder(stdin), json.NewDecoder(stdout)
 	go func() {
-		_ = c.process.Wait() // Its last words say more.
+		_ = c.process.Wait() // What it has printed says more.
 		close(c.exited)
 	}()
 	return c, nil
@@ -73,31 +73,33 @@ var errTimeout = errors.New("timeout")
 func (c *child) run(ctx context.Context, job Job) reply {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.options.Timeout, errTimeout)
 	defer cancel()
-	spare := context.AfterFunc(ctx, c.stop)
+	stopKilling := context.AfterFunc(ctx, c.stop)
 	if job.Slow != nil {
 		defer time.AfterFunc(time.Second, job.Slow).Stop()
 	}
-	end, err := c.converse(job)
-	if killed := !spare(); err == nil {
-		end.Bloated = end.Bloated || killed
+	end, err := c.exchange(job)
+	killed := !stopKilling()
+	if err == nil {
+		end.Oversized = end.Oversized || killed
 		return end
 	}
 	c.stop()
-	return reply{Bloated: true, Error: c.death(context.Cause(ctx), err)}
+	return reply{Oversized: true, Error: c.exitCause(context.Cause(ctx), err)}
 }
 
-func (c *child) converse(job Job) (reply, error) {
-	next := order{Job: &job, Digest: job.Chart.Digest, CanLook: job.Lookup != nil}
+func (c *child) exchange(job Job) (reply, error) {
+	next := request{Job: &job, Digest: job.Chart.Digest, HasLookup: job.Lookup != nil}
 	if c.capabilities != job.Capabilities {
 		c.capabilities, next.Capabilities = job.Capabilities, job.Capabilities
 	}
 	for {
 		var got reply
-		err := c.orders.Encode(next)
+		err := c.requests.Encode(next)
 		if err == nil {
 			err = c.replies.Decode(&got)
 		}
-		switch next = (order{}); {
+		next = request{}
+		switch {
 		case err != nil:
 			return got, err
 		case got.NeedsChart:
@@ -116,9 +118,9 @@ func (c *child) converse(job Job) (reply, error) {
 	}
 }
 
-// death says why a child gave no answer. What it printed is not passed on, as it may hold values.
-func (c *child) death(cause, err error) *Error {
-	said := c.lastWords.String()
+// exitCause says why a child gave no answer. What it printed is not passed on, as it may hold values.
+func (c *child) exitCause(cause, err error) *Error {
+	said := c.stderr.String()
 	limit := func(format string, args ...any) *Error {
 		return &Error{Stage: Limit, Message: fmt.Sprintf(format, args...)}
 	}

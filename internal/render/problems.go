@@ -13,7 +13,7 @@ import (
 // maxFindings is how many faults against a schema are named.
 const maxFindings = 20
 
-// Fields words a failure as faults of a HelmRelease, without the secrets.
+// Fields returns a failure as errors of the HelmRelease's fields, with the secrets masked.
 func (e *Error) Fields(chart *charts.Chart, secrets redact.Secrets) field.ErrorList {
 	spec, message := field.NewPath("spec"), secrets.From(e.Message)
 	switch e.Stage {
@@ -24,8 +24,7 @@ func (e *Error) Fields(chart *charts.Chart, secrets redact.Secrets) field.ErrorL
 		}
 		return errs
 	case PostRender:
-		path, detail, _ := strings.Cut(message, ": ")
-		return field.ErrorList{field.Invalid(field.NewPath(path), field.OmitValueType{}, detail)}
+		return field.ErrorList{field.Invalid(field.NewPath(e.Field), field.OmitValueType{}, message)}
 	default:
 		return field.ErrorList{field.Invalid(spec.Child("chart"), chart.Name+" "+chart.Version, message)}
 	}

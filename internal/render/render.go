@@ -26,11 +26,6 @@ type Job struct {
 	Steps        postrender.Steps
 	// WithCRDs says that crds/ is applied first, so that templates see its APIs.
 	WithCRDs bool
-	// Unread says that no policy and no diff looks at the result. It then has no merged values; of a trial it has only
-	// the names of objects but CRDs, and otherwise no objects of hooks.
-	Unread bool
-	// Trial says that the result is not applied, and so needs no manifest, notes, hooks or defaults.
-	Trial bool
 	// Lookup answers the template function. Without it nothing is found, and a failure says whether it may have
 	// come from that, or from an API that is not installed yet.
 	Lookup func(Query) (map[string]any, error) `json:"-"`
@@ -49,14 +44,14 @@ type Result struct {
 	Hooks           []*release.Hook
 	// Objects are those of the manifest, HookObjects those of the hooks, and CRDs what crds/ holds if it is applied.
 	Objects, HookObjects, CRDs []*unstructured.Unstructured
-	// Values are the given ones over the chart's defaults, unless the job is unread.
+	// Values are the given ones over the chart's defaults.
 	Values map[string]any
 	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off. Defaults is nil
 	// for a chart without dependencies, as nothing changes its own.
 	Metadata *chart.Metadata
 	Defaults map[string]any
-	// Looked is true if a template has called lookup.
-	Looked bool
+	// UsedLookup is true if a template has called lookup.
+	UsedLookup bool
 	// BrokenHooks say which hooks would fail if they were run.
 	BrokenHooks []string
 }
@@ -86,6 +81,8 @@ const (
 type Error struct {
 	Stage   Stage
 	Message string
+	// Field is the field of the HelmRelease whose post-rendering has failed.
+	Field string
 	// Findings are those of the schemas.
 	Findings []charts.Finding
 	// Doubt, unless empty, says why the same job may succeed when it is deployed.
@@ -94,13 +91,18 @@ type Error struct {
 	Values map[string]any
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string {
+	if e.Field != "" {
+		return e.Field + ": " + e.Message
+	}
+	return e.Message
+}
 
-// order is what a parent sends: a job, or what the child has asked for.
-type order struct {
-	Job     *Job   `json:",omitempty"`
-	Digest  string `json:",omitempty"`
-	CanLook bool   `json:",omitempty"`
+// request is what a parent sends: a job, or what the child has asked for.
+type request struct {
+	Job       *Job   `json:",omitempty"`
+	Digest    string `json:",omitempty"`
+	HasLookup bool   `json:",omitempty"`
 	// Capabilities is nil if they are those of the job before.
 	Capabilities *chartutil.Capabilities `json:",omitempty"`
 
@@ -113,8 +115,8 @@ type order struct {
 type reply struct {
 	Result *Result `json:",omitempty"`
 	Error  *Error  `json:",omitempty"`
-	// Bloated is true of a child that had better be replaced than hold on to its memory.
-	Bloated bool `json:",omitempty"`
+	// Oversized is true of a child that holds so much memory that it should be replaced.
+	Oversized bool `json:",omitempty"`
 
 	NeedsChart bool   `json:",omitempty"`
 	Query      *Query `json:",omitempty"`

@@ -1,9 +1,9 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -14,45 +14,24 @@ import (
 
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/postrender"
 )
 
 // run renders as Helm's install and upgrade do. It runs in a child.
 func run(job Job) (*Result, *Error) {
-	world := &surroundings{lookup: job.Lookup, missed: map[string]bool{}}
-	result, failed := world.render(job)
+	view := &clusterView{lookup: job.Lookup}
+	result, failed := view.render(job)
 	if failed != nil && failed.Stage == Template && job.Lookup == nil {
-		failed.Doubt = world.doubt(job, failed)
+		failed.Doubt = view.doubt(job, failed)
 	}
 	return result, failed
-}
-
-// textSize is the length of what the templates have made.
-func (r *Result) textSize() int64 {
-	size := len(r.Manifest) + len(r.Notes)
-	for _, hook := range r.Hooks {
-		size += len(hook.Manifest)
-	}
-	return int64(size)
-}
-
-// lighten drops what a trial does not need.
-func (r *Result) lighten(unread bool) {
-	r.Manifest, r.Notes, r.Hooks, r.Defaults = "", "", nil, nil
-	for _, object := range slices.Concat(r.Objects, r.HookObjects) {
-		if kind, name, namespace := object.GroupVersionKind(), object.GetName(), object.GetNamespace(); unread && kind.Kind != "CustomResourceDefinition" {
-			clear(object.Object)
-			object.SetGroupVersionKind(kind)
-			object.SetName(name)
-			object.SetNamespace(namespace)
-		}
-	}
 }
 
 func failure(stage Stage, err error) *Error {
 	return &Error{Stage: stage, Message: err.Error()}
 }
 
-func (w *surroundings) render(job Job) (*Result, *Error) {
+func (v *clusterView) render(job Job) (*Result, *Error) {
 	given := runtime.DeepCopyJSON(job.Values)
 	resolved, err := job.Chart.Resolve(given)
 	if err != nil {
@@ -73,21 +52,20 @@ func (w *surroundings) render(job Job) (*Result, *Error) {
 	if len(job.Chart.Metadata().Dependencies) > 0 {
 		result.Defaults = resolved.Values
 	}
-	if !job.Unread {
-		// Templates may change the values that they are given.
-		result.Values = copyOf(merged)
-	}
+	// Templates may change the values that they are given.
+	result.Values = copyOf(merged)
 	if job.WithCRDs {
-		if err := w.addCRDs(resolved, result); err != nil {
+		if err := v.addCRDs(resolved, result); err != nil {
 			return nil, failure(Template, err)
 		}
 	}
-	top["Capabilities"] = w.capabilities(job.Capabilities)
-	files, err := engine.RenderWithClientProvider(resolved, top, w)
+	top["Capabilities"] = v.capabilities(job.Capabilities)
+	files, err := engine.RenderWithClientProvider(resolved, top, v)
 	if err == nil {
 		err = result.sort(resolved, files)
 	}
-	if result.Looked = w.looked; err != nil {
+	result.UsedLookup = v.usedLookup
+	if err != nil {
 		return nil, &Error{Stage: Template, Message: err.Error(), Values: result.Values}
 	}
 	if failed := result.finish(job); failed != nil {
@@ -112,7 +90,7 @@ func copyOf(values map[string]any) map[string]any {
 	return copied
 }
 
-func (w *surroundings) addCRDs(resolved *chart.Chart, result *Result) error {
+func (v *clusterView) addCRDs(resolved *chart.Chart, result *Result) error {
 	for _, file := range resolved.CRDObjects() {
 		objects, err := manifest.Parse(string(file.File.Data))
 		if err != nil {
@@ -120,11 +98,11 @@ func (w *surroundings) addCRDs(resolved *chart.Chart, result *Result) error {
 		}
 		result.CRDs = append(result.CRDs, objects...)
 	}
-	w.coming = manifest.Defined(result.CRDs)
+	v.coming = manifest.Defined(result.CRDs)
 	return nil
 }
 
-// sort parts what was rendered into notes, hooks and a manifest in the order of install.
+// sort splits what was rendered into notes, hooks and a manifest that is in the order of install.
 func (r *Result) sort(resolved *chart.Chart, files map[string]string) error {
 	const notes = "NOTES.txt"
 	r.Notes = files[path.Join(resolved.Name(), "templates", notes)]
@@ -144,7 +122,11 @@ func (r *Result) sort(resolved *chart.Chart, files map[string]string) error {
 
 func (r *Result) finish(job Job) *Error {
 	var err error
-	if r.Manifest, err = job.Steps.Manifest(r.Manifest); err != nil {
+	r.Manifest, err = job.Steps.Manifest(r.Manifest)
+	if step, ok := errors.AsType[*postrender.Error](err); ok {
+		return &Error{Stage: PostRender, Field: step.Field, Message: step.Err.Error()}
+	}
+	if err != nil {
 		return failure(PostRender, err)
 	}
 	if r.Objects, err = manifest.Parse(r.Manifest); err != nil {
@@ -155,9 +137,6 @@ func (r *Result) finish(job Job) *Error {
 		changed, stepsErr := job.Steps.Hook(hook.Manifest)
 		if stepsErr == nil {
 			hook.Manifest = changed
-		}
-		if job.Unread && !job.Trial {
-			continue
 		}
 		if objects, parseErr := manifest.Parse(hook.Manifest); parseErr == nil {
 			r.HookObjects = append(r.HookObjects, objects...)

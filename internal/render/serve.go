@@ -27,8 +27,8 @@ const (
 	childVariable = "HELMWARD_RENDERER"
 	// keptCharts bounds the charts that a child need not be sent again.
 	keptCharts = 16 << 20
-	// bloat is the memory at which a child is replaced.
-	bloat = 128 << 20
+	// replaceAbove is the memory above which a child is replaced.
+	replaceAbove = 128 << 20
 	// share is the part of a child's memory that its stack may take, and its result too.
 	share = 16
 )
@@ -47,7 +47,7 @@ func ServeIfChild() {
 	log.SetOutput(io.Discard)
 	debug.SetMaxStack(int(memory / share))
 	debug.SetMemoryLimit(memory / 4 * 3)
-	s := &server{orders: json.NewDecoder(os.Stdin), memory: memory, charts: lru.New[string, *charts.Chart](keptCharts, nil)}
+	s := &server{requests: json.NewDecoder(os.Stdin), memory: memory, charts: lru.New[string, *charts.Chart](keptCharts, nil)}
 	err := limitMemory(memory, used())
 	for err == nil {
 		err = s.serve(timeout)
@@ -64,18 +64,18 @@ func used() int64 {
 
 // server is a process that renders, as it sees itself.
 type server struct {
-	orders       *json.Decoder
+	requests     *json.Decoder
 	memory       int64
 	charts       *lru.Cache[string, *charts.Chart]
 	capabilities *chartutil.Capabilities
 }
 
 func (s *server) serve(timeout time.Duration) error {
-	var next order
-	if err := s.orders.Decode(&next); err != nil {
+	var next request
+	if err := s.requests.Decode(&next); err != nil {
 		return err
 	}
-	// A parent that has died kills nothing.
+	// If the parent has died, nobody else ends a job that runs too long.
 	defer time.AfterFunc(2*timeout, func() { os.Exit(1) }).Stop()
 	job := *next.Job
 	s.capabilities = cmp.Or(next.Capabilities, s.capabilities)
@@ -84,17 +84,13 @@ func (s *server) serve(timeout time.Duration) error {
 	if job.Chart, err = s.chart(next.Digest); err != nil {
 		return err
 	}
-	if next.CanLook {
+	if next.HasLookup {
 		job.Lookup = s.lookup
 	}
 	var end reply
 	end.Result, end.Error = run(job)
-	// A trial that is anywhere near the limit stays whole, so that it meets the limit as the real rendering would.
 	most := s.memory / share
-	if end.Error == nil && job.Trial && end.Result.textSize() < most/share {
-		end.Result.lighten(job.Unread)
-	}
-	end.Bloated = used() > bloat
+	end.Oversized = used() > replaceAbove
 	encoded, err := json.Marshal(end)
 	switch {
 	case err != nil:
@@ -109,9 +105,9 @@ func (s *server) serve(timeout time.Duration) error {
 	return json.NewEncoder(os.Stdout).Encode(end)
 }
 
-func (s *server) ask(question reply) (answer order, err error) {
+func (s *server) ask(question reply) (answer request, err error) {
 	if err = json.NewEncoder(os.Stdout).Encode(question); err == nil {
-		err = s.orders.Decode(&answer)
+		err = s.requests.Decode(&answer)
 	}
 	if answer.Failure != "" {
 		err = errors.New(answer.Failure)

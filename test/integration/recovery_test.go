@@ -21,15 +21,39 @@ func killedHelm(name, until string, args ...string) {
 }
 
 var _ = Describe("After a kill", func() {
-	It("an install that had not applied everything is made again, with its install hooks", func() {
-		create(release("web", "values: {job: pre-install, hooks: [post-install, post-upgrade]}"))
+	It("an install goes on following the hook that was running, and repeats none that had succeeded", func() {
+		create(release("web", "values: {job: pre-install, hooks: [pre-install, post-install, post-upgrade]}"))
+		waiting("web", "Job")
+		started := uid("job/job")
+		restartReconciler()
+		waiting("web", "finishing revision 1", "Job")
+		endJob(jobComplete)
+		ready("web")
+		settlesAt("web", once)
+		Expect(uid("job/job")).To(Equal(started))
+		Expect([]int{hookRuns("pre-install")(), hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 1, 0}))
+	})
+
+	It("a hook that has failed meanwhile fails the revision", func() {
+		create(release("web", "values: {job: pre-install}"))
+		waiting("web", "Job")
+		withoutReconciler(func() { endJob(jobFailed) })
+		stalled("web", "BackoffLimitExceeded")
+		settlesAt("web", "1 failed")
+	})
+
+	DescribeTable("a Job that has vanished meanwhile has not succeeded, and runs again", func(spec string) {
+		create(release("web", spec))
 		waiting("web", "Job")
 		withoutReconciler(func() { kubectl("delete", "job", "job") })
-		endJob(jobComplete)
-		explained("web", v1.CauseRecovery, "revision 1 was cut short")
-		settlesAt("web", "1 failed, 2 deployed")
-		Expect([]int{hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 0}))
-	})
+		endJob(jobFailed)
+		stalled("web", "BackoffLimitExceeded")
+		settlesAt("web", "1 failed")
+	},
+		Entry("as a pre hook", "values: {job: pre-install}"),
+		Entry("as a post hook", "values: {job: post-install}"),
+		Entry("in the manifest", "{waitForJobs: true, values: {job: plain}}"),
+	)
 
 	It("an upgrade that only waited is finished, with its post hooks and no further revision", func() {
 		deploy("web", "values: {extra: dropped, hooks: [post-install, post-upgrade]}")
@@ -131,14 +155,8 @@ metadata:
 		deploy("web", "values: {job: pre-delete}")
 		Expect(cluster.Delete(ctx, get("web"))).To(Succeed())
 		waiting("web", "uninstalling", "Job")
-		var first batchv1.Job
-		Expect(cluster.Get(ctx, key("job"), &first)).To(Succeed())
 		restartReconciler()
-		Eventually(func() bool {
-			var second batchv1.Job
-			return cluster.Get(ctx, key("job"), &second) == nil && second.UID != first.UID
-		}).Should(BeTrue())
-		setStatus(&first, jobComplete)
+		endJob(jobComplete)
 		Eventually(exists("web", &v1.HelmRelease{})).Should(BeFalse())
 		Expect(revisions("web")()).To(BeEmpty())
 	})

@@ -66,14 +66,14 @@ var _ = Describe("Rollback", func() {
 		Expect(revisions("web")()).To(Equal("1 failed, 2 failed"))
 	})
 
-	It("is made again after a kill, and stalls if it fails", func() {
+	It("is taken up again after a kill, and stalls if it fails", func() {
 		deploy("web", "{rollback: {enable: true}, values: {job: pre-rollback}}")
 		edit("web", "values: {extra: Not_A_Name}")
 		waiting("web", "rolling back to revision 1", "Job")
 		restartReconciler()
-		Eventually(revisions("web")).Should(Equal("1 deployed, 2 failed, 3 failed, 4 pending-rollback"))
+		waiting("web", "finishing revision 3", "Job")
 		edit("web", "rollback: {timeout: 1}")
-		Eventually(revisions("web")).Should(HavePrefix("1 deployed, 2 failed, 3 failed, 4 failed"))
+		Eventually(revisions("web")).Should(HavePrefix("1 deployed, 2 failed, 3 failed"))
 		stalled("web", v1.ReasonRollbackFailed, "timed out after 1s waiting for Job")
 		edit("web", "rollback: {disableHooks: true}")
 		stalled("web", v1.ReasonRolledBack)

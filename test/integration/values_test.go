@@ -23,7 +23,7 @@ valuesFrom:
 		Expect(shown("web", "values")()).To(MatchJSON(`{"message": "inline", "a": {"kept": "base", "beaten": "secret"}, "kafka": {"brokers": ["a:9092,b:9092"]}}`))
 	})
 
-	It("take effect at once, and stamp the hash anew", func() {
+	It("take effect with no poll, and stamp the hash anew", func() {
 		create(valuesMap("settings", "message: one"), secret("private", "values.yaml", "password: one"))
 		deploy("web", "{interval: 1h, valuesFrom: [{configMapKeyRef: {name: settings}}, {secretKeyRef: {name: private}}]}")
 		first := get("web")

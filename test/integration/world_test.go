@@ -220,6 +220,12 @@ func shown(name, field string) func() string {
 	}
 }
 
+// uid gives the UID of an object, such as "job/migrate", or "" if there is none.
+func uid(object string) string {
+	GinkgoHelper()
+	return kubectl("get", object, "--ignore-not-found", "--output=jsonpath={.metadata.uid}")
+}
+
 // events gives "type reason: message" of each event of an object.
 func events(name string) func() []string {
 	return func() []string {

@@ -73,9 +73,9 @@ func (c *Cluster) Run(args ...string) (*Program, error) {
 	return p, nil
 }
 
-// Reconciler runs one that needs no lease.
+// Reconciler runs one that needs no lease, and that settles as quickly as it can unless the flags say otherwise.
 func (c *Cluster) Reconciler(flags ...string) (*Program, error) {
-	return c.Run(append([]string{"reconciler", "--leader-elect=false"}, flags...)...)
+	return c.Run(append([]string{"reconciler", "--leader-elect=false", "--settle-time=1s"}, flags...)...)
 }
 
 // Controllers runs some of the controllers of kube-controller-manager.

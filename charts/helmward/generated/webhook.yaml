@@ -27,6 +27,14 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - delete
+  - patch
+- apiGroups:
   - helmward.io
   resources:
   - chartsources

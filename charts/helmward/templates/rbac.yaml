@@ -16,6 +16,7 @@ metadata:
 rules:
   - {apiGroups: [helmward.io], resources: [helmreleasepolicies], verbs: [get, list, watch]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
 {{- range list "webhook" "reconciler" }}
 {{- include "helmward.binding" (dict "root" $ "name" (print "helmward-policies-" .) "role" "helmward-policies" "component" .) }}
 {{- end }}

@@ -1,0 +1,163 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/gates"
+	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/source"
+)
+
+// Source is what the source says about the chart.
+type Source struct {
+	source.Resolved
+	Problem *inputs.Problem
+	// Address is a token of the source's URL.
+	Address string
+	// StaleFromDisk is true of a last good answer from an earlier process, which may be older than what is deployed.
+	StaleFromDisk bool
+	// AwaitingFirst is true while the first answer about a chart that the spec has just named is on its way.
+	AwaitingFirst bool
+	// Cached is the chart of the revision that Kept returns, if the cache still has it.
+	Cached *charts.Chart
+}
+
+// FailedWith tells whether the answer is a problem with this reason.
+func (s Source) FailedWith(reason string) bool {
+	return s.Problem != nil && s.Problem.Reason == reason
+}
+
+// Current is true of the newest answer that the source is known to have given.
+func (s Source) Current() bool {
+	unanswered := s.FailedWith(v1.ReasonProgressing) || s.FailedWith(v1.ReasonSourceUnreachable) || s.FailedWith(v1.ReasonPolicyViolated)
+	return !s.StaleFromDisk && !unanswered
+}
+
+// Chart is the chart that a release should have.
+type Chart struct {
+	Name, Version, Digest string
+	// Revision is what the source calls it, and Source is a token of the source's URL.
+	Revision, Source string
+	// Content is nil if the chart is that of a revision, and can no longer be had.
+	Content *charts.Chart
+	// Withdrawn, unless empty, says that the source has taken this chart back.
+	Withdrawn string
+}
+
+func (c *Chart) String() string {
+	return c.Name + " " + c.Version
+}
+
+func chartOf(r *record.Record) *Chart {
+	return &Chart{Name: r.ChartName, Version: r.ChartVersion, Digest: r.ChartDigest, Revision: sourceRevision(r), Source: r.Source}
+}
+
+func sourceRevision(r *record.Record) string {
+	return cmp.Or(r.SourceRevision, r.ChartVersion)
+}
+
+// Chart returns what the source offers, unless there is a reason to stay with the chart of a revision. It returns nil
+// if there is neither.
+func (f Facts) Chart() *Chart {
+	if kept := f.Kept(); kept != nil {
+		chart := chartOf(kept)
+		if f.Source.Current() {
+			chart.Withdrawn = fmt.Sprintf("the source no longer offers %s, which stays; to leave it, set spec.chart.version to another", chart)
+		}
+		for _, content := range []*charts.Chart{f.Source.Chart, f.Source.Cached} {
+			if content != nil && content.Digest == kept.ChartDigest {
+				chart.Content = content
+			}
+		}
+		return chart
+	}
+	// A stale answer is taken only for a version that the spec has moved to. In Git there is no version to go by.
+	offered := f.Source.Chart
+	if offered == nil || f.Source.StaleFromDisk && f.Spec.Chart.Name == "" && f.History.Last() != nil {
+		return nil
+	}
+	return &Chart{
+		Name: offered.Name, Version: offered.Version, Digest: offered.Digest,
+		Revision: f.Source.Revision, Source: f.Source.Address, Content: offered,
+	}
+}
+
+// Kept returns the revision whose chart stays, or nil. A chart stays while the source does not answer, and when the
+// source has withdrawn one that is deployed or is being deployed.
+func (f Facts) Kept() *record.Record {
+	deployed, attempt := f.Deployed(), f.LastAttempt()
+	switch {
+	case f.Source.Current() && attempt != nil && attempt.Status.IsPending() && f.isWithdrawn(attempt):
+		return attempt
+	case f.Source.Current() && deployed != nil && f.isWithdrawn(deployed):
+		return deployed
+	case f.Source.Current() || f.Source.AwaitingFirst:
+		return nil
+	case deployed != nil && f.History.LastMarked().Succeeded() && f.wasReadyWith(deployed):
+		// The records are asked too, because a kill can leave a Ready status that knows nothing of a later revision.
+		return deployed
+	case attempt != nil && f.allows(attempt):
+		return attempt
+	case deployed != nil && f.allows(deployed):
+		return deployed
+	default:
+		return nil
+	}
+}
+
+// isWithdrawn is true if the source that a revision's chart came from now offers only lower versions in the range.
+func (f Facts) isWithdrawn(r *record.Record) bool {
+	if !f.allows(r) || f.movedFrom(r) {
+		return false
+	}
+	if offered := f.Source.Chart; offered != nil {
+		return source.Withdrawn(f.Spec.Chart.Version, r.ChartVersion, offered.Version)
+	}
+	return f.Source.FailedWith(v1.ReasonChartNotFound) && f.Source.Problem.Field.Field == "spec.chart.version"
+}
+
+// withdrawalHold holds the step down from a version that has failed. A publisher may have withdrawn it for that very
+// reason, so the release does not stay with it. But the index may also be stale for a moment.
+func (f Facts) withdrawalHold() *gates.Hold {
+	attempt, deployed := f.LastAttempt(), f.Deployed()
+	if attempt == nil || attempt.Status.IsPending() || !f.Source.Current() || !f.isWithdrawn(attempt) {
+		return nil
+	}
+	if deployed != nil && deployed.ChartDigest == attempt.ChartDigest {
+		return nil
+	}
+	return f.Settle.Withdrawal(chartOf(attempt).String(), f.Interval, f.Now)
+}
+
+// movedFrom is true if the release now names another source than a revision's chart came from. That one is free to
+// offer a lower version. A record of the first format names no source, and so is never taken to have moved.
+func (f Facts) movedFrom(r *record.Record) bool {
+	return r != nil && r.Source != "" && f.Source.Address != "" && r.Source != f.Source.Address
+}
+
+// mirrored returns the deployed revision if its very chart now comes from another source, or nil. Its record must then
+// name that one, or a later withdrawal would look like a move.
+func (f Facts) mirrored() *record.Record {
+	deployed, offered := f.Deployed(), f.Source.Chart
+	if deployed == nil || offered == nil || !f.Source.Current() || !f.movedFrom(deployed) || offered.Digest != deployed.ChartDigest {
+		return nil
+	}
+	return deployed
+}
+
+// allows tells, without the source, whether the spec can mean the chart of a revision. It cannot tell for Git.
+func (f Facts) allows(r *record.Record) bool {
+	spec := f.Spec.Chart
+	return spec.Name == r.ChartName && (spec.Digest == "" || spec.Digest == r.ChartDigest) && source.Allows(spec.Version, r.ChartVersion)
+}
+
+func (f Facts) wasReadyWith(deployed *record.Record) bool {
+	ready := meta.FindStatusCondition(f.Status.Conditions, v1.ConditionReady)
+	return IsReady(f.HelmRelease) && ready.Reason == v1.ReasonSucceeded && f.Status.ChartDigest == deployed.ChartDigest
+}

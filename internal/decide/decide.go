@@ -1,0 +1,214 @@
+// Package decide is the one place that chooses what happens to a release. Decide turns facts into a named state and an
+// action, and Status turns both into a status. Neither does any I/O, nor reads a clock.
+//
+// Two things are told apart throughout. The target is the last change that was started, and is known from Helm's records
+// alone (target.go). The candidate is what the spec asks for now (candidate.go, which answers "why did this upgrade?").
+// A candidate that is refused or held does nothing to the target.
+package decide
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/operation"
+	"github.com/helmward/helmward/internal/record"
+)
+
+// Decide says how a release stands, and what to do about it.
+func Decide(f Facts) Decision {
+	d := Change(f)
+	if d.Action == None {
+		d = f.withHousekeeping(d)
+	}
+	if d.Action.NeedsRecords() {
+		d = f.unlessUnreadable(f.unlessJustFailed(d))
+	}
+	if d.Action == None {
+		d = f.withDriftCheck(d)
+	}
+	return d
+}
+
+// Change is Decide without the upkeep that changes no revision, and without the pauses after failures.
+func Change(f Facts) Decision {
+	last := f.History.Current().Last()
+	switch {
+	case f.Deleting():
+		return f.whenDeleting()
+	case !slices.Contains(f.Finalizers, v1.Finalizer):
+		return do(Unprotected, AddFinalizer, progressing(v1.PhasePending, "starting"))
+	case f.Running != nil:
+		return f.whileRunning()
+	case f.Spec.Suspend && f.unfinished():
+		return f.whenUnfinished()
+	case f.Spec.Suspend:
+		return f.whenSuspended()
+	case last != nil && !f.Owned() && !f.mayAdopt():
+		return f.whenNotOwned()
+	case last != nil && !f.unfinished() && (last.Status.IsPending() || last.Status == record.Uninstalling):
+		return f.whenExternalOperation(last)
+	case f.hasStaleLabels():
+		return do(StaleLabels, CopyLabels, progressing(v1.PhasePending, "noting a revision that was made by hand"))
+	}
+	change, differs := f.change()
+	switch {
+	case !differs:
+		return target{Facts: f, chart: f.Chart()}.next()
+	case change.Action.deploys() && f.unfinished():
+		overtaken := do(Overtaken, MarkFailed, progressing(v1.PhasePending, newerChange))
+		overtaken.Outcome, overtaken.Gated = record.Interrupted, true
+		return overtaken
+	case change.Action != None:
+		return change
+	default:
+		return f.whileChangeWaits(change)
+	}
+}
+
+// whileChangeWaits lets the target go on, and otherwise reports why the change does not start.
+func (f Facts) whileChangeWaits(change Decision) Decision {
+	change.Waiting = waitingOf(change)
+	if !f.Owned() {
+		return change
+	}
+	soon := slices.Contains([]State{Fetching, Settling, Preparing}, change.State)
+	own := target{Facts: f, changeIsNear: soon}.next()
+	if own.Action == None {
+		return change.until(own.RetryAt)
+	}
+	own.Waiting = change.Waiting
+	return own.until(change.RetryAt)
+}
+
+func waitingOf(change Decision) *Waiting {
+	if change.Waiting != nil {
+		return change.Waiting
+	}
+	return &Waiting{State: change.State, Message: change.Message, Goal: change.Mark.Goal}
+}
+
+func (f Facts) mayAdopt() bool {
+	return f.Rival == "" && f.Annotations[v1.AdoptAnnotation] == "true"
+}
+
+func (f Facts) whenNotOwned() Decision {
+	if f.Rival != "" {
+		return report(NotOwned, verdict(Stalled, v1.PhaseFailed, v1.ReasonNotOwned,
+			"release %s belongs to HelmRelease %s; delete one of the two", f.GetReleaseName(), f.Rival))
+	}
+	return report(NotOwned, verdict(Stalled, v1.PhaseFailed, v1.ReasonNotOwned,
+		"release %s exists in namespace %s, and this HelmRelease did not install it; to take it over, annotate this with %s=true",
+		f.GetReleaseName(), f.GetStorageNamespace(), v1.AdoptAnnotation))
+}
+
+// hasStaleLabels is true after a revision made by hand, such as a rollback, whose labels are not those of our last.
+func (f Facts) hasStaleLabels() bool {
+	if !f.Owned() {
+		return false
+	}
+	last, ours := f.History.Last(), f.History.Current().LastMarked()
+	return ours.Marked && !last.Marked && last.Goal != ours.Goal
+}
+
+func (f Facts) whenSuspended() Decision {
+	if last := f.History.Last(); f.Owned() && f.staysReady(last) {
+		return report(Suspended, verdict(Ready, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; revision %d stays deployed", last.Revision))
+	}
+	return report(Suspended, verdict(Paused, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; set spec.suspend to false to deploy"))
+}
+
+// staysReady is about a suspended release, whose source and values are not read. So after a rollback only the status
+// can tell whether the change that failed has been reverted.
+func (f Facts) staysReady(last *record.Record) bool {
+	wanted := last.RollbackTo == 0 || meta.IsStatusConditionTrue(f.Status.Conditions, v1.ConditionReady)
+	return last.Status == record.Deployed && !f.testsDue(last) && wanted
+}
+
+// withHousekeeping brings the records up to date when there is nothing else to do.
+func (f Facts) withHousekeeping(idle Decision) Decision {
+	if f.Running != nil || f.Deleting() || f.Spec.Suspend || !f.Owned() {
+		return idle
+	}
+	last := f.History.Last()
+	earlierDeployed := f.History.Newest(func(r record.Record) bool { return r.Status == record.Deployed && r.Revision < last.Revision })
+	// A history that was adopted stays as it was found.
+	if last.Marked && last.Cause != v1.CauseAdoption && last.Status == record.Deployed && earlierDeployed != nil {
+		idle.Action = PruneHistory
+	} else if mirrored := f.mirrored(); mirrored != nil {
+		idle.Action, idle.Revision, idle.Mark.Source = RecordSource, mirrored.Revision, f.Source.Address
+	}
+	return idle
+}
+
+// unlessUnreadable never takes records that cannot be read for none.
+func (f Facts) unlessUnreadable(d Decision) Decision {
+	orphaning := d.Action == RemoveFinalizer && f.Spec.DeletionPolicy == v1.DeletionPolicyOrphan
+	if f.Unreadable == nil || d.Action == None || d.Action == GiveUp || orphaning {
+		return d
+	}
+	if f.Running != nil {
+		return f.progress().until(f.Now.Add(rereadPause))
+	}
+	failed := verdict(Retrying, v1.PhaseFailed, v1.ReasonStorageFailed, "%v", f.Unreadable)
+	if f.Deleting() {
+		failed.Message += "; deletionPolicy: Orphan gives up"
+	}
+	return report(Unreadable, failed).until(f.Now.Add(rereadPause))
+}
+
+// unlessJustFailed pauses an action that has failed and left no trace on the records, and reports that failure.
+func (f Facts) unlessJustFailed(d Decision) Decision {
+	if d.Action == Prepare {
+		return d
+	}
+	if !d.Action.deploys() || d.Revision > 0 {
+		d.Key = fmt.Sprint(GoalToken(f.HelmRelease, d.Mark.SpecHash, d.Mark.ChartDigest), f.History.LastRevision())
+	}
+	failure, failed := f.Failures[d.Action]
+	if !failed || failure.Key != d.Key {
+		return d
+	}
+	d.Verdict = failedVerdict(d.Action, d, failure.Message)
+	if due := failure.At.Add(backoff(failure.Count)); f.Now.Before(due) {
+		d.Action, d.RetryAt = None, due
+	}
+	return d
+}
+
+func failedVerdict(action Action, d Decision, cause string) Verdict {
+	switch action {
+	case Install:
+		return verdict(Retrying, v1.PhaseDeployFailed, v1.ReasonInstallFailed, "cannot install %s: %s", d.Chart, cause)
+	case Upgrade:
+		return verdict(Retrying, v1.PhaseDeployFailed, v1.ReasonUpgradeFailed, "cannot upgrade to %s: %s", d.Chart, cause)
+	case Rollback:
+		return verdict(Retrying, v1.PhaseRollbackFailed, v1.ReasonRollbackFailed, "cannot roll back: %s; it is to go %s", cause, d.Mark.Message)
+	case Test:
+		return verdict(Retrying, v1.PhaseTesting, v1.ReasonTestFailed, "cannot run the tests: %s", cause)
+	case Uninstall, Sweep:
+		return verdict(Retrying, v1.PhaseUninstalling, v1.ReasonUninstallFailed,
+			"cannot uninstall: %s; deletionPolicy: Orphan gives up, and disableHooks: true gets past a hook", cause)
+	default:
+		return verdict(Retrying, v1.PhaseFailed, v1.ReasonStorageFailed, "%s", cause)
+	}
+}
+
+// waitOptions says how an install, an upgrade and an uninstall wait.
+func (f Facts) waitOptions() operation.WaitOptions {
+	return operation.WaitOptions{Timeout: f.GetTimeout(), Workloads: f.GetWait(), Jobs: f.Spec.WaitForJobs}
+}
+
+// waitOptionsOf says how the action of a decision waits, by the spec as it is now.
+func (f Facts) waitOptionsOf(d Decision) operation.WaitOptions {
+	options := f.waitOptions()
+	switch {
+	case d.Action == Test:
+		options.Timeout = f.GetTest().GetTimeout()
+	case d.Mark.RollbackTo > 0:
+		options.Timeout, options.Workloads = f.GetRollback().GetTimeout(), f.GetRollback().Wait
+	}
+	return options
+}

@@ -1,0 +1,149 @@
+package decide
+
+import (
+	"fmt"
+	"time"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/operation"
+	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/record"
+)
+
+// Action is what the reconciler is to do next. The names of those that run as operations are labels of metrics.
+type Action string
+
+// The actions.
+const (
+	None            Action = ""
+	AddFinalizer    Action = "add-finalizer"
+	RemoveFinalizer Action = "remove-finalizer"
+	// GiveUp says what an uninstall leaves, and removes the finalizer.
+	GiveUp Action = "give-up"
+	// Interrupt ends the wait of the running action, and Adjust gives it other options.
+	Interrupt Action = "interrupt"
+	Adjust    Action = "adjust"
+	// Prepare renders, judges and plans the candidate. It changes nothing.
+	Prepare     Action = "prepare"
+	Install     Action = "install"
+	Upgrade     Action = "upgrade"
+	Resume      Action = "resume"
+	Rollback    Action = "rollback"
+	Test        Action = "test"
+	DetectDrift Action = "detect-drift"
+	Uninstall   Action = "uninstall"
+	// Sweep deletes the objects that carry the marks of a release whose records are lost.
+	Sweep Action = "sweep"
+	// These change only Helm's records.
+	Adopt        Action = "adopt"
+	CopyLabels   Action = "carry"
+	RecordSource Action = "record-source"
+	MarkFailed   Action = "abandon"
+	PruneHistory Action = "tidy"
+)
+
+// NeedsRecords is true of an action that may be taken only on records that were just read from the API server.
+func (a Action) NeedsRecords() bool {
+	return a != None && a != AddFinalizer && a != Interrupt && a != Adjust
+}
+
+func (a Action) deploys() bool {
+	return a == Install || a == Upgrade
+}
+
+// Decision is how a release stands, what to do about it, and what to report meanwhile.
+type Decision struct {
+	State  State
+	Action Action
+	Verdict
+	// Key identifies the work, so that its result can be matched with a later decision.
+	Key string
+
+	// Chart is the one that the action, or the refused candidate, is about.
+	Chart *Chart
+	// Mark is what the action writes on the record.
+	Mark record.Mark
+	Wait operation.WaitOptions
+	// Revision, unless zero, is the stored revision that Install or Upgrade deploy again instead of the candidate, or
+	// that RecordSource labels.
+	Revision int
+	// KeepValuesOf, unless zero, is the revision whose values Prepare keeps where they are not overridden.
+	KeepValuesOf int
+	// SkipHooks has Uninstall run no hooks.
+	SkipHooks bool
+	// Outcome is what MarkFailed records.
+	Outcome record.Outcome
+
+	// Gated is true if the action leads to a change that the dependencies must have had first.
+	Gated bool
+	// Waiting, unless nil, is a change that is refused or held. The action, if there is one, is then the target's.
+	Waiting *Waiting
+}
+
+// Waiting is a change that cannot start.
+type Waiting struct {
+	State   State
+	Message string
+	// Goal identifies the change.
+	Goal string
+	// Denied are the violations that refuse it.
+	Denied policy.Violations
+}
+
+// Readiness gives the Ready, Reconciling and Stalled conditions.
+type Readiness string
+
+// The kinds of readiness.
+const (
+	Ready   Readiness = "Ready"
+	Working Readiness = "Working"
+	// Retrying is a failure that is tried again without a person.
+	Retrying Readiness = "Retrying"
+	// Stalled is a failure that lasts until something is changed.
+	Stalled Readiness = "Stalled"
+	// Paused is a suspended release that is not deployed.
+	Paused Readiness = "Paused"
+)
+
+// Verdict is what the Ready condition says.
+type Verdict struct {
+	Readiness Readiness
+	Phase     v1.Phase
+	Reason    string
+	Message   string
+	// RetryAt, unless zero, is when time alone changes the decision.
+	RetryAt time.Time
+}
+
+func verdict(readiness Readiness, phase v1.Phase, reason, format string, args ...any) Verdict {
+	return Verdict{Readiness: readiness, Phase: phase, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+func progressing(phase v1.Phase, format string, args ...any) Verdict {
+	return verdict(Working, phase, v1.ReasonProgressing, format, args...)
+}
+
+// until returns the decision with the earlier of its own time to look again and the given one, which may be zero.
+func (d Decision) until(retryAt time.Time) Decision {
+	if d.RetryAt.IsZero() || !retryAt.IsZero() && retryAt.Before(d.RetryAt) {
+		d.RetryAt = retryAt
+	}
+	return d
+}
+
+// report is a decision to do nothing.
+func report(state State, v Verdict) Decision {
+	return Decision{State: state, Verdict: v}
+}
+
+func do(state State, action Action, v Verdict) Decision {
+	return Decision{State: state, Action: action, Verdict: v}
+}
+
+// backoff is the pause after so many failures in a row.
+func backoff(failures int) time.Duration {
+	return min(time.Second<<min(max(failures-1, 0), 10), time.Minute)
+}
+
+// rereadPause is how soon something that could not be read is tried again.
+const rereadPause = 8 * time.Second

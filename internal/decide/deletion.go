@@ -1,0 +1,77 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/helmward/helmward/api/v1"
+)
+
+const (
+	// dependantsGrace is how long after a deletion its dependants may follow and still go first. The time of a
+	// deletion is rounded down to a second.
+	dependantsGrace = 3 * time.Second
+	// lastTries is how often an uninstall may fail before it stops holding up the deletion of a namespace.
+	lastTries = 3
+)
+
+func (f Facts) whenDeleting() Decision {
+	uninstalling := progressing(v1.PhaseUninstalling, "uninstalling")
+	orphan := f.Spec.DeletionPolicy == v1.DeletionPolicyOrphan
+	d := do(Uninstalling, Uninstall, uninstalling)
+	if f.recordsLost() {
+		d = do(RecordsLost, Sweep, uninstalling)
+	}
+	d.Wait, d.SkipHooks = f.waitOptions(), f.skipsDeleteHooks()
+	switch {
+	case f.Running != nil:
+		return f.whenDeletingWhileRunning(orphan)
+	case !slices.Contains(f.Finalizers, v1.Finalizer):
+		return report(Removable, progressing(v1.PhaseUninstalling, "waiting for other finalizers"))
+	case orphan || !f.ownsRecords() && !f.recordsLost():
+		return do(Removable, RemoveFinalizer, progressing(v1.PhaseUninstalling, "nothing is left to uninstall"))
+	case len(f.Dependants.Deleting) > 0:
+		return report(AwaitingDependants, progressing(v1.PhaseUninstalling,
+			"waiting until its dependants are uninstalled: %s", strings.Join(f.Dependants.Deleting, ", ")))
+	case f.Dependants.Exist && f.DeletionTimestamp != nil && f.Now.Before(f.DeletionTimestamp.Add(dependantsGrace)):
+		return report(AwaitingDependants, uninstalling).until(f.DeletionTimestamp.Add(dependantsGrace))
+	case f.NamespaceTerminating() && f.Failures[d.Action].Count >= lastTries:
+		return do(Removable, GiveUp, failedVerdict(d.Action, d, f.Failures[d.Action].Message))
+	default:
+		return d
+	}
+}
+
+// recordsLost is true if the records have gone with their namespace before the release's objects were deleted. The
+// status is the only proof left that the release was ours. Without it, objects with the release's marks might be those
+// of a namesake whose records are elsewhere, and they are left alone.
+func (f Facts) recordsLost() bool {
+	return len(f.History) == 0 && f.isGone(f.GetStorageNamespace()) && len(f.Status.History) > 0 && !f.Removed
+}
+
+func (f Facts) whenDeletingWhileRunning(orphan bool) Decision {
+	begun := f.Running.Decision
+	d, options := f.progress(), f.waitOptionsOf(begun)
+	removing := begun.Action == Uninstall || begun.Action == Sweep
+	// An uninstall that began with hooks starts anew if they are now to be skipped.
+	stuckInHook := begun.Action == Uninstall && !begun.SkipHooks && f.skipsDeleteHooks()
+	switch {
+	case f.Running.Interruption != "":
+		return d
+	case removing && !orphan && !stuckInHook:
+	case !removing && begun.Action != Test && orphan:
+		// The release is left as `helm upgrade` without --wait would leave it.
+		options.Workloads = false
+		d.Message += "; it is orphaned once its hooks have ended"
+	default:
+		d.Action, d.Message = Interrupt, "the HelmRelease was deleted"
+		return d
+	}
+	return f.withWaitOptions(d, options)
+}
+
+// skipsDeleteHooks is also true for a namespace that is going or gone, as no hook can be created there.
+func (f Facts) skipsDeleteHooks() bool {
+	return f.Spec.DisableHooks || f.isGone(f.GetTargetNamespace())
+}

@@ -1,0 +1,219 @@
+// Package drift compares the objects of a deployed manifest with the cluster, and restores them.
+package drift
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gomodules.xyz/jsonpatch/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/plan"
+	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/redact"
+)
+
+// Report is what a check has found. Each entry names an object and paths, never content.
+type Report struct {
+	// Found is drift that is still there, and Corrected is what was put back.
+	Found, Corrected []string
+	// Unchecked are objects that could not be compared.
+	Unchecked []string
+}
+
+// Detector checks the objects of one release.
+type Detector struct {
+	Client *cluster.Client
+	Owner  plan.Owner
+	Ignore []v1.DriftIgnore
+	// Correct restores what has drifted.
+	Correct bool
+	// Secrets are masked in the report.
+	Secrets redact.Secrets
+}
+
+// Check compares the objects of a manifest with their live forms.
+func (d Detector) Check(ctx context.Context, objects []cluster.Object) (Report, error) {
+	ignoredOf, err := ignoring(d.Ignore)
+	if err != nil {
+		return Report{}, err
+	}
+	var report Report
+	for _, object := range objects {
+		ignored := ignoredOf(object.Unstructured)
+		if slices.Contains(ignored, "") || object.GetName() == "" {
+			continue
+		}
+		var found string
+		err = retry.OnError(retry.DefaultRetry, changedMeanwhile, func() (err error) {
+			found, err = d.checkObject(ctx, d.asDeployed(object), ignored)
+			return err
+		})
+		switch {
+		case found == "" && err != nil:
+			report.Unchecked = append(report.Unchecked, d.Secrets.From(fmt.Sprintf("%s: %v", object, err)))
+		case err != nil:
+			report.Found = append(report.Found, d.Secrets.From(fmt.Sprintf("%s %s, and cannot be restored: %v", object, found, err)))
+		case found != "" && d.Correct:
+			report.Corrected = append(report.Corrected, d.Secrets.From(object.String()+" "+found))
+		case found != "":
+			report.Found = append(report.Found, d.Secrets.From(object.String()+" "+found))
+		}
+	}
+	return report, nil
+}
+
+var errBusy = errors.New("it keeps changing")
+
+func changedMeanwhile(err error) bool {
+	return errors.Is(err, errBusy) || apierrors.IsConflict(err)
+}
+
+// ignoring returns a function that gives the paths to ignore in an object.
+func ignoring(rules []v1.DriftIgnore) (_ func(*unstructured.Unstructured) []string, err error) {
+	matchers := make([]func(*unstructured.Unstructured) bool, len(rules))
+	for i, rule := range rules {
+		if matchers[i], err = postrender.Matcher(rule.Target); err != nil {
+			return nil, fmt.Errorf("spec.driftDetection.ignore[%d].target: %w", i, err)
+		}
+	}
+	return func(object *unstructured.Unstructured) (paths []string) {
+		for i, matches := range matchers {
+			if matches(object) {
+				paths = append(paths, rules[i].Paths...)
+			}
+		}
+		return paths
+	}, nil
+}
+
+// checkObject says how one object has drifted, or "". It compares the live object with the API server's answer to a dry
+// run, so that defaults and the server's ways of writing a value do not look like drift.
+func (d Detector) checkObject(ctx context.Context, wanted cluster.Object, ignored []string) (found string, err error) {
+	live, err := d.Client.Get(ctx, wanted)
+	if err != nil {
+		return "", err
+	}
+	if live == nil {
+		return d.whenDeleted(ctx, wanted)
+	}
+	if err := d.Owner.CheckWrite(live, true); err != nil {
+		return "", err
+	}
+	applied, err := d.dryRun(ctx, wanted)
+	if err != nil {
+		return "", err
+	}
+	if applied.GetResourceVersion() != live.GetResourceVersion() {
+		return "", errBusy
+	}
+	patch, err := difference(live, applied, ignored)
+	if err != nil || len(patch) == 0 {
+		return "", err
+	}
+	found = "was changed at " + pathsOf(patch)
+	if d.Correct {
+		// A real apply would make us the owner of fields, and a later one would remove those that are then ignored.
+		patch = append(patch, jsonpatch.NewOperation("add", "/metadata/resourceVersion", live.GetResourceVersion()))
+		encoded, _ := json.Marshal(patch) // It was made from JSON.
+		options := metav1.PatchOptions{FieldManager: cluster.FieldManager}
+		_, err = d.Client.Resource(wanted).Patch(ctx, wanted.GetName(), types.JSONPatchType, encoded, options)
+	}
+	return found, err
+}
+
+func (d Detector) whenDeleted(ctx context.Context, wanted cluster.Object) (found string, err error) {
+	_, expires, _ := unstructured.NestedFieldNoCopy(wanted.Object, "spec", "ttlSecondsAfterFinished")
+	if expires && wanted.Runs() {
+		return "", nil
+	}
+	if d.Correct {
+		_, err = d.Client.Create(ctx, wanted, cluster.WriteOptions{IgnoreUnknownFields: true})
+	}
+	return "was deleted", err
+}
+
+// dryRun merges lists by their keys, which leaves what others have added to them. The server refuses that for a
+// manifest with a duplicate or an unknown field, and for an edit that clashes with it. Then lists are replaced.
+func (d Detector) dryRun(ctx context.Context, wanted cluster.Object) (*unstructured.Unstructured, error) {
+	resource, dry := d.Client.Resource(wanted), []string{metav1.DryRunAll}
+	apply := metav1.ApplyOptions{FieldManager: cluster.FieldManager, Force: true, DryRun: dry}
+	applied, err := resource.Apply(ctx, wanted.GetName(), wanted.Unstructured, apply)
+	// The API server has no reason or cause for an object that does not fit its schema, only this text.
+	unfit := err != nil && strings.Contains(err.Error(), "failed to create typed")
+	if !unfit && !apierrors.IsInvalid(err) {
+		return applied, err
+	}
+	patch, err := wanted.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	merge := metav1.PatchOptions{FieldManager: cluster.FieldManager, DryRun: dry, FieldValidation: metav1.FieldValidationIgnore}
+	return resource.Patch(ctx, wanted.GetName(), types.MergePatchType, patch, merge)
+}
+
+// asDeployed returns a copy of an object of the manifest, with the release's marks and without what is not ours to set.
+func (d Detector) asDeployed(object cluster.Object) cluster.Object {
+	object.Unstructured = object.DeepCopy()
+	dropNulls(object.Object)
+	delete(object.Object, "status")
+	if object.Object["aggregationRule"] != nil {
+		delete(object.Object, "rules") // A controller fills them in.
+	}
+	object.SetResourceVersion("")
+	d.Owner.Mark(object)
+	return object
+}
+
+// dropNulls removes the keys that a template left without a value. They ask for nothing.
+func dropNulls(node any) {
+	switch node := node.(type) {
+	case map[string]any:
+		for key, value := range node {
+			dropNulls(value)
+			if value == nil {
+				delete(node, key)
+			}
+		}
+	case []any:
+		for _, value := range node {
+			dropNulls(value)
+		}
+	}
+}
+
+// difference is the patch from the live object to the applied one, without the paths that are ignored or that the
+// server sets.
+func difference(live, applied *unstructured.Unstructured, ignored []string) ([]jsonpatch.Operation, error) {
+	before, beforeErr := live.MarshalJSON()
+	after, afterErr := applied.MarshalJSON()
+	patch, err := jsonpatch.CreatePatch(before, after)
+	ignored = append([]string{"/status", "/metadata/managedFields", "/metadata/generation"}, ignored...)
+	return slices.DeleteFunc(patch, func(operation jsonpatch.Operation) bool {
+		return slices.ContainsFunc(ignored, func(path string) bool { return strings.HasPrefix(operation.Path+"/", path+"/") })
+	}), errors.Join(beforeErr, afterErr, err)
+}
+
+func pathsOf(patch []jsonpatch.Operation) string {
+	const most = 5
+	paths := make([]string, len(patch))
+	for i, operation := range patch {
+		paths[i] = operation.Path
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	if len(paths) > most {
+		paths = append(paths[:most], "…")
+	}
+	return strings.Join(paths, ", ")
+}

@@ -1,0 +1,173 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/plan"
+	"github.com/helmward/helmward/internal/readiness"
+)
+
+const (
+	// planLife is how long the live objects that a plan has read are used without reading them again.
+	planLife = 2 * time.Second
+	// maxRaces is how often a write is repeated because someone else wrote the object at the same moment.
+	maxRaces = 5
+)
+
+// apply writes the objects of a plan in order, and leaves the answer to each write in its item.
+func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, reread bool) error {
+	var applied []plan.Item
+	for _, item := range p.Apply {
+		conflict, err := e.applyItem(ctx, &item, reread || time.Since(p.Made) > planLife)
+		switch {
+		case err != nil:
+			return fmt.Errorf("applying %s: %w", item, err)
+		case conflict != nil && k == rollback:
+			e.warn(fmt.Sprint("left out of the rollback: ", conflict))
+		case conflict != nil:
+			return conflict
+		default:
+			applied = append(applied, item)
+		}
+	}
+	p.Apply = applied
+	return nil
+}
+
+// applyItem checks that the object is ours before each write. It returns a conflict if it is not.
+func (e *execution) applyItem(ctx context.Context, item *plan.Item, reread bool) (conflict, err error) {
+	for races := 0; ; races++ {
+		if reread {
+			if item.Live, err = e.client.Get(ctx, item.Object); err != nil {
+				return nil, err
+			}
+		}
+		if conflict := e.options.CheckItem(*item); conflict != nil {
+			return conflict, nil
+		}
+		written, err := e.write(ctx, *item, !reread)
+		// A create is also NotFound if its namespace is missing, which no second try mends.
+		vanished := item.Live != nil && apierrors.IsNotFound(err)
+		raced := vanished || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+		if !raced || races == maxRaces {
+			item.Live = written
+			return nil, err
+		}
+		reread = true
+	}
+}
+
+func (e *execution) write(ctx context.Context, item plan.Item, stale bool) (*unstructured.Unstructured, error) {
+	switch {
+	case item.Live == nil:
+		return e.client.Create(ctx, item.Object, e.WriteOptions)
+	case item.Live.GetDeletionTimestamp() != nil:
+		if err := e.awaitDeletion(ctx, time.Now(), follow(item.Object, item.Live)); err != nil {
+			return nil, err
+		}
+		return e.client.Create(ctx, item.Object, e.WriteOptions)
+	case e.Force:
+		return e.client.Replace(ctx, item.Object, item.Live, e.WriteOptions)
+	default:
+		return e.client.Patch(ctx, item.Object, cluster.Change{Earlier: item.Earlier, Live: item.Live, Stale: stale}, e.WriteOptions)
+	}
+}
+
+// recreateVanished is for a revision that is resumed with its objects applied. It creates again what is waited for and
+// has gone while no reconciler was watching. In particular a Job runs again, because it may have failed.
+func (e *execution) recreateVanished(ctx context.Context, p *plan.Plan) (err error) {
+	options := e.control.State().WaitOptions
+	for i := range p.Apply {
+		item := &p.Apply[i]
+		awaited := options.Workloads && (options.Jobs || !isJob(item.Object))
+		if item.Live != nil || !awaited {
+			continue
+		}
+		if item.Live, err = e.client.Create(ctx, item.Object, e.WriteOptions); err != nil {
+			return fmt.Errorf("applying %s: %w", item, err)
+		}
+	}
+	return nil
+}
+
+// createPrerequisites makes what the release needs but does not own: its namespaces, and what is in crds/.
+func (e *execution) createPrerequisites(ctx context.Context, crds []*unstructured.Unstructured) error {
+	for _, name := range e.CreateNamespaces {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}}}
+		_, err := e.client.Core().Namespaces().Create(ctx, namespace, metav1.CreateOptions{FieldManager: cluster.FieldManager})
+		if client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("creating namespace %s: %w", name, err)
+		}
+	}
+	objects, err := e.client.Resolve(crds, e.options.Namespace, nil)
+	if err != nil {
+		return err
+	}
+	var written []*unstructured.Unstructured
+	for _, object := range objects {
+		if e.UpgradeCRDs {
+			err = e.client.ApplyServerSide(ctx, object)
+		} else {
+			_, err = e.client.Create(ctx, object, e.WriteOptions)
+		}
+		if client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("applying %s: %w", object, err)
+		}
+		if err == nil {
+			written = append(written, object.Unstructured)
+		}
+	}
+	return e.awaitServed(manifest.Defined(written))
+}
+
+// awaitServed waits until the cluster serves some kinds. It polls, as discovery cannot be watched.
+func (e *execution) awaitServed(kinds []schema.GroupVersionKind) error {
+	if len(kinds) == 0 {
+		return nil
+	}
+	return e.poll(e.control.State().Timeout, func() (string, error) {
+		unserved, err := e.client.Cluster().FirstUnserved(kinds)
+		if unserved != nil {
+			return fmt.Sprintf("the kind %s to be served in %s", unserved.Kind, unserved.GroupVersion()), nil
+		}
+		return "", err
+	})
+}
+
+// deletePods has the pods of each workload made anew. As in Helm, a failure is only a warning.
+func (e *execution) deletePods(ctx context.Context, items []plan.Item) {
+	for _, item := range items {
+		options, hasPods := readiness.Pods(item.Live)
+		if !hasPods || item.GetKind() == "Pod" {
+			continue
+		}
+		options.Limit = 0
+		pods := e.client.Core().Pods(item.GetNamespace())
+		list, err := pods.List(ctx, options)
+		if err != nil {
+			e.warn(fmt.Sprintf("listing the pods of %s: %v", item, err))
+			continue
+		}
+		for _, pod := range list.Items {
+			// A pod that a release has in its manifest, or runs as a hook, is not the workload's.
+			if plan.OwnerOf(&pod) != "" && metav1.GetControllerOf(&pod) == nil {
+				continue
+			}
+			err := pods.Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+			if client.IgnoreNotFound(err) != nil {
+				e.warn(fmt.Sprintf("deleting pod %s: %v", pod.Name, err))
+			}
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package release
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/values"
+)
+
+// Comparison is how a revision that someone else made compares with what is wanted.
+type Comparison struct {
+	// SameChart is true if no difference can be seen. Of subcharts, Helm stores only names, versions and default values.
+	SameChart bool
+	// Changed are the paths at which the values differ.
+	Changed []string
+	// Unrendered, unless empty, says why the manifest may lack what post-rendering would do to it.
+	Unrendered string
+}
+
+// adoptee is a revision that someone else has made.
+type adoptee struct{ *record.Revision }
+
+// Compare tells whether a revision can be adopted as it is. It renders nothing, as charts use random values.
+func Compare(revision *record.Revision, candidate *charts.Chart, wanted map[string]any, steps postrender.Steps) Comparison {
+	s := adoptee{revision}
+	comparison := Comparison{Changed: values.Changed(s.Config, wanted), Unrendered: s.unrendered(steps)}
+	if s.rebuiltByFlux(candidate.Version) {
+		if resolved, err := candidate.Resolve(wanted); err == nil {
+			comparison.SameChart, comparison.Changed = s.compareRebuilt(resolved, wanted, comparison.Changed)
+		}
+		return comparison
+	}
+	// Helm stores a chart as it is after the values have switched subcharts on and off.
+	resolved, err := candidate.Resolve(s.Config)
+	comparison.SameChart = err == nil && bytes.Equal(storedForm(s.Chart), storedForm(resolved))
+	return comparison
+}
+
+// Flux puts these labels on every object of a manifest.
+const (
+	fluxName      = "helm.toolkit.fluxcd.io/name"
+	fluxNamespace = "helm.toolkit.fluxcd.io/namespace"
+)
+
+// fluxSuffix is a digest or a commit, the generation of a HelmChart, or both.
+var fluxSuffix = regexp.MustCompile(`^([0-9a-f]{12}(\.\d+)?|\d+)$`)
+
+// rebuiltByFlux tells whether the revision's chart has this version, with Flux's build metadata in place of its own.
+func (s adoptee) rebuiltByFlux(version string) bool {
+	stored, badStored := semver.NewVersion(s.Chart.Metadata.Version)
+	offered, badOffered := semver.NewVersion(version)
+	return badStored == nil && badOffered == nil && stored.Equal(offered) && fluxSuffix.MatchString(stored.Metadata()) &&
+		strings.Contains(s.Manifest, fluxName)
+}
+
+// compareRebuilt compares the values that templates see. Flux merges valuesFiles into the chart's defaults, while
+// here they are among the values given, so neither half can be compared alone.
+func (s adoptee) compareRebuilt(resolved *chart.Chart, wanted map[string]any, given []string) (sameChart bool, changed []string) {
+	rebuilt := *resolved
+	rebuilt.Metadata, rebuilt.Values = new(*resolved.Metadata), s.Chart.Values
+	rebuilt.Metadata.Version = s.Chart.Metadata.Version
+	before, badBefore := chartutil.CoalesceValues(&rebuilt, s.Config)
+	after, badAfter := chartutil.CoalesceValues(resolved, wanted)
+	if badBefore != nil || badAfter != nil {
+		return false, given
+	}
+	return bytes.Equal(storedForm(s.Chart), storedForm(&rebuilt)), values.Changed(withoutNulls(before), withoutNulls(after))
+}
+
+// withoutNulls drops every null. Helm keeps a null among a chart's defaults but removes the key of a null that is
+// given, and that must not look like a difference.
+func withoutNulls(all map[string]any) map[string]any {
+	kept := map[string]any{}
+	for key, value := range all {
+		if inner, isMap := value.(map[string]any); isMap {
+			kept[key] = withoutNulls(inner)
+		} else if value != nil {
+			kept[key] = value
+		}
+	}
+	return kept
+}
+
+// unrendered applies the steps to the stored manifest again. If that changes nothing, they count as applied. It quotes
+// no error, since one of Kustomize may hold the content of a Secret.
+func (s adoptee) unrendered(steps postrender.Steps) string {
+	again, err := steps.Manifest(s.Manifest)
+	if err != nil {
+		return "postRenderers cannot be applied to the stored manifest, so it cannot be shown to have them"
+	}
+	if again == s.Manifest {
+		return ""
+	}
+	before, badBefore := withoutFluxLabels(s.Manifest)
+	after, badAfter := withoutFluxLabels(again)
+	if badBefore != nil || badAfter != nil || len(before) != len(after) {
+		return "postRenderers would change which objects the stored manifest has"
+	}
+	for i := range before {
+		if !reflect.DeepEqual(before[i], after[i]) {
+			return "postRenderers or commonMetadata would change " + manifest.Name(before[i]) + " in the stored manifest"
+		}
+	}
+	return ""
+}
+
+// withoutFluxLabels parses a manifest. Flux sets its labels last, so a patch that replaces all labels spares them.
+func withoutFluxLabels(text string) ([]*unstructured.Unstructured, error) {
+	objects, err := manifest.Parse(text)
+	for _, object := range objects {
+		labels := object.GetLabels()
+		delete(labels, fluxName)
+		delete(labels, fluxNamespace)
+		if len(labels) == 0 {
+			labels = nil
+		}
+		object.SetLabels(labels)
+	}
+	return objects, err
+}
+
+func storedForm(c *chart.Chart) []byte {
+	sorted := func(files []*chart.File) []*chart.File {
+		files = slices.DeleteFunc(slices.Clone(files), func(f *chart.File) bool { return f == nil || f.Name == "requirements.lock" })
+		return slices.SortedFunc(slices.Values(files), func(a, b *chart.File) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	form := chart.Chart{Metadata: c.Metadata, Templates: sorted(c.Templates), Files: sorted(c.Files), Schema: c.Schema}
+	if len(c.Values) > 0 {
+		form.Values = c.Values
+	}
+	// Both came from JSON or YAML, so both can be written.
+	encoded, _ := json.Marshal(form)
+	return encoded
+}

@@ -1,0 +1,51 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/helmward/helmward/internal/cluster"
+)
+
+// deleteObjects deletes, in order, those of the objects that are ours and are not marked to be kept. It returns an
+// error for each that it could not delete.
+//
+// A custom resource may need an operator among the other objects to clear its finalizer. So those are deleted only once
+// the custom resources have gone, or the timeout has passed.
+func (e *execution) deleteObjects(ctx context.Context, objects []cluster.Object) (failures []error) {
+	var finalizing []*followed
+	since := time.Now()
+	for _, object := range objects {
+		if !object.IsCustom() && len(finalizing) > 0 {
+			err := e.awaitDeletion(ctx, since, finalizing...)
+			if err != nil && !errors.Is(err, errTimeout) {
+				return append(failures, err)
+			}
+			if err != nil {
+				e.warn(err.Error() + "; its finalizer may never be cleared now")
+			}
+			finalizing = nil
+		}
+		live, err := e.client.Get(ctx, object)
+		if err == nil && live != nil && e.options.MayDelete(object, live) {
+			err = e.client.Delete(ctx, object, live)
+			if err == nil && object.IsCustom() && len(live.GetFinalizers()) > 0 {
+				finalizing = append(finalizing, follow(object, live))
+				// An action that is taken up again does not start the timeout anew.
+				if deleted := live.GetDeletionTimestamp(); deleted != nil && deleted.Time.Before(since) {
+					since = deleted.Time
+				}
+			}
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("deleting %s: %w", object, err))
+		}
+		if slices.ContainsFunc(failures, mustStop) {
+			break
+		}
+	}
+	return failures
+}

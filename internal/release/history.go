@@ -1,0 +1,198 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/plan"
+	"github.com/helmward/helmward/internal/record"
+)
+
+// quotaLag is how long a ResourceQuota may go on counting a Secret that has been deleted.
+const quotaLag = 10 * time.Second
+
+// PruneHistory does what follows the end of a revision: it leaves only one revision deployed, and deletes the oldest
+// records beyond the limit. A limit of 0 keeps all.
+func (s *Session) PruneHistory(ctx context.Context, limit int) error {
+	history := s.History()
+	for _, old := range history {
+		if old.Status == record.Deployed && old.Revision != history.Deployed().Revision {
+			if err := s.store.Supersede(ctx, old); err != nil {
+				return s.mask(err)
+			}
+		}
+	}
+	if limit == 0 {
+		return nil
+	}
+	return s.mask(s.pruneTo(ctx, limit, 0))
+}
+
+// createRecord first makes room for the new record, as Helm does, so that a quota of maxHistory Secrets is enough.
+func (e *execution) createRecord(ctx context.Context, p *plan.Plan) error {
+	before, rollbackTo := len(e.History()), e.revision.Record().RollbackTo
+	if e.MaxHistory > 0 {
+		if err := e.pruneTo(ctx, e.MaxHistory-1, rollbackTo); mustStop(err) {
+			return err
+		}
+	}
+	err := e.store.Create(ctx, e.revision)
+	if !cluster.ExceedsQuota(err) {
+		return err
+	}
+	if e.MaxHistory > 0 && len(e.History()) >= e.MaxHistory {
+		if err := e.dropNeededRecords(ctx, p, rollbackTo); err != nil {
+			return err
+		}
+	}
+	if len(e.History()) == before {
+		return err
+	}
+	waitErr := e.poll(quotaLag, func() (string, error) {
+		err = e.store.Create(ctx, e.revision)
+		if cluster.ExceedsQuota(err) {
+			return "the quota on Secrets to count the pruned records as gone", nil
+		}
+		return "", nil
+	})
+	if waitErr != nil && !errors.Is(waitErr, errTimeout) {
+		return waitErr
+	}
+	return err
+}
+
+// dropNeededRecords gives up the records that pruning spares, all but the deployed one, because the quota leaves no
+// other way forward. It first deletes the objects that only they know of, which the new revision would delete anyway.
+func (e *execution) dropNeededRecords(ctx context.Context, p *plan.Plan, rollbackTo int) error {
+	history := e.History()
+	deployed, unknown := history.Deployed(), p.Delete
+	if deployed != nil {
+		objects, err := e.objectsOf(ctx, deployed.Revision)
+		if err != nil {
+			return err
+		}
+		known := idsOf(objects)
+		unknown = slices.DeleteFunc(slices.Clone(unknown), func(object cluster.Object) bool { return known[object.ID()] })
+	}
+	if err := e.tolerateRefusals(e.deleteObjects(ctx, unknown)); err != nil {
+		return err
+	}
+	for _, old := range history {
+		spared := deployed != nil && old.Revision == deployed.Revision || old.Revision == rollbackTo
+		if !spared && len(e.History()) >= e.MaxHistory {
+			if err := e.store.Delete(ctx, old); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// pruneTo deletes the oldest records down to a count. It spares those that are still needed, and the one to keep.
+func (s *Session) pruneTo(ctx context.Context, count, keep int) error {
+	history := s.History()
+	if len(history) <= count {
+		return nil
+	}
+	needed := neededForDecisions(history)
+	needed[keep] = true
+	if err := s.addNeededForCleanup(ctx, history, needed); err != nil {
+		return err
+	}
+	for _, old := range history {
+		if len(s.History()) > count && !needed[old.Revision] {
+			if err := s.store.Delete(ctx, old); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// neededForDecisions are the last revision, the deployed one, and one that a rollback may go to or has just undone.
+func neededForDecisions(history record.History) map[int]bool {
+	last := history.Last()
+	needed := map[int]bool{last.Revision: true, last.RollbackTo: !last.Succeeded()}
+	// A rollback has the old chart. While the source is down, only the revision that it undid tells which is wanted.
+	if attempt := history.LastAttempt(); attempt != nil && last.RollbackTo > 0 {
+		needed[attempt.Revision] = true
+	}
+	for _, kept := range []*record.Record{history.LastTested(last.Revision + 1), history.Deployed()} {
+		if kept != nil {
+			needed[kept.Revision] = true
+		}
+	}
+	return needed
+}
+
+// addNeededForCleanup adds each failed revision that alone knows of some object or field in the cluster.
+func (s *Session) addNeededForCleanup(ctx context.Context, history record.History, needed map[int]bool) error {
+	live := slices.Clone(history.Live())
+	if len(live) == 1 {
+		return nil
+	}
+	// The deployed revision and the last stay anyway. They are read first, so that no other stays for what they know.
+	if deployed := history.Deployed(); deployed != nil {
+		live = append(live[1:], *deployed)
+	}
+	known := map[trace]bool{}
+	for _, candidate := range slices.Backward(live) {
+		objects, err := s.objectsAndLeftovers(ctx, candidate.Revision)
+		if err != nil {
+			return err
+		}
+		for _, object := range objects {
+			walk("", object.Object, func(path string) {
+				if t := (trace{object.ID(), path}); !known[t] {
+					known[t], needed[candidate.Revision] = true, true
+				}
+			})
+		}
+	}
+	return nil
+}
+
+func (s *Session) objectsAndLeftovers(ctx context.Context, number int) ([]cluster.Object, error) {
+	revision, err := s.Revision(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := s.objectsOf(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	leftovers, err := s.leftoverHooks(ctx, revision)
+	for _, left := range leftovers {
+		objects = append(slices.Clip(objects), left.Object)
+	}
+	return objects, err
+}
+
+// trace is a field that a revision may have left on an object.
+type trace struct {
+	cluster.ID
+	path string
+}
+
+// walk visits the path of a value and of all that is in it. An entry of a list goes by its name, if it has one.
+func walk(path string, value any, visit func(path string)) {
+	visit(path)
+	switch value := value.(type) {
+	case map[string]any:
+		for key, field := range value {
+			walk(path+"/"+key, field, visit)
+		}
+	case []any:
+		for i, entry := range value {
+			key := fmt.Sprint(i)
+			if fields, ok := entry.(map[string]any); ok && fields["name"] != nil {
+				key = fmt.Sprint(fields["name"])
+			}
+			walk(path+"/"+key, entry, visit)
+		}
+	}
+}

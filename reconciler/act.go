@@ -1,0 +1,134 @@
+package reconciler
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/operation"
+	"github.com/helmward/helmward/internal/release"
+)
+
+// act carries out a decision. What goes wrong in an action of the executor is a fact for the next decision, so an error
+// is returned only for a write to the HelmRelease.
+func (p *pass) act(ctx context.Context, next decide.Decision) error {
+	switch next.Action {
+	case decide.None, decide.Prepare:
+	case decide.AddFinalizer:
+		return p.setFinalizer(ctx, true)
+	case decide.RemoveFinalizer:
+		return p.setFinalizer(ctx, false)
+	case decide.GiveUp:
+		return p.giveUp(ctx, next)
+	case decide.Interrupt:
+		p.state.action.Interrupt(next.Message)
+	case decide.Adjust:
+		p.state.action.Adjust(next.Wait)
+	case decide.DetectDrift:
+		p.detectDrift(ctx)
+	case decide.Install, decide.Upgrade:
+		p.deploy(ctx, next)
+	default:
+		p.start(ctx, next, p.session, p.executorCall(next))
+	}
+	return nil
+}
+
+// work is a call of the executor. It may outlive the pass, and so must not read from it.
+type work func(context.Context, *operation.WaitControl) error
+
+func (p *pass) executorCall(next decide.Decision) work {
+	session, settings, test := p.session, p.settings(next), p.facts.GetTest()
+	ours := p.facts.History.Current().LastMarked()
+	if next.Action == decide.Sweep {
+		return p.sweep()
+	}
+	return func(ctx context.Context, control *operation.WaitControl) error {
+		switch next.Action {
+		case decide.Resume:
+			return session.Resume(ctx, settings, control)
+		case decide.Rollback:
+			return session.Rollback(ctx, next.Mark, settings, control)
+		case decide.Test:
+			return session.Test(ctx, next.Mark, release.TestSettings{IgnoreFailures: test.IgnoreFailures, Cleanup: test.GetCleanup()}, control)
+		case decide.Uninstall:
+			return session.Uninstall(ctx, next.SkipHooks, control)
+		case decide.Adopt:
+			return session.Adopt(ctx, next.Mark)
+		case decide.CopyLabels:
+			return session.CopyLabels(ctx, *ours)
+		case decide.RecordSource:
+			return session.RecordSource(ctx, next.Revision, next.Mark.Source)
+		case decide.MarkFailed:
+			return session.MarkFailed(ctx, next.Outcome, next.Message)
+		case decide.PruneHistory:
+			return session.PruneHistory(ctx, settings.MaxHistory)
+		default:
+			panic("an action has no implementation")
+		}
+	}
+}
+
+// settings says how the revision of a decision is deployed.
+func (p *pass) settings(next decide.Decision) release.Settings {
+	spec := p.facts.Spec
+	settings := release.Settings{
+		WriteOptions: cluster.WriteOptions{IgnoreUnknownFields: spec.DisableOpenAPIValidation}, MaxHistory: p.facts.GetMaxHistory(),
+	}
+	if back := p.facts.GetRollback(); next.Mark.RollbackTo > 0 {
+		settings.Force, settings.RecreatePods, settings.DisableHooks = back.Force, back.Recreate, back.DisableHooks
+		return settings
+	}
+	settings.Force, settings.DisableHooks, settings.UpgradeCRDs = spec.ForceUpgrade, spec.DisableHooks, spec.UpgradeCRDs
+	settings.Tested, settings.CreateNamespaces = p.facts.GetTest().Enable, p.facts.MissingNamespaces
+	return settings
+}
+
+// deploy installs or upgrades, from a stored revision or from the very rendering that the policies have judged.
+func (p *pass) deploy(ctx context.Context, next decide.Decision) {
+	session, settings := p.session, p.settings(next)
+	if next.Revision > 0 {
+		p.start(ctx, next, session, func(ctx context.Context, control *operation.WaitControl) error {
+			return session.Redeploy(ctx, next.Revision, next.Mark, settings, control)
+		})
+		return
+	}
+	session, prepared := p.state.rendering.session, p.state.rendering.prepared
+	logDiff := p.options.LogDiffs && next.Action == decide.Upgrade
+	p.state.candidate = nil
+	p.start(ctx, next, session, func(ctx context.Context, control *operation.WaitControl) error {
+		if logDiff {
+			diff, err := session.Diff(ctx, prepared.Candidate)
+			if err != nil {
+				return err
+			}
+			log.FromContext(ctx).Info("Upgrading", "diff", diff)
+		}
+		return session.Deploy(ctx, prepared, next.Mark, settings, control)
+	})
+}
+
+// detectDrift never waits for anything, so it runs on the worker.
+func (p *pass) detectDrift(ctx context.Context) {
+	f := p.facts
+	check := &decide.DriftCheck{Revision: f.History.LastRevision(), Generation: f.Generation}
+	defer func() { check.At, p.state.drift = time.Now(), check }()
+	if f.Unreadable != nil {
+		check.Failure = f.Unreadable.Error()
+		return
+	}
+	report, err := p.session.DetectDrift(ctx, f.Spec.DriftDetection.Ignore, f.GetDriftMode() == v1.DriftCorrect)
+	if err != nil {
+		check.Failure = p.session.Describe(err)
+	}
+	check.Found, check.Unchecked = report.Found, report.Unchecked
+	if len(report.Corrected) > 0 {
+		p.events().repeat(ctx, corev1.EventTypeNormal, reasonDriftCorrected, "restored: "+strings.Join(report.Corrected, "; "))
+	}
+}

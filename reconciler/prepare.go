@@ -1,0 +1,101 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/helmward/helmward/internal/candidate"
+	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/operation"
+	"github.com/helmward/helmward/internal/redact"
+	"github.com/helmward/helmward/internal/release"
+	"github.com/helmward/helmward/internal/render"
+)
+
+// preparation renders, judges and plans a candidate. It runs beside the action on the target, if there is one.
+type preparation struct {
+	*operation.Operation
+	key     string
+	session *release.Session
+	// prepared is set before the operation ends, unless that fails.
+	prepared *release.Prepared
+}
+
+// prepare returns when the candidate is prepared, or when its chart has rendered for so long that it gives up the worker.
+func (p *pass) prepare(ctx context.Context, next decide.Decision) {
+	ctx, key := context.WithoutCancel(ctx), p.key()
+	work, request := &preparation{key: next.Key, session: p.session}, p.candidateRequest(next)
+	work.Operation = p.runner.Run(next.Wait, func() { p.queue.wake(key) }, func(control *operation.WaitControl) (err error) {
+		request.Slow = func() { control.WaitFor("the chart to render") }
+		work.prepared, err = work.session.Prepare(ctx, p.pipeline(), request, next.KeepValuesOf)
+		return err
+	})
+	if work.Operation == nil {
+		return
+	}
+	p.state.preparation = work
+	// The session is the preparation's now. An action on the target in this pass gets one of its own.
+	p.session, p.facts.Unreadable = p.openSession()
+}
+
+func (r *releases) pipeline() candidate.Pipeline {
+	return candidate.Pipeline{Pool: r.pool, APIs: r.cluster}
+}
+
+// candidateRequest shares nothing that the pass goes on to change.
+func (p *pass) candidateRequest(next decide.Decision) candidate.Request {
+	return candidate.Request{Release: p.facts.DeepCopy(), Chart: next.Chart.Content, Values: p.facts.Values.Map, Policies: p.gate.Set}
+}
+
+// collectPreparation takes in the end of the preparation.
+func (s *cachedState) collectPreparation() {
+	work, before := s.preparation, s.candidate
+	s.preparation, s.rendering = nil, work
+	s.candidate = candidateOf(work.key, work.session, work.prepared, work.Err())
+	if refusal := s.candidate.Refusal; refusal != nil && before != nil && before.Key == work.key && before.Refusal != nil {
+		refusal.Count += before.Refusal.Count
+	}
+}
+
+// dropRendering is called at the end of each pass. A change that has not started by then is prepared again when it can
+// start, so it is never deployed from an old plan, and holds little memory meanwhile.
+func (s *cachedState) dropRendering() {
+	s.rendering = nil
+	if s.candidate != nil {
+		s.candidate.Fresh, s.candidate.PlannedOn = false, nil
+		if s.candidate.Refusal == nil && len(s.candidate.Destructive) == 0 {
+			s.candidate = nil
+		}
+	}
+}
+
+// candidateOf turns the result of a preparation into a fact.
+func candidateOf(key string, session *release.Session, prepared *release.Prepared, err error) *decide.Candidate {
+	refusal := &decide.Refusal{Failure: decide.Failure{Key: key, Count: 1, At: time.Now()}}
+	switch {
+	case err != nil:
+		refusal.Message = session.Describe(err)
+	case len(prepared.Denied()) > 0:
+		refusal.Denied = prepared.Denied()
+	case prepared.Failure != nil:
+		refusal.Message = session.Describe(renderError(prepared, session.Secrets()))
+		refusal.OverLimit = prepared.Failure.Stage == render.Limit
+	case prepared.Obstacle != nil:
+		refusal.Message = session.Describe(prepared.Obstacle)
+	default:
+		return &decide.Candidate{Key: key, Destructive: prepared.Plan.Destructive, Fresh: true, PlannedOn: session.History()}
+	}
+	return &decide.Candidate{Key: key, Refusal: refusal}
+}
+
+func renderError(prepared *release.Prepared, secrets redact.Secrets) error {
+	switch failure := prepared.Failure; failure.Stage {
+	case render.Schema:
+		return failure.Fields(prepared.Chart, secrets).ToAggregate()
+	case render.Limit:
+		return errors.New("the chart is over a limit: " + failure.Message)
+	default:
+		return failure
+	}
+}

@@ -1,0 +1,58 @@
+package reconciler
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/plan"
+	"github.com/helmward/helmward/internal/release"
+)
+
+// openSession returns a session that acts as the release's service account, if it has one.
+func (p *pass) openSession() (*release.Session, error) {
+	options := p.sessionOptions()
+	if account := cmp.Or(p.facts.Spec.ServiceAccountName, p.options.DefaultServiceAccount); account != "" && !p.previewing {
+		options.User = "system:serviceaccount:" + p.facts.Namespace + ":" + account
+	}
+	return release.Open(p.cluster, options, p.facts.History)
+}
+
+// openOwnSession is for reading with the reconciler's rights, which a service account's may fall short of.
+func (p *pass) openOwnSession() (*release.Session, error) {
+	return release.Open(p.cluster, p.sessionOptions(), p.facts.History)
+}
+
+func (p *pass) sessionOptions() release.Options {
+	return release.Options{
+		Owner:            plan.Owner{Name: p.facts.GetReleaseName(), Namespace: p.facts.GetTargetNamespace()},
+		StorageNamespace: p.facts.GetStorageNamespace(), Fence: p.shardFence(p.key()),
+		Values: p.facts.Values.Map, Secrets: p.facts.Values.Secrets,
+	}
+}
+
+// shardFence stops the writes for a release once it has left this shard. It asks the API server, because the other
+// shard may see the move before our cache does. The lease is checked beneath it, for every write of the process.
+func (r *releases) shardFence(key types.NamespacedName) cluster.Fence {
+	return func(ctx context.Context) error {
+		if r.previewing || r.options.Shard.Empty() {
+			return nil
+		}
+		now := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: v1.GroupVersion.String(), Kind: kindRelease}}
+		if err := r.live.Get(ctx, key, now); err != nil {
+			// No shard takes over a release that is gone, and its revision must still be closed.
+			return client.IgnoreNotFound(err)
+		}
+		if !r.options.Shard.Matches(labels.Set(now.Labels)) {
+			return fmt.Errorf("%w: the release has moved to another shard", cluster.ErrFenced)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,111 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/candidate"
+	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/redact"
+	"github.com/helmward/helmward/internal/render"
+)
+
+// reasonRendering is that of a problem that rendering has found.
+const reasonRendering = "Rendering"
+
+// APIs is what a cluster serves.
+type APIs = candidate.APIs
+
+// examine makes the candidate that the reconciler would. Templates find nothing by lookup, because they could show what
+// they read here to someone who may not read it.
+func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, newChart, canRender bool) *content {
+	c := r.gather(ctx, release, newChart, true)
+	request := candidate.Request{
+		Release: release, Chart: c.chart.Chart, Values: c.values.Map, Policies: r.policies,
+		SkipRendering: len(c.problems) > 0 || !canRender, PartialValues: !release.GetResetValues() && old != nil,
+		Secrets: func() redact.Secrets { return c.values.Secrets }, Upgrade: nextUpgrade(old), Since: r.request.Arrived,
+	}
+	made, err := candidate.Pipeline{Pool: r.settings.Pool, APIs: r.settings.APIs}.Make(ctx, request)
+	c.violations = append(c.violations, made.Violations...)
+	if request.Chart == nil || request.SkipRendering {
+		return c
+	}
+	c.hints = hints(made)
+	switch {
+	case err != nil:
+		c.hints.add(warning("", "the chart was not rendered: %v", err))
+	case made.Failure != nil:
+		r.noteFailure(c, made, old)
+	default:
+		c.usedLookup = made.Rendered.UsedLookup
+	}
+	return c
+}
+
+// nextUpgrade returns the revision that an upgrade would make, or 0 if there would be an install.
+func nextUpgrade(old *v1.HelmRelease) int {
+	deployed := func(entry v1.Revision) bool { return entry.Status == record.Deployed.String() }
+	if old == nil || !slices.ContainsFunc(old.Status.History, deployed) {
+		return 0
+	}
+	return old.Status.History[0].Revision + 1
+}
+
+// hints warn of what will not work as its author thinks, and is no reason to refuse.
+func hints(made *candidate.Candidate) (findings Findings) {
+	const chartField = "spec.chart"
+	chart, secrets := made.Chart, made.Secrets()
+	if chart.Metadata().Deprecated {
+		findings.add(warning(chartField, "%s %s is deprecated", chart.Name, chart.Version))
+	}
+	typos := chart.Typos(made.Values)
+	for _, key := range slices.Sorted(maps.Keys(typos)) {
+		findings.add(warning("spec.values."+secrets.From(key), "the chart has no such value; did you mean %s?", secrets.From(typos[key])))
+	}
+	if made.Rendered == nil {
+		return findings
+	}
+	for _, broken := range made.Rendered.BrokenHooks {
+		findings.add(warning(chartField, "%s", secrets.From(broken)))
+	}
+	known := manifest.Defined(made.Objects)
+	for _, object := range made.Unserved {
+		if kind := object.GroupVersionKind(); !slices.Contains(known, kind) {
+			known = append(known, kind)
+			message := fmt.Sprintf("the cluster does not serve %s in %s, so %s cannot be created until it does",
+				kind.Kind, object.GetAPIVersion(), manifest.Name(object))
+			findings.add(warning(chartField, "%s", secrets.From(message)))
+		}
+	}
+	return findings
+}
+
+// noteFailure adds a failure to render to the content, with any reason why it may not happen at deployment.
+func (r review) noteFailure(c *content, made *candidate.Candidate, old *v1.HelmRelease) {
+	release, failed := made.Release, made.Failure
+	switch {
+	case failed.Stage == render.Unavailable:
+		err := field.InternalError(specPath.Child("chart"), fmt.Errorf("%w; apply again in a moment", failed))
+		c.problems, c.overLimit = []inputs.Problem{{Reason: reasonRendering, Field: err}}, true
+		return
+	case failed.Stage == render.Limit:
+		c.overLimit = true
+	case failed.Stage == render.KubeVersion:
+	case !release.GetResetValues() && (old != nil || release.Annotations[v1.AdoptAnnotation] == "true"):
+		c.doubt = "the deployed values, which resetValues: false keeps, are not known here"
+	case r.batchMayChange(release):
+		c.doubt = "this batch may change its values; the real write is checked again"
+	}
+	c.doubt = c.values.Secrets.From(cmp.Or(c.doubt, failed.Doubt))
+	for _, err := range failed.Fields(made.Chart, c.values.Secrets) {
+		c.problems = append(c.problems, inputs.Problem{Reason: reasonRendering, Field: err})
+	}
+}
