@@ -26,7 +26,7 @@ type Object struct {
 
 // ID is what makes an object the same one in two manifests.
 type ID struct {
-	schema.GroupKind
+	Kind            schema.GroupKind
 	Namespace, Name string
 }
 
@@ -42,7 +42,7 @@ func (o Object) String() string {
 
 // Runs is true of a Job and of a Pod, which have an end to wait for.
 func (o Object) Runs() bool {
-	kind := o.ID().GroupKind.String()
+	kind := o.ID().Kind.String()
 	return kind == "Pod" || kind == "Job.batch"
 }
 

@@ -250,8 +250,9 @@ func TestHook(t *testing.T) {
 // Kubernetes reads YAML 1.1, where these words are booleans unless they are quoted.
 func TestHookQuotesValues(t *testing.T) {
 	for why, labels := range map[string]string{
-		"the label is new":             "app: web",
-		"the chart has it with quotes": `enabled: "no"`,
+		"the label is new":                "app: web",
+		"the chart has it with quotes":    `enabled: "no"`,
+		"the chart has it without quotes": "enabled: plain",
 	} {
 		t.Run(why, func(t *testing.T) {
 			for _, value := range []string{"yes", "off", "n"} {

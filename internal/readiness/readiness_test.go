@@ -13,12 +13,14 @@ import (
 
 const (
 	deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, generation: 2}\n"
+	daemonSet  = "apiVersion: apps/v1\nkind: DaemonSet\nmetadata: {name: agent, generation: 2}\n"
 	job        = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate}\n"
 	pod        = "apiVersion: v1\nkind: Pod\nmetadata: {name: probe}\n"
 	custom     = "apiVersion: example.com/v1\nkind: Job\nmetadata: {name: other}\n"
 
-	rolledOut = `replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, conditions: [{type: Available, status: "True"}]`
-	jobFailed = `status: {conditions: [{type: Failed, status: "True", reason: BackoffLimitExceeded, message: gave up}]}`
+	rolledOut  = `replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, conditions: [{type: Available, status: "True"}]`
+	notUpdated = "desiredNumberScheduled: 1, currentNumberScheduled: 1, numberAvailable: 1, numberReady: 1"
+	jobFailed  = `status: {conditions: [{type: Failed, status: "True", reason: BackoffLimitExceeded, message: gave up}]}`
 )
 
 func object(t *testing.T, text string) *unstructured.Unstructured {
@@ -56,6 +58,16 @@ func TestWorkload(t *testing.T) {
 		},
 		"missing replicas are counted": {
 			object: deployment + "spec: {replicas: 3}\nstatus: {observedGeneration: 2, " + rolledOut + "}", want: verdict{lack: "1/3"},
+		},
+		"nothing rolls out a DaemonSet with OnDelete": {
+			object: daemonSet + "spec: {updateStrategy: {type: OnDelete}}\nstatus: {observedGeneration: 2, " + notUpdated + "}",
+		},
+		"but its controller must have seen the change": {
+			object: daemonSet + "spec: {updateStrategy: {type: OnDelete}}\nstatus: {observedGeneration: 1, " + notUpdated + "}",
+			want:   verdict{lack: "generation"},
+		},
+		"any other DaemonSet is waited for": {
+			object: daemonSet + "status: {observedGeneration: 2, " + notUpdated + "}", want: verdict{lack: "Updated: 0/1"},
 		},
 		"a paused rollout would never end": {object: deployment + "spec: {paused: true}"},
 		"the reason that no pod is made is added": {

@@ -139,21 +139,39 @@ func (s *Session) addNeededForCleanup(ctx context.Context, history record.Histor
 	if deployed := history.Deployed(); deployed != nil {
 		live = append(live[1:], *deployed)
 	}
-	known := map[trace]bool{}
-	for _, candidate := range slices.Backward(live) {
-		objects, err := s.objectsAndLeftovers(ctx, candidate.Revision)
+	var witnesses []witness
+	for _, stored := range slices.Backward(live) {
+		objects, err := s.objectsAndLeftovers(ctx, stored.Revision)
 		if err != nil {
 			return err
 		}
-		for _, object := range objects {
+		witnesses = append(witnesses, witness{stored.Revision, objects})
+	}
+	for revision := range soleWitnesses(witnesses) {
+		needed[revision] = true
+	}
+	return nil
+}
+
+// witness is a revision, and the objects that it may have left in the cluster.
+type witness struct {
+	revision int
+	objects  []cluster.Object
+}
+
+// soleWitnesses returns the revisions that have an object or a field that none before them in the list has.
+func soleWitnesses(witnesses []witness) map[int]bool {
+	known, sole := map[trace]bool{}, map[int]bool{}
+	for _, w := range witnesses {
+		for _, object := range w.objects {
 			walk("", object.Object, func(path string) {
 				if t := (trace{object.ID(), path}); !known[t] {
-					known[t], needed[candidate.Revision] = true, true
+					known[t], sole[w.revision] = true, true
 				}
 			})
 		}
 	}
-	return nil
+	return sole
 }
 
 func (s *Session) objectsAndLeftovers(ctx context.Context, number int) ([]cluster.Object, error) {

@@ -36,7 +36,7 @@ func (v *clusterView) doubt(job Job, failed *Error) string {
 		return "the chart uses lookup, which finds nothing here"
 	}
 	observed := &clusterView{missed: map[string]bool{}}
-	observed.render(job)
+	_, _ = observed.render(job) // It fails as before.
 	missed := slices.Sorted(maps.Keys(observed.missed))
 	if len(missed) == 0 {
 		if job.Chart.Mentions(wholeAPIList) {
