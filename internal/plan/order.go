@@ -10,19 +10,17 @@ import (
 	"github.com/helmward/helmward/internal/cluster"
 )
 
-// SortForDeletion puts objects in the reverse of Helm's order of install, but with custom resources before all others,
-// because the operator that clears their finalizers may be among the rest.
+// SortForDeletion puts objects in Helm's order of uninstall, except that the kinds which that does not list come first
+// instead of last. Custom resources lead, because the operator that clears their finalizers may be among the rest. Next
+// are kinds such as webhook configurations, which would refuse requests once their pods are gone.
 func SortForDeletion(objects []cluster.Object) {
 	rank := func(object cluster.Object) int {
 		if object.IsCustom() {
-			return len(releaseutil.InstallOrder) + 1
+			return -2
 		}
-		if at := slices.Index(releaseutil.InstallOrder, object.GetKind()); at >= 0 {
-			return at
-		}
-		return len(releaseutil.InstallOrder)
+		return slices.Index(releaseutil.UninstallOrder, object.GetKind())
 	}
-	slices.SortStableFunc(objects, func(a, b cluster.Object) int { return rank(b) - rank(a) })
+	slices.SortStableFunc(objects, func(a, b cluster.Object) int { return rank(a) - rank(b) })
 }
 
 // HooksOf returns the hooks of an event in the order in which Helm runs them: by weight, then by name, then by kind.

@@ -51,7 +51,7 @@ type Item struct {
 type Plan struct {
 	// Apply is in the order of install, and each object in it carries the release's marks.
 	Apply []Item
-	// Delete are the objects that only previous revisions have, in the reverse order of install. Each is deleted only
+	// Delete are the objects that only previous revisions have, in the order of deletion. Each is deleted only
 	// if it is still ours when its turn comes.
 	Delete []cluster.Object
 	// Conflicts are the wanted objects that exist and are not ours. They are not in Apply.
@@ -141,7 +141,7 @@ func items(request Request) []Item {
 	return all
 }
 
-// Obsolete returns the newest form of each previous object that is not wanted, in the reverse order of install.
+// Obsolete returns the newest form of each previous object that is not wanted, in the order of deletion.
 func Obsolete(previous []Previous, wanted []cluster.Object) []cluster.Object {
 	seen := map[cluster.ID]bool{}
 	for _, object := range wanted {

@@ -67,16 +67,10 @@ func recordLabels(name string, revision int) map[string]string {
 	return record.Labels
 }
 
-// liveUID is empty while there is no such object.
-func liveUID(kind, name string) string {
-	GinkgoHelper()
-	return kubectl("get", kind, name, "--ignore-not-found", "--output=jsonpath={.metadata.uid}")
-}
-
 // completeReplacedJob waits until a Job has been made anew, and lets the new one succeed.
 func completeReplacedJob(name, oldUID string) {
 	GinkgoHelper()
-	Eventually(liveUID).WithArguments("job", name).ShouldNot(BeElementOf("", oldUID))
+	Eventually(uid).WithArguments("job/" + name).ShouldNot(BeElementOf("", oldUID))
 	setStatus(&batchv1.Job{ObjectMeta: named(name)}, jobComplete)
 }
 
@@ -146,7 +140,7 @@ var _ = Describe("What an earlier Helmward stored", func() {
 			Expect(revisions("leaving")()).To(Equal("1 uninstalling"))
 			Expect(hookRuns("pre-delete")()).To(Equal(1))
 			atRestBefore, appliedBefore = atRest(), versionsOf("configmap/waiting", "pvc/waiting")
-			postDeleteJob = liveUID("job", "leaving-hook")
+			postDeleteJob = uid("job/leaving-hook")
 		})
 
 		By("writing nothing for the releases that had come to rest")
@@ -180,11 +174,11 @@ var _ = Describe("What an earlier Helmward stored", func() {
 		Expect(versionsOf("pvc/waiting")).To(ContainElement(claim.ResourceVersion))
 
 		By("replacing the hooks that were left, at the next upgrade")
-		oldConfigMap, oldJob := liveUID("configmap", "hooked-hook"), liveUID("job", "hooked-hook")
+		oldConfigMap, oldJob := uid("configmap/hooked-hook"), uid("job/hooked-hook")
 		edit("hooked", "values: {message: new}")
 		completeReplacedJob("hooked-hook", oldJob)
 		settlesAt("hooked", twice)
-		Expect(liveUID("configmap", "hooked-hook")).NotTo(Equal(oldConfigMap))
+		Expect(uid("configmap/hooked-hook")).NotTo(Equal(oldConfigMap))
 		Expect(shown("hooked-hook", "revision")()).To(Equal("2"))
 
 		By("counting faults anew for the next change")

@@ -123,6 +123,16 @@ func (p *Program) Terminate() {
 	_ = p.command.Process.Signal(syscall.SIGTERM)
 }
 
+// Freeze stops the program as a stalled node would.
+func (p *Program) Freeze() {
+	_ = p.command.Process.Signal(syscall.SIGSTOP)
+}
+
+// Thaw undoes Freeze.
+func (p *Program) Thaw() {
+	_ = p.command.Process.Signal(syscall.SIGCONT)
+}
+
 // Until waits, for up to a minute, for a condition.
 func Until(done func() (bool, error)) error {
 	return wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return done() })
