@@ -9,6 +9,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - ginkgolinter
     - gocritic
     - gosec
@@ -23,19 +24,71 @@ linters:
     depguard:
       rules:
         helm:
-          files: ["!**/internal/helm/**", "!**/test/**", "!$test"]
+          files: ["!**/test/**", "!$test"]
           deny:
-            - {pkg: helm.sh/helm/v3/pkg/action, desc: only internal/helm runs Helm}
-            - {pkg: helm.sh/helm/v3/pkg/kube, desc: only internal/helm runs Helm}
-            - {pkg: helm.sh/helm/v3/pkg/storage, desc: only internal/helm runs Helm}
+            - {pkg: helm.sh/helm/v3/pkg/action, desc: internal/release is the executor}
+            - {pkg: helm.sh/helm/v3/pkg/kube, desc: internal/cluster is the client}
+        storage:
+          files: ["!**/internal/record/**", "!**/test/**", "!$test"]
+          deny:
+            - {pkg: helm.sh/helm/v3/pkg/storage, desc: only internal/record knows Helm's Secrets}
+        pure:
+          files: ["**/internal/decide/**", "**/internal/gates/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: a decision is made from facts alone}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: a decision is made from facts alone}
+            - {pkg: net, desc: a decision is made from facts alone}
+            - {pkg: os, desc: a decision is made from facts alone}
+            - {pkg: context, desc: a decision is made from facts alone}
+            - {pkg: math/rand, desc: a decision is made from facts alone}
+            - {pkg: github.com/helmward/helmward/internal/cluster, desc: a decision is made from facts alone}
+            - {pkg: github.com/helmward/helmward/internal/render, desc: a decision is made from facts alone}
+        decisions:
+          files: ["**/internal/**", "**/webhook/**", "!**/internal/decide/**", "!$test"]
+          deny:
+            - {pkg: github.com/helmward/helmward/internal/decide, desc: only the reconciler asks for a decision}
+        executor:
+          files: ["**/internal/**", "**/webhook/**", "!$test"]
+          deny:
+            - {pkg: github.com/helmward/helmward/internal/release, desc: only the reconciler runs the executor}
+        programs:
+          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/helmward/helmward/reconciler, desc: a stage does not know who runs it}
+            - {pkg: github.com/helmward/helmward/webhook, desc: a stage does not know who runs it}
+        cluster:
+          files: ["**/internal/cluster/**", "!$test"]
+          deny:
+            - {pkg: github.com/helmward/helmward/api, desc: a cluster knows nothing of releases}
+            - {pkg: github.com/helmward/helmward/internal/record, desc: a cluster knows nothing of releases}
+            - {pkg: helm.sh/helm/v3/pkg/release, desc: a cluster knows nothing of releases}
+        sources:
+          files: ["!**/internal/source/**", "!**/test/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/helmward/helmward/internal/source/address]
+          deny:
+            - {pkg: github.com/helmward/helmward/internal/source/, desc: package source is the way in}
+        source-layers:
+          files: ["**/internal/source/address/**", "**/internal/source/cache/**", "**/internal/source/transport/**", "!$test"]
+          deny:
+            - {pkg: github.com/helmward/helmward/internal/source/helmrepo, desc: what all sources share knows none of them}
+            - {pkg: github.com/helmward/helmward/internal/source/oci, desc: what all sources share knows none of them}
+            - {pkg: github.com/helmward/helmward/internal/source/git, desc: what all sources share knows none of them}
         api:
           files: ["**/api/**", "!$test"]
           deny:
             - {pkg: github.com/helmward/helmward, desc: the API imports nothing else of the project}
+    forbidigo:
+      forbid:
+        - {pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker)$', msg: the time is a fact that is passed in}
+        - {pattern: '^metav1\.Now', msg: the time is a fact that is passed in}
     staticcheck:
       dot-import-whitelist: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
   exclusions:
     rules:
+      # Only the pure packages may not read a clock.
+      - path-except: ^internal/(decide|gates)/
+        linters: [forbidigo]
       # Tests run the programs, and read the files, that they chose themselves.
       - path: (_test\.go$|^test/)
         linters: [gosec]
