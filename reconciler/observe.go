@@ -36,6 +36,7 @@ func (p *pass) observe(ctx context.Context) error {
 		p.facts.Values.Map = inputs.Inline(p.facts.HelmRelease)
 		return p.observeDependants(ctx)
 	}
+	p.state.removed = false // It may have been set for an earlier HelmRelease of this name.
 	var err error
 	if p.gate.Set, err = p.policies.For(ctx, p.facts.HelmRelease); err != nil {
 		return err

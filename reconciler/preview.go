@@ -62,6 +62,9 @@ func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook,
 		}
 		next = decide.Change(p.facts)
 	}
+	if next.Waiting != nil {
+		return Outlook{Message: next.Waiting.Message, Blocked: true}, nil
+	}
 	if !slices.Contains([]decide.Action{decide.Install, decide.Upgrade, decide.Adopt}, next.Action) {
 		healthy := next.Readiness == decide.Ready || next.Readiness == decide.Paused
 		return Outlook{Message: next.Message, Blocked: next.Action == decide.None && !healthy}, nil

@@ -57,8 +57,11 @@ func (c *Client) Lookup(ctx context.Context, apiVersion, kind, namespace, name s
 // BindsOnFirstUse tells whether claims of a StorageClass stay pending until a pod mounts them. It asks with Helmward's
 // own rights, because a tenant's service account can rarely read StorageClasses. If it cannot tell, it returns false.
 func (c *Cluster) BindsOnFirstUse(ctx context.Context, storageClass string) bool {
+	if storageClass == "" {
+		return false
+	}
 	own, err := c.Client(ClientOptions{})
-	if err != nil || storageClass == "" {
+	if err != nil {
 		return false
 	}
 	class, _ := own.Lookup(ctx, storagev1.SchemeGroupVersion.String(), "StorageClass", "", storageClass)

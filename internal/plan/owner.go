@@ -50,6 +50,15 @@ func OwnerOf(live metav1.Object) string {
 	return annotations[hookOwnerAnnotation]
 }
 
+// HookOwnerOf returns the name of the release whose hook a live object is, or "" if it is no marked hook.
+func HookOwnerOf(live metav1.Object) string {
+	if live.GetAnnotations()[nameAnnotation] != "" {
+		return ""
+	}
+	_, name, _ := strings.Cut(live.GetAnnotations()[hookOwnerAnnotation], "/")
+	return name
+}
+
 // Owns tells whether a live object carries this release's marks. Nothing else is ever deleted.
 func (o Owner) Owns(live metav1.Object) bool {
 	return OwnerOf(live) == o.String()
@@ -62,7 +71,7 @@ func (o Owner) CheckWrite(live metav1.Object, deployed bool) error {
 	case owner == o.String(), owner == "" && deployed && WrittenByHelm(live):
 		return nil
 	case owner != "":
-		return fmt.Errorf("it belongs to release %s", owner)
+		return fmt.Errorf("it belongs to release %s; give it another name in one of the two", owner)
 	default:
 		return fmt.Errorf("it belongs to no release; delete it, or give it the annotations %s=%s and %s=%s",
 			nameAnnotation, o.Name, namespaceAnnotation, o.Namespace)

@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -166,7 +167,7 @@ func (e *execution) startHook(ctx context.Context, hook *release.Hook, objects [
 // ours runs again, and any other object of ours, which may hold data, stays as it is.
 func (e *execution) createHookObject(ctx context.Context, hook *release.Hook, object cluster.Object, existing *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if existing != nil {
-		if !e.ownsHook(existing) {
+		if !e.ownsHook(existing) && !e.isAbandonedHook(ctx, existing) {
 			return nil, fmt.Errorf("it exists, and %w", e.options.CheckWrite(existing, false))
 		}
 		replace := plan.DeletesOn(hook, release.HookBeforeHookCreation) || object.Runs() || existing.GetDeletionTimestamp() != nil
@@ -185,6 +186,19 @@ func (e *execution) createHookObject(ctx context.Context, hook *release.Hook, ob
 func (s *Session) ownsHook(live *unstructured.Unstructured) bool {
 	unmarkedHook := plan.OwnerOf(live) == "" && live.GetAnnotations()[release.HookAnnotation] != ""
 	return s.options.Owns(live) || unmarkedHook
+}
+
+// isAbandonedHook is true of a hook whose release has been uninstalled, which leaves its hooks behind.
+func (s *Session) isAbandonedHook(ctx context.Context, live *unstructured.Unstructured) bool {
+	name := plan.HookOwnerOf(live)
+	if name == "" {
+		return false
+	}
+	// The mark does not say where that release had its records. So any of its name count, except our own.
+	anywhere, err := record.List(ctx, s.client.Cluster(), metav1.NamespaceAll, name)
+	return err == nil && !slices.ContainsFunc(anywhere, func(theirs record.Record) bool {
+		return !slices.ContainsFunc(s.History(), func(ours record.Record) bool { return ours.UID == theirs.UID })
+	})
 }
 
 func (e *execution) deleteAndAwait(ctx context.Context, object cluster.Object, live *unstructured.Unstructured) error {

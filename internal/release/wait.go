@@ -162,6 +162,8 @@ func (w *wait) run(ctx context.Context) error {
 				f.lack, failures[f] = w.judge(f)
 			}
 		case <-explain.C:
+			// A verdict may rest on another object too, such as a claim's StorageClass.
+			first.lack, failures[first] = w.judge(first)
 			cause[first] = w.podTrouble(ctx, first)
 			explainPause = min(explainPause+time.Second, longestExplain)
 			explain.Reset(explainPause)

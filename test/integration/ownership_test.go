@@ -90,6 +90,15 @@ var _ = Describe("An object that is not ours", func() {
 		Entry("if it was made by hand", func() { create(valuesMap("x", "by hand")) }, "belongs to no release"),
 		Entry("if it is another release's hook", func() { deploy("other") }, "/other"),
 	)
+
+	It("is replaced if it is a hook that an uninstalled release has left", func() {
+		publish(templated("1.0.0", hookOf("ConfigMap", "x", "pre-install", 0, "")))
+		deploy(namespace)
+		remove(namespace)
+		left := uid("configmap/x")
+		deploy("web")
+		Expect(uid("configmap/x")).NotTo(BeElementOf("", left))
+	})
 })
 
 var _ = Describe("An object of ours", func() {
