@@ -4,15 +4,12 @@ import (
 	"context"
 	"slices"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
-	"github.com/helmward/helmward/internal/gates"
-	"github.com/helmward/helmward/internal/inflight"
 	"github.com/helmward/helmward/internal/inputs"
 )
 
@@ -38,17 +35,6 @@ func (p *pass) observeDependencies(ctx context.Context) error {
 		f.Cycle = inputs.Cycle(ctx, p.client, f.HelmRelease)
 	}
 	return nil
-}
-
-func (p *pass) observeAdmission(ctx context.Context, hr *v1.HelmRelease) {
-	var lease coordinationv1.Lease
-	if !p.seesAdmissions || !p.scope.Watches(hr.Namespace) || p.client.Get(ctx, inflight.Key(hr), &lease) != nil {
-		return
-	}
-	if until := inflight.Until(&lease, hr); p.facts.Now.Before(until) {
-		admission := gates.Admission{Release: client.ObjectKeyFromObject(hr).String(), Until: until}
-		p.facts.Settle.Admissions = append(p.facts.Settle.Admissions, admission)
-	}
 }
 
 // observeDependencyChanges finds the dependencies that are Ready only because they have not reported a change yet. One

@@ -10,7 +10,6 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/decide"
-	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/source"
@@ -120,26 +119,6 @@ func (p *pass) observeValues(ctx context.Context) {
 		supplies.Chart, supplies.Files = chart.Content, p.facts.Source.Files
 	}
 	p.facts.Values, p.facts.Problems = p.inputs().Values(ctx, p.facts.HelmRelease, supplies)
-}
-
-// observeActivity notes what has changed since the last pass, for the gates that wait for quiet.
-func (p *pass) observeActivity() {
-	f, now := p.facts, time.Now()
-	seen := gates.Inputs{
-		Generation: f.Generation, Sync: f.Annotations[v1.SyncAnnotation],
-		Content:  gates.Content{SpecHash: f.Values.SpecHash, Source: f.Source.Address},
-		Fetching: f.Source.FailedWith(v1.ReasonProgressing),
-	}
-	if chart := f.Chart(); chart != nil {
-		seen.ChartDigest, seen.Fetching = chart.Digest, false
-	}
-	for _, problem := range f.Problems {
-		seen.Fetching = seen.Fetching || problem.Reason == v1.ReasonProgressing
-	}
-	if p.state.activity == nil {
-		p.state.activity = new(gates.NewActivity(f.Status.ObservedGeneration, f.Status.LastHandledSync, now))
-	}
-	*p.state.activity = p.state.activity.Observe(seen, now)
 }
 
 func (p *pass) freshness() source.Freshness {

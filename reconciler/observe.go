@@ -36,14 +36,14 @@ func (p *pass) observe(ctx context.Context) error {
 		p.facts.Values.Map = inputs.Inline(p.facts.HelmRelease)
 		return p.observeDependants(ctx)
 	}
-	p.state.removed = false // It may have been set for an earlier HelmRelease of this name.
+	p.state.objectsDeleted = false // It may have been set for an earlier HelmRelease of this name.
 	var err error
-	if p.gate.Set, err = p.policies.For(ctx, p.facts.HelmRelease); err != nil {
+	if p.policyCheck.Set, err = p.policies.For(ctx, p.facts.HelmRelease); err != nil {
 		return err
 	}
-	p.facts.Policies = p.gate.Version()
+	p.facts.Policies = p.policyCheck.Version()
 	if p.facts.Spec.Suspend {
-		if len(p.gate.Set) > 0 {
+		if len(p.policyCheck.Set) > 0 {
 			// This fetches nothing, and lets the policies see the source.
 			_, _ = p.inputs().Locate(ctx, p.facts.HelmRelease)
 		}
@@ -82,6 +82,8 @@ func (p *pass) observeOwnWork() {
 		}
 		if ended {
 			p.state.collectAction()
+			// What this pass has read of the records may be from before the action ended.
+			p.readRecords = false
 		} else {
 			p.facts.Running = &decide.Running{Decision: a.decision, WaitState: a.State()}
 		}
@@ -95,7 +97,7 @@ func (p *pass) observeOwnWork() {
 // observeState copies what earlier passes have left.
 func (p *pass) observeState() {
 	f, state := &p.facts, p.state
-	f.Now, f.Failures, f.Drift, f.Removed = time.Now(), state.failures, state.drift, state.removed
+	f.Now, f.Failures, f.Drift, f.ObjectsDeleted = time.Now(), state.failures, state.drift, state.objectsDeleted
 	f.Candidate, f.Preparing = state.candidate, state.preparation != nil
 	f.Settle.Time = p.options.SettleTime
 	if state.activity != nil {
@@ -124,8 +126,10 @@ func (p *pass) observeRival(ctx context.Context) error {
 func (p *pass) observeNamespaces(ctx context.Context) error {
 	f := &p.facts
 	for _, name := range namespacesOf(f.HelmRelease) {
-		if len(p.scope) > 0 && name == f.Namespace && f.DeletionTimestamp == nil {
-			continue // With a scope, namespaces are not cached, and this one is not worth a request on every pass.
+		// With a scope, namespaces are not cached. The release's own is worth a request only on a sign of its deletion.
+		recordsVanished := len(f.History) == 0 && len(f.Status.History) > 0
+		if len(p.scope) > 0 && name == f.Namespace && f.DeletionTimestamp == nil && !recordsVanished {
+			continue
 		}
 		namespace := metadataOf(kindNamespace)
 		switch err := p.client.Get(ctx, client.ObjectKey{Name: name}, namespace); {

@@ -25,7 +25,7 @@ type audit struct {
 
 // audit judges a stored revision, which a policy may have come after. With no revision, it judges the spec alone.
 func (p *pass) audit(ctx context.Context, stored record.Record, last audit) audit {
-	policies, hr := p.gate.Set, p.facts.HelmRelease
+	policies, hr := p.policyCheck.Set, p.facts.HelmRelease
 	key := fmt.Sprint(policies.Version(), hr.Generation, hr.Labels, hr.Annotations, stored.UID)
 	if last.key == key {
 		return last
@@ -53,17 +53,17 @@ func (p *pass) audit(ctx context.Context, stored record.Record, last audit) audi
 // only if it has failed, or if a person has made a revision since.
 func (p *pass) observeTargetPolicy(ctx context.Context) {
 	attempt := p.facts.LastAttempt()
-	if len(p.gate.Set) == 0 || attempt == nil || attempt.Status != record.Failed && p.facts.History.Last().Marked {
+	if len(p.policyCheck.Set) == 0 || attempt == nil || attempt.Status != record.Failed && p.facts.History.Last().Marked {
 		return
 	}
 	p.state.attemptAudit = p.audit(ctx, *attempt, p.state.attemptAudit)
-	denied := slices.Concat(p.gate.Found, p.state.attemptAudit.violations).With(v1.PolicyDeny)
-	p.facts.TargetDenied = len(denied) > 0 || p.state.attemptAudit.key == ""
+	denied := slices.Concat(p.policyCheck.Found, p.state.attemptAudit.violations).With(v1.PolicyDeny)
+	p.facts.LastAttemptDenied = len(denied) > 0 || p.state.attemptAudit.key == ""
 }
 
 // auditDeployed judges what is deployed. That only reports.
 func (p *pass) auditDeployed(ctx context.Context) policy.Violations {
-	if len(p.gate.Set) == 0 || p.facts.Deleting() {
+	if len(p.policyCheck.Set) == 0 || p.facts.Deleting() {
 		return nil
 	}
 	var deployed record.Record
@@ -76,7 +76,7 @@ func (p *pass) auditDeployed(ctx context.Context) policy.Violations {
 
 // violations are those of a change that is refused, of the sources, and of what is deployed.
 func (p *pass) violations(ctx context.Context, next decide.Decision) []v1.Violation {
-	all := slices.Concat(p.gate.Found, p.auditDeployed(ctx))
+	all := slices.Concat(p.policyCheck.Found, p.auditDeployed(ctx))
 	if next.Waiting != nil {
 		all = slices.Concat(next.Waiting.Denied, all)
 	}

@@ -45,7 +45,7 @@ func (r *releases) pipeline() candidate.Pipeline {
 
 // candidateRequest shares nothing that the pass goes on to change.
 func (p *pass) candidateRequest(next decide.Decision) candidate.Request {
-	return candidate.Request{Release: p.facts.DeepCopy(), Chart: next.Chart.Content, Values: p.facts.Values.Map, Policies: p.gate.Set}
+	return candidate.Request{Release: p.facts.DeepCopy(), Chart: next.Chart.Content, Values: p.facts.Values.Map, Policies: p.policyCheck.Set}
 }
 
 // collectPreparation takes in the end of the preparation.

@@ -49,7 +49,7 @@ func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook,
 	if err := p.observeForPreview(ctx); err != nil {
 		return Outlook{}, err
 	}
-	next := decide.Change(p.facts)
+	next := decide.WithoutUpkeep(p.facts)
 	var outlook Outlook
 	if next.Action == decide.Prepare {
 		prepared, err := p.session.Prepare(ctx, p.pipeline(), p.candidateRequest(next), next.KeepValuesOf)
@@ -60,7 +60,7 @@ func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook,
 				return Outlook{}, err
 			}
 		}
-		next = decide.Change(p.facts)
+		next = decide.WithoutUpkeep(p.facts)
 	}
 	if next.Waiting != nil {
 		return Outlook{Message: next.Waiting.Message, Blocked: true}, nil
@@ -79,7 +79,7 @@ func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook,
 // observeForPreview leaves out the facts of the gates, so that all are open.
 func (p *pass) observeForPreview(ctx context.Context) (err error) {
 	f := &p.facts
-	if p.gate.Set, err = p.policies.For(ctx, f.HelmRelease); err != nil {
+	if p.policyCheck.Set, err = p.policies.For(ctx, f.HelmRelease); err != nil {
 		return err
 	}
 	if f.History, err = record.List(ctx, p.cluster, f.GetStorageNamespace(), f.GetReleaseName()); err != nil {

@@ -1,7 +1,7 @@
 // Package reconciler keeps Helm releases in step with their HelmReleases.
 //
 // A pass observes, which only reads; asks package decide what to do; acts; and reports. This package has the watches,
-// the queue and the I/O of those steps. It chooses nothing itself.
+// the queue and the I/O of those steps. It turns what it reads into facts, but takes no action that was not decided.
 package reconciler
 
 import (
@@ -52,14 +52,14 @@ type pass struct {
 	*releases
 	facts decide.Facts
 	state *cachedState
-	// gate has the policies that select the release.
-	gate policy.Gate
+	// policyCheck has the policies that select the release, and the violations of its sources.
+	policyCheck policy.Gate
 	// session is set once the records have been read from the API server.
 	session *release.Session
 	// These are set once the pass has read the records, and once it has looked at what the dependencies are doing.
 	readRecords, sawDependencyChanges bool
-	// removed is set once the finalizer is removed, after which the HelmRelease may be gone.
-	removed bool
+	// finalizerRemoved ends the pass, as the HelmRelease may be gone.
+	finalizerRemoved bool
 }
 
 func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -85,7 +85,7 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 		next = decide.Decide(p.facts)
 	}
 	// If the process is ending, the next one reports.
-	if err != nil || p.removed || ctx.Err() != nil {
+	if err != nil || p.finalizerRemoved || ctx.Err() != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	delay, reportAt := decide.DelayReport(p.facts, next)
@@ -121,7 +121,7 @@ func (p *pass) decide(ctx context.Context) (decide.Decision, error) {
 	for {
 		next := decide.Decide(p.facts)
 		switch {
-		case next.Gated && next.Action != decide.None && !p.sawDependencyChanges:
+		case next.IsNewChange && next.Action != decide.None && !p.sawDependencyChanges:
 			p.sawDependencyChanges = true
 			if err := p.observeDependencyChanges(ctx); err != nil {
 				return next, err
@@ -158,5 +158,5 @@ func (p *pass) key() types.NamespacedName {
 
 func (p *pass) inputs() *inputs.Resolver {
 	// What a new spec refers to may have been made a moment before it, and not be in the caches yet.
-	return p.resolver(p.facts.Status.ObservedGeneration != p.facts.Generation).Permitting(p.gate.Permit)
+	return p.resolver(p.facts.Status.ObservedGeneration != p.facts.Generation).Permitting(p.policyCheck.Permit)
 }

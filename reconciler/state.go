@@ -28,7 +28,7 @@ type cachedState struct {
 	// action and preparation are the work in the background. There may be one of each.
 	action      *action
 	preparation *preparation
-	failures    map[decide.Action]decide.Failure
+	failures    map[decide.FailureSlot]decide.Failure
 	// candidate is the result of the last preparation, and rendering is that preparation while the candidate is fresh.
 	candidate *decide.Candidate
 	rendering *preparation
@@ -40,8 +40,8 @@ type cachedState struct {
 	// These are what the policies say of the deployed revision, and of the last one that was attempted.
 	deployedAudit, attemptAudit audit
 	drift                       *decide.DriftCheck
-	// removed is set once an uninstall is known to have deleted all of the release's objects.
-	removed bool
+	// objectsDeleted is set once an uninstall is known to have deleted all of the release's objects.
+	objectsDeleted bool
 }
 
 // newer returns the cached HelmRelease, or our own last write to it if the cache is behind.

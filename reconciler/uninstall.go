@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -20,11 +19,15 @@ const reasonRecordsLost = "RecordsLost"
 
 // sweep returns the work that uninstalls a release whose records are lost, and says what it has found.
 func (p *pass) sweep() work {
-	session, tell := p.session, p.farewell()
+	session, tell := p.session, p.finalEvent()
 	return func(ctx context.Context, control *operation.WaitControl) error {
 		swept, err := session.Sweep(ctx, control)
 		if err != nil {
 			return err
+		}
+		if len(swept.RecordsIn) > 0 {
+			tell(ctx, reasonRecordsLost, "has left its objects, as the release now has records in namespace "+strings.Join(swept.RecordsIn, ", "))
+			return nil
 		}
 		message := "was uninstalled with no hooks, as Helm's records were deleted first; deleted outside their namespace: " +
 			cmp.Or(strings.Join(swept.Deleted, ", "), "nothing")
@@ -42,7 +45,7 @@ func (p *pass) giveUp(ctx context.Context, next decide.Decision) error {
 	if len(p.facts.History) > 0 {
 		left = p.describeRemains(ctx)
 	}
-	p.farewell()(ctx, v1.ReasonUninstallFailed, "was not uninstalled; "+left+"; "+next.Message)
+	p.finalEvent()(ctx, v1.ReasonUninstallFailed, "was not uninstalled; "+left+"; "+next.Message)
 	return p.setFinalizer(ctx, false)
 }
 
@@ -58,9 +61,9 @@ func (p *pass) describeRemains(ctx context.Context) string {
 	return "left outside the namespace: " + cmp.Or(strings.Join(remains, ", "), "nothing")
 }
 
-// farewell returns a function that writes the last event about the HelmRelease. If its namespace is being deleted, no
+// finalEvent returns a function that writes the last event about the HelmRelease. If its namespace is being deleted, no
 // event can be written in that, and it is written on the namespace instead.
-func (p *pass) farewell() func(ctx context.Context, reason, message string) {
+func (p *pass) finalEvent() func(ctx context.Context, reason, message string) {
 	to, terminating := p.events(), p.facts.NamespaceTerminating()
 	subject := to.subject
 	return func(ctx context.Context, reason, message string) {
@@ -74,20 +77,4 @@ func (p *pass) farewell() func(ctx context.Context, reason, message string) {
 		log.FromContext(ctx).Info(message)
 		to.send(ctx, string(subject.UID), corev1.EventTypeWarning, reason, message)
 	}
-}
-
-// setFinalizer writes only over the version that was decided on, whose labels put it in this shard.
-func (p *pass) setFinalizer(ctx context.Context, present bool) error {
-	hr := p.facts.HelmRelease
-	patch := client.MergeFromWithOptions(hr.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	if present {
-		controllerutil.AddFinalizer(hr, v1.Finalizer)
-	} else {
-		controllerutil.RemoveFinalizer(hr, v1.Finalizer)
-	}
-	if err := p.client.Patch(ctx, hr, patch); err != nil {
-		return err
-	}
-	p.state.written, p.removed = hr.DeepCopy(), !present
-	return nil
 }

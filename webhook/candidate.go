@@ -100,11 +100,11 @@ func (r review) noteFailure(c *content, made *candidate.Candidate, old *v1.HelmR
 		c.overLimit = true
 	case failed.Stage == render.KubeVersion:
 	case !release.GetResetValues() && (old != nil || release.Annotations[v1.AdoptAnnotation] == "true"):
-		c.doubt = "the deployed values, which resetValues: false keeps, are not known here"
+		c.excuse = "the deployed values, which resetValues: false keeps, are not known here"
 	case r.batchMayChange(release):
-		c.doubt = "this batch may change its values; the real write is checked again"
+		c.excuse = "this batch may change its values; the real write is checked again"
 	}
-	c.doubt = c.values.Secrets.From(cmp.Or(c.doubt, failed.Doubt))
+	c.excuse = c.values.Secrets.From(cmp.Or(c.excuse, failed.Doubt))
 	for _, err := range failed.Fields(made.Chart, c.values.Secrets) {
 		c.problems = append(c.problems, inputs.Problem{Reason: reasonRendering, Field: err})
 	}

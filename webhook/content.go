@@ -19,8 +19,8 @@ type content struct {
 	values       inputs.Values
 	// problems are those of the values and of rendering.
 	problems []inputs.Problem
-	// doubt, unless empty, says why what was rendered here may not be what gets deployed.
-	doubt string
+	// excuse, unless empty, says why what was rendered here may not be what gets deployed.
+	excuse string
 	// usedLookup is true if the chart has called lookup.
 	usedLookup bool
 	// overLimit is true if rendering took too much to be done again for this request.
@@ -30,7 +30,7 @@ type content struct {
 }
 
 func (c *content) fails() bool {
-	return len(c.problems) > 0 && c.doubt == "" || len(c.violations.With(v1.PolicyDeny)) > 0
+	return len(c.problems) > 0 && c.excuse == "" || len(c.violations.With(v1.PolicyDeny)) > 0
 }
 
 // gather resolves the inputs. It fetches nothing that a policy denies.
@@ -71,11 +71,11 @@ func (r review) contentFindings(release *v1.HelmRelease, changed change, now, be
 	if changed.content {
 		findings.add(now.hints)
 		for _, problem := range now.problems {
-			doubt := now.doubt
+			excuse := now.excuse
 			if slices.ContainsFunc(before.problems, func(other inputs.Problem) bool { return sameProblem(problem, other) }) {
-				doubt = "it was so before this change"
+				excuse = "it was so before this change"
 			}
-			findings.add(r.problemFindings(problem, doubt))
+			findings.add(r.problemFindings(problem, excuse))
 		}
 	}
 	for _, violation := range now.violations {
@@ -106,14 +106,14 @@ func violationFindings(violation policy.Violation, isExcused bool) Findings {
 	}
 }
 
-// problemFindings makes a problem a refusal, or a warning where there is a doubt or a refusal would leave a cluster stuck.
-func (r review) problemFindings(problem inputs.Problem, doubt string) Findings {
+// problemFindings makes a problem a refusal, or a warning where there is an excuse or a refusal would leave a cluster stuck.
+func (r review) problemFindings(problem inputs.Problem, excuse string) Findings {
 	unanswered := problem.Reason == v1.ReasonSourceUnreachable || problem.Reason == v1.ReasonProgressing
 	switch {
 	case problem.Reason == v1.ReasonPolicyViolated:
 		return Findings{} // It is among the violations.
-	case doubt != "":
-		return excused(problem.Field, "admitted, as "+doubt)
+	case excuse != "":
+		return excused(problem.Field, "admitted, as "+excuse)
 	case problem.Reason == v1.ReasonReferenceNotFound && r.inBatch():
 		return excused(problem.Field, "the real write is refused if it is still missing")
 	case unanswered && r.settings.AdmitUnreachable:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -90,13 +89,4 @@ func (o clusterOwners) Rival(ctx context.Context, release *v1.HelmRelease) (stri
 		}
 	}
 	return "", nil
-}
-
-// Trim keeps of a watched object only what the webhook looks up.
-func Trim(object metav1.Object) {
-	object.SetManagedFields(nil)
-	object.SetAnnotations(nil)
-	if release, ok := object.(*v1.HelmRelease); ok {
-		release.Spec.Values, release.Status = nil, v1.HelmReleaseStatus{}
-	}
 }

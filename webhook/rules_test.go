@@ -91,9 +91,9 @@ func TestWhatAnUpdateChanges(t *testing.T) {
 	for spec, want := range map[string]change{
 		"":                                      {},
 		"suspend: true, deletionPolicy: Orphan": {},
-		"timeout: 60":                           {beyondControls: true},
-		"values: {a: 1}":                        {beyondControls: true, content: true},
-		"chart: {version: 2.x}":                 {beyondControls: true, content: true, chart: true},
+		"timeout: 60":                           {needsValidation: true},
+		"values: {a: 1}":                        {needsValidation: true, content: true},
+		"chart: {version: 2.x}":                 {needsValidation: true, content: true, chart: true},
 	} {
 		if got := changeOf(named(t, "web", spec), named(t, "web", "")); got != want {
 			t.Errorf("%s: got %+v", spec, got)
@@ -124,7 +124,7 @@ func TestRulesOfTheSpec(t *testing.T) {
 	expect(t, "an old cycle", checkDependencies(ctx, objects, web("dependsOn: [{name: front}]"), web("dependsOn: [{name: front}]")), "")
 	expect(t, "a bad label", refusal(changedErrors(selfContained, web(badLabel), web(""))...), "Invalid spec.commonMetadata.labels")
 	expect(t, "an old bad label", refusal(changedErrors(selfContained, web(badLabel), web(badLabel))...), "")
-	expect(t, "a null that kubectl dropped", slips(applied), "Warning spec.values.a.b")
+	expect(t, "a null that kubectl dropped", specWarnings(applied), "Warning spec.values.a.b")
 }
 
 func TestAccess(t *testing.T) {
@@ -174,7 +174,7 @@ func TestWhichFaultsOfTheContentRefuse(t *testing.T) {
 		{why: "a new fault", changed: values, now: broken, want: refused},
 		{why: "an old fault", changed: values, now: broken, before: broken, want: warned},
 		{why: "a fault in what the update leaves alone", now: broken},
-		{why: "a fault that may not happen", changed: values, now: content{problems: broken.problems, doubt: "lookup"}, want: warned},
+		{why: "a fault that may not happen", changed: values, now: content{problems: broken.problems, excuse: "lookup"}, want: warned},
 		{why: "a missing reference", changed: values, now: missing, request: Request{DryRun: true}, want: refused},
 		{why: "one that a batch may bring", changed: values, now: missing, request: batch, want: warned},
 		{why: "a new chart from a silent source", changed: chart, now: unreachable, want: refused},

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -96,4 +97,13 @@ func (s *server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set("Connection", "close")
 	}
 	s.handler.ServeHTTP(w, request)
+}
+
+// Trim keeps of a watched object only what the webhook looks up.
+func Trim(object metav1.Object) {
+	object.SetManagedFields(nil)
+	object.SetAnnotations(nil)
+	if release, ok := object.(*v1.HelmRelease); ok {
+		release.Spec.Values, release.Status = nil, v1.HelmReleaseStatus{}
+	}
 }

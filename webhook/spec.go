@@ -99,8 +99,8 @@ func checkDependencies(ctx context.Context, objects client.Reader, release, old 
 	return findings
 }
 
-// slips warns of what does not do what its author will think.
-func slips(release *v1.HelmRelease) (findings Findings) {
+// specWarnings warns of what does not do what its author will think.
+func specWarnings(release *v1.HelmRelease) (findings Findings) {
 	if _, ok := release.Annotations[migrateAnnotation]; ok {
 		findings.add(warning("", "the annotation %s does nothing: Helmward does not talk to Tiller; convert a Helm 2 release with the helm-2to3 plugin",
 			migrateAnnotation))

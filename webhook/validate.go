@@ -34,7 +34,7 @@ type review struct {
 // Validate finds every problem that a release, or the change from old, brings. old is nil on create.
 func (a *Admission) Validate(ctx context.Context, request Request, release, old *v1.HelmRelease) Findings {
 	changed := changeOf(release, old)
-	if release.DeletionTimestamp != nil || !changed.beyondControls {
+	if release.DeletionTimestamp != nil || !changed.needsValidation {
 		return Findings{}
 	}
 	policies, err := a.Policies.For(ctx, release)
@@ -67,7 +67,7 @@ func (r review) release(ctx context.Context, release, old *v1.HelmRelease, chang
 		findings.add(refusal(renamed(release, old)...))
 	}
 	malformed := changedErrors(selfContained, release, old)
-	findings.add(checkDependencies(ctx, objects, release, old), slips(release), refusal(malformed...))
+	findings.add(checkDependencies(ctx, objects, release, old), specWarnings(release), refusal(malformed...))
 	if changed.content {
 		// Nothing is read on behalf of someone who may not read it, not even to say that it is missing.
 		if access := r.checkAccess(ctx, guardedBy(release)); len(access.Errors) > 0 {
@@ -86,8 +86,8 @@ type change struct {
 	chart bool
 	// content is the chart, or anything else that decides what is rendered and applied.
 	content bool
-	// beyondControls is false of the edits that stop a release or get it deleted, which nothing may block.
-	beyondControls bool
+	// needsValidation is false for the edits that stop a release or get it deleted, which nothing may block.
+	needsValidation bool
 }
 
 func changeOf(release, old *v1.HelmRelease) change {
@@ -102,7 +102,7 @@ func changeOf(release, old *v1.HelmRelease) change {
 				PostRenderers: s.PostRenderers, CommonMetadata: s.CommonMetadata, RedeployToken: s.RedeployToken,
 			}
 		}),
-		beyondControls: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {
+		needsValidation: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {
 			s.Suspend, s.DeletionPolicy = false, ""
 			return s
 		}),

@@ -32,7 +32,7 @@ type Rollback struct {
 	// +optional
 	Force bool `json:"force,omitempty"`
 
-	// Delete the release's pods, so that they are made anew.
+	// Delete the pods of the release's workloads, so that they are made anew.
 	// +optional
 	Recreate bool `json:"recreate,omitempty"`
 

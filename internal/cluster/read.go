@@ -24,6 +24,19 @@ func (c *Client) Get(ctx context.Context, object Object) (*unstructured.Unstruct
 	return live, nil
 }
 
+// GetMetadata is like Get, but spares the transfer of all but the metadata.
+func (c *Client) GetMetadata(ctx context.Context, object Object) (metav1.Object, error) {
+	reader, err := c.metadata()
+	if err != nil {
+		return nil, err
+	}
+	live, err := reader.Resource(object.Resource).Namespace(object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return live, nil
+}
+
 // Lookup answers Helm's template function of that name: with an object, with a list if the name is empty, or with nil.
 func (c *Client) Lookup(ctx context.Context, apiVersion, kind, namespace, name string) (map[string]any, error) {
 	mapping, err := c.cluster.apis.mapping(schema.FromAPIVersionAndKind(apiVersion, kind), c.created)

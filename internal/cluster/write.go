@@ -16,6 +16,15 @@ import (
 type WriteOptions struct {
 	// IgnoreUnknownFields keeps the API server from warning of fields that it drops.
 	IgnoreUnknownFields bool
+	// DryRun has the API server check the write, and not store it.
+	DryRun bool
+}
+
+func (o WriteOptions) dryRun() []string {
+	if o.DryRun {
+		return []string{metav1.DryRunAll}
+	}
+	return nil
 }
 
 func (o WriteOptions) validation() string {
@@ -28,22 +37,22 @@ func (o WriteOptions) validation() string {
 // Create makes an object, and returns its live form.
 func (c *Client) Create(ctx context.Context, object Object, options WriteOptions) (live *unstructured.Unstructured, err error) {
 	object.SetResourceVersion("")
-	create := metav1.CreateOptions{FieldManager: FieldManager, FieldValidation: options.validation()}
+	create := metav1.CreateOptions{FieldManager: FieldManager, FieldValidation: options.validation(), DryRun: options.dryRun()}
 	// A ResourceQuota answers concurrent creations with a conflict.
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		live, err = c.Resource(object).Create(ctx, object.Unstructured, create)
 		return err
 	})
-	c.noteWrite(object, err)
+	c.noteWrite(object, options, err)
 	return live, err
 }
 
 // Replace overwrites the given live form of an object. It fails with a conflict if that has changed since.
 func (c *Client) Replace(ctx context.Context, object Object, live *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
 	object.SetResourceVersion(live.GetResourceVersion())
-	update := metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: options.validation()}
+	update := metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: options.validation(), DryRun: options.dryRun()}
 	replaced, err := c.Resource(object).Update(ctx, object.Unstructured, update)
-	c.noteWrite(object, err)
+	c.noteWrite(object, options, err)
 	return replaced, err
 }
 
@@ -65,9 +74,9 @@ func (c *Client) patch(ctx context.Context, object Object, change Change, option
 	if err != nil || patch == nil {
 		return change.Live, err
 	}
-	settings := metav1.PatchOptions{FieldManager: FieldManager, FieldValidation: options.validation()}
+	settings := metav1.PatchOptions{FieldManager: FieldManager, FieldValidation: options.validation(), DryRun: options.dryRun()}
 	live, err := c.Resource(object).Patch(ctx, object.GetName(), patchType, patch, settings)
-	c.noteWrite(object, err)
+	c.noteWrite(object, options, err)
 	return live, err
 }
 
@@ -82,10 +91,10 @@ func hasDuplicate(err error) bool {
 }
 
 // ApplyServerSide creates or updates an object with a server-side apply that takes over conflicting fields.
-func (c *Client) ApplyServerSide(ctx context.Context, object Object) error {
-	apply := metav1.ApplyOptions{FieldManager: FieldManager, Force: true}
+func (c *Client) ApplyServerSide(ctx context.Context, object Object, options WriteOptions) error {
+	apply := metav1.ApplyOptions{FieldManager: FieldManager, Force: true, DryRun: options.dryRun()}
 	_, err := c.Resource(object).Apply(ctx, object.GetName(), object.Unstructured, apply)
-	c.noteWrite(object, err)
+	c.noteWrite(object, options, err)
 	return err
 }
 
@@ -96,8 +105,8 @@ func (c *Client) Delete(ctx context.Context, object Object, live *unstructured.U
 	return client.IgnoreNotFound(c.Resource(object).Delete(ctx, live.GetName(), *options))
 }
 
-func (c *Client) noteWrite(object Object, err error) {
-	if err == nil && object.definesAPI() {
+func (c *Client) noteWrite(object Object, options WriteOptions, err error) {
+	if err == nil && !options.DryRun && object.definesAPI() {
 		c.cluster.APIsChanged()
 	}
 }

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,11 +13,11 @@ import (
 	"github.com/helmward/helmward/internal/record"
 )
 
-// stalledRetry is how often a candidate is prepared again whose refusal only lookup could make go away.
+// stalledRetry is how often a stalled candidate is rendered again, in case a result of lookup has changed.
 const stalledRetry = 10 * time.Minute
 
-// change decides about the candidate. It returns false if the spec asks for just what the target is.
-func (f Facts) change() (d Decision, differs bool) {
+// decideCandidate decides about the candidate. It returns false if the spec asks for just what the target is.
+func (f Facts) decideCandidate() (d Decision, differs bool) {
 	chart, last := f.Chart(), f.History.Current().Last()
 	switch {
 	case len(f.Problems) > 0:
@@ -116,7 +117,7 @@ func (f Facts) propose(chart *Chart, cause v1.Cause) Decision {
 		return held(hold)
 	}
 	d := f.deploy(chart, cause, 1)
-	d.Gated = true
+	d.IsNewChange = true
 	if !f.hasCandidateFor(d) || f.Candidate.Refusal != nil {
 		return d
 	}
@@ -152,13 +153,13 @@ func (f Facts) deploy(chart *Chart, cause v1.Cause, attempt int) Decision {
 	d.Mark = f.mark(chart)
 	d.Mark.Cause, d.Mark.Message, d.Mark.Attempt = cause, why, attempt
 	d.KeepValuesOf = f.keptValues(d)
-	d.Key = fmt.Sprint(d.Mark.Goal, " ", f.Policies, " ", f.deployedRevision(), " ", d.KeepValuesOf)
+	d.Key = f.candidateKey(d)
 
 	known := f.hasCandidateFor(d)
 	if known && f.Candidate.Refusal != nil {
 		return f.refused(d, f.Candidate.Refusal)
 	}
-	// A plan is carried out only on the history that it was made from, but any shows that a running action must end.
+	// A plan is carried out only if the history is unchanged. To interrupt a running action, any fresh plan is enough.
 	if known && f.Candidate.Fresh && (f.Running != nil || f.Candidate.PlannedOn.Same(f.History)) {
 		return f.unlessJustFailed(d)
 	}
@@ -171,6 +172,13 @@ func (f Facts) deploy(chart *Chart, cause v1.Cause, attempt int) Decision {
 		d.Action, d.Message = None, d.Message+"; waiting for the chart to render"
 	}
 	return d
+}
+
+// candidateKey covers what a candidate is rendered from, and all that a policy can see of the HelmRelease.
+func (f Facts) candidateKey(d Decision) string {
+	annotations := maps.Clone(f.Annotations)
+	delete(annotations, v1.SpecHashAnnotation) // We write that ourselves.
+	return record.Token(d.Mark.Goal, fmt.Sprintf("%d %d %q %q %q", f.deployedRevision(), d.KeepValuesOf, f.Policies, f.Labels, annotations))
 }
 
 // deployment is an install or an upgrade, whichever the history calls for.

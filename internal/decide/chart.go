@@ -136,16 +136,19 @@ func (f Facts) withdrawalHold() *gates.Hold {
 }
 
 // movedFrom is true if the release now names another source than a revision's chart came from. That one is free to
-// offer a lower version. A record of the first format names no source, and so is never taken to have moved.
+// offer a lower version. A record that names no source yet is not taken to have moved.
 func (f Facts) movedFrom(r *record.Record) bool {
 	return r != nil && r.Source != "" && f.Source.Address != "" && r.Source != f.Source.Address
 }
 
-// mirrored returns the deployed revision if its very chart now comes from another source, or nil. Its record must then
-// name that one, or a later withdrawal would look like a move.
-func (f Facts) mirrored() *record.Record {
+// unrecordedSource returns the deployed revision if the source offers its very chart, and its record names another source
+// or none. That is so after a move to a mirror, and for a record of the first format. It returns nil otherwise.
+func (f Facts) unrecordedSource() *record.Record {
 	deployed, offered := f.Deployed(), f.Source.Chart
-	if deployed == nil || offered == nil || !f.Source.Current() || !f.movedFrom(deployed) || offered.Digest != deployed.ChartDigest {
+	if deployed == nil || offered == nil || !f.Source.Current() || offered.Digest != deployed.ChartDigest {
+		return nil
+	}
+	if !deployed.Marked || deployed.Source == f.Source.Address {
 		return nil
 	}
 	return deployed

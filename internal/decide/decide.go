@@ -19,11 +19,14 @@ import (
 
 // Decide says how a release stands, and what to do about it.
 func Decide(f Facts) Decision {
-	d := Change(f)
+	d := WithoutUpkeep(f)
 	if d.Action == None {
 		d = f.withHousekeeping(d)
 	}
 	if d.Action.NeedsRecords() {
+		if d.Key == "" {
+			d.Key = fmt.Sprint(GoalToken(f.HelmRelease, d.Mark.SpecHash, d.Mark.ChartDigest), " ", f.History.LastRevision())
+		}
 		d = f.unlessUnreadable(f.unlessJustFailed(d))
 	}
 	if d.Action == None {
@@ -32,8 +35,8 @@ func Decide(f Facts) Decision {
 	return d
 }
 
-// Change is Decide without the upkeep that changes no revision, and without the pauses after failures.
-func Change(f Facts) Decision {
+// WithoutUpkeep is like Decide, but never asks for work that makes no revision: pruning, labelling or a check for drift.
+func WithoutUpkeep(f Facts) Decision {
 	last := f.History.Current().Last()
 	switch {
 	case f.Deleting():
@@ -53,13 +56,16 @@ func Change(f Facts) Decision {
 	case f.hasStaleLabels():
 		return do(StaleLabels, CopyLabels, progressing(v1.PhasePending, "noting a revision that was made by hand"))
 	}
-	change, differs := f.change()
+	change, differs := f.decideCandidate()
 	switch {
 	case !differs:
 		return target{Facts: f, chart: f.Chart()}.next()
+	case change.Action.deploys() && f.unfinished() && f.hasFailedBefore(change):
+		change.Action = None
+		return f.whileChangeWaits(change)
 	case change.Action.deploys() && f.unfinished():
 		overtaken := do(Overtaken, MarkFailed, progressing(v1.PhasePending, newerChange))
-		overtaken.Outcome, overtaken.Gated = record.Interrupted, true
+		overtaken.Outcome, overtaken.IsNewChange = record.Interrupted, true
 		return overtaken
 	case change.Action != None:
 		return change
@@ -137,8 +143,8 @@ func (f Facts) withHousekeeping(idle Decision) Decision {
 	// A history that was adopted stays as it was found.
 	if last.Marked && last.Cause != v1.CauseAdoption && last.Status == record.Deployed && earlierDeployed != nil {
 		idle.Action = PruneHistory
-	} else if mirrored := f.mirrored(); mirrored != nil {
-		idle.Action, idle.Revision, idle.Mark.Source = RecordSource, mirrored.Revision, f.Source.Address
+	} else if deployed := f.unrecordedSource(); deployed != nil {
+		idle.Action, idle.Revision, idle.Mark.Source = RecordSource, deployed.Revision, f.Source.Address
 	}
 	return idle
 }
@@ -147,6 +153,10 @@ func (f Facts) withHousekeeping(idle Decision) Decision {
 func (f Facts) unlessUnreadable(d Decision) Decision {
 	orphaning := d.Action == RemoveFinalizer && f.Spec.DeletionPolicy == v1.DeletionPolicyOrphan
 	if f.Unreadable == nil || d.Action == None || d.Action == GiveUp || orphaning {
+		return d
+	}
+	if d.Action == RecordSource {
+		d.Action = None // The release works without that label.
 		return d
 	}
 	if f.Running != nil {
@@ -161,21 +171,23 @@ func (f Facts) unlessUnreadable(d Decision) Decision {
 
 // unlessJustFailed pauses an action that has failed and left no trace on the records, and reports that failure.
 func (f Facts) unlessJustFailed(d Decision) Decision {
-	if d.Action == Prepare {
+	failure, failed := f.lastFailure(d)
+	if !failed {
 		return d
 	}
-	if !d.Action.deploys() || d.Revision > 0 {
-		d.Key = fmt.Sprint(GoalToken(f.HelmRelease, d.Mark.SpecHash, d.Mark.ChartDigest), f.History.LastRevision())
+	if d.Action != RecordSource {
+		d.Verdict = failedVerdict(d.Action, d, failure.Message)
 	}
-	failure, failed := f.Failures[d.Action]
-	if !failed || failure.Key != d.Key {
-		return d
-	}
-	d.Verdict = failedVerdict(d.Action, d, failure.Message)
 	if due := failure.At.Add(backoff(failure.Count)); f.Now.Before(due) {
 		d.Action, d.RetryAt = None, due
 	}
 	return d
+}
+
+// lastFailure returns how this very action has failed before, if it has.
+func (f Facts) lastFailure(d Decision) (Failure, bool) {
+	failure, failed := f.Failures[d.FailureSlot()]
+	return failure, failed && failure.Key == d.Key
 }
 
 func failedVerdict(action Action, d Decision, cause string) Verdict {

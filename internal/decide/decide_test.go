@@ -117,6 +117,11 @@ var undisturbedRows = []row{
 		s.Values.SpecHash, s.Problems = "", []inputs.Problem{*problem(v1.ReasonInvalidValues, "spec.values")}
 	}},
 	{"so does a stale index", inProgress, func(s *scene) { s.upgrading(); s.Source = offering("1.0.0", "lower") }},
+	{"so does a change that once could not even begin", inProgress, func(s *scene) {
+		s.upgrading()
+		s.changed(0)
+		s.Failures = map[FailureSlot]Failure{{Action: Upgrade}: {Key: Decide(s.Facts).Key, Count: 1}}
+	}},
 	{"a pending revision is resumed", does(Unfinished, Resume), func(s *scene) { s.ours(record.PendingInstall); s.denied() }},
 	{"a failure is rolled back", rollsBack, func(s *scene) { s.failedUpgrade(rollbackOn, 1); s.denied() }},
 	{"also while a ConfigMap settles", rollsBack, func(s *scene) { s.referring(); s.failedUpgrade(rollbackOn, 1); s.changed(0) }},
@@ -147,7 +152,7 @@ var undisturbedRows = []row{
 		s.denied()
 	}},
 	{"unless a policy now denies the target too", refused, func(s *scene) {
-		s.failedUpgrade(v1.Rollback{}, 1).Outcome, s.TargetDenied = record.Faulted, true
+		s.failedUpgrade(v1.Rollback{}, 1).Outcome, s.LastAttemptDenied = record.Faulted, true
 		s.denied()
 	}},
 	{"a change that was rolled back is no longer retried", refused, func(s *scene) { s.rolledBack(withRetries, 1, deployed); s.denied() }},
@@ -260,7 +265,8 @@ var sourceRows = []row{
 		s.Source = offering("1.0.0", "lower")
 	}},
 	{"a record that names no source stays", inSync, func(s *scene) { s.ours(deployed).Source = ""; s.Source = offering("1.0.0", "lower") }},
-	{"and is not written to", inSync, func(s *scene) { s.ours(deployed).Source = "" }},
+	{"it gets its source once that offers its chart", does(InSync, RecordSource), func(s *scene) { s.ours(deployed).Source = "" }},
+	{"and stays Ready if that cannot be written", inSync, func(s *scene) { s.ours(deployed).Source, s.Unreadable = "", errors.New("refused") }},
 	{"a mirror is noted", does(InSync, RecordSource), func(s *scene) { s.ours(deployed).Source = "elsewhere" }},
 	{"a failed version is not left at the first answer that lacks it", settling, func(s *scene) {
 		s.ours(failed)
@@ -329,7 +335,7 @@ var deletionRows = []row{
 	}},
 	{"an uninstall that keeps failing lets the namespace go", does(Removable, GiveUp), func(s *scene) {
 		s.ours(deployed)
-		s.TerminatingNamespaces, s.Failures = []string{"shop"}, map[Action]Failure{Uninstall: {Count: lastTries}}
+		s.TerminatingNamespaces, s.Failures = []string{"shop"}, map[FailureSlot]Failure{{Action: Uninstall}: {Count: lastTries}}
 	}},
 }
 
@@ -381,6 +387,7 @@ func TestAPlanIsCarriedOutOnlyWhileItIsFresh(t *testing.T) {
 		"its rendering was dropped": func(s *scene) { s.Candidate.Fresh = false },
 		"the records have changed":  func(s *scene) { s.History = slices.Clone(s.History); s.History.Last().ResourceVersion = "2" },
 		"a policy has changed":      func(s *scene) { s.Policies = "stricter" },
+		"an annotation has changed": func(s *scene) { s.Annotations = map[string]string{"approved": "yes"} },
 		"the spec has changed":      func(s *scene) { s.Spec.SkipCRDs = true },
 	} {
 		s := given()
@@ -410,7 +417,7 @@ func TestARefusalIsLookedAtAgainAfterItsPause(t *testing.T) {
 
 func TestAFailureWithNoRecordDelaysOnlyItsOwnGoal(t *testing.T) {
 	s := given()
-	s.Failures = map[Action]Failure{Install: {Key: s.decide().Key, Message: "forbidden", Count: 1, At: now}}
+	s.Failures = map[FailureSlot]Failure{{Action: Install}: {Key: s.decide().Key, Message: "forbidden", Count: 1, At: now}}
 	if d := s.decide(); d.Action != None || !strings.Contains(d.Message, "forbidden") {
 		t.Errorf("before the pause is over: %+v", d)
 	}

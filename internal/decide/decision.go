@@ -56,7 +56,8 @@ type Decision struct {
 	State  State
 	Action Action
 	Verdict
-	// Key identifies the work, so that its result can be matched with a later decision.
+	// Key changes with all that the result of the action depends on. A Candidate or a Failure counts only for a
+	// decision with its key.
 	Key string
 
 	// Chart is the one that the action, or the refused candidate, is about.
@@ -74,10 +75,23 @@ type Decision struct {
 	// Outcome is what MarkFailed records.
 	Outcome record.Outcome
 
-	// Gated is true if the action leads to a change that the dependencies must have had first.
-	Gated bool
+	// IsNewChange is true if the action is for a candidate rather than for the target. The dependencies must then
+	// be checked for changes of their own before it is taken.
+	IsNewChange bool
 	// Waiting, unless nil, is a change that is refused or held. The action, if there is one, is then the target's.
 	Waiting *Waiting
+}
+
+// FailureSlot says whose last failure a Failure is. An install or an upgrade from a record has a slot of its own, so
+// that recovering the target does not make the reconciler forget a failure of the candidate.
+type FailureSlot struct {
+	Action     Action
+	FromRecord bool
+}
+
+// FailureSlot returns where a failure of the decision's action is remembered.
+func (d Decision) FailureSlot() FailureSlot {
+	return FailureSlot{Action: d.Action, FromRecord: d.Action.deploys() && d.Revision > 0}
 }
 
 // Waiting is a change that cannot start.

@@ -36,8 +36,8 @@ func (f Facts) whenDeleting() Decision {
 			"waiting until its dependants are uninstalled: %s", strings.Join(f.Dependants.Deleting, ", ")))
 	case f.Dependants.Exist && f.DeletionTimestamp != nil && f.Now.Before(f.DeletionTimestamp.Add(dependantsGrace)):
 		return report(AwaitingDependants, uninstalling).until(f.DeletionTimestamp.Add(dependantsGrace))
-	case f.NamespaceTerminating() && f.Failures[d.Action].Count >= lastTries:
-		return do(Removable, GiveUp, failedVerdict(d.Action, d, f.Failures[d.Action].Message))
+	case f.NamespaceTerminating() && f.Failures[d.FailureSlot()].Count >= lastTries:
+		return do(Removable, GiveUp, failedVerdict(d.Action, d, f.Failures[d.FailureSlot()].Message))
 	default:
 		return d
 	}
@@ -47,7 +47,7 @@ func (f Facts) whenDeleting() Decision {
 // status is the only proof left that the release was ours. Without it, objects with the release's marks might be those
 // of a namesake whose records are elsewhere, and they are left alone.
 func (f Facts) recordsLost() bool {
-	return len(f.History) == 0 && f.isGone(f.GetStorageNamespace()) && len(f.Status.History) > 0 && !f.Removed
+	return len(f.History) == 0 && f.isGone(f.GetStorageNamespace()) && len(f.Status.History) > 0 && !f.ObjectsDeleted
 }
 
 func (f Facts) whenDeletingWhileRunning(orphan bool) Decision {

@@ -34,8 +34,8 @@ type Facts struct {
 	Interval time.Duration
 	// Policies is the version of the policies that select the release.
 	Policies string
-	// TargetDenied is true if a policy now denies the source, or the content of our last revision.
-	TargetDenied bool
+	// LastAttemptDenied is true if a policy now denies the source, or the content of our last revision.
+	LastAttemptDenied bool
 
 	// Candidate is the last one that was prepared, and Preparing is true while one is being prepared.
 	Candidate *Candidate
@@ -43,7 +43,7 @@ type Facts struct {
 	// Running is the action that is under way.
 	Running *Running
 	// Failures has the last failure of each action that left no trace on the records.
-	Failures map[Action]Failure
+	Failures map[FailureSlot]Failure
 	// Drift is the last comparison of the objects with the manifest.
 	Drift *DriftCheck
 
@@ -55,8 +55,8 @@ type Facts struct {
 
 	// MissingNamespaces and TerminatingNamespaces are among its own, the target and the storage namespace.
 	MissingNamespaces, TerminatingNamespaces []string
-	// Removed is true once this process knows that it has deleted all of the release's objects.
-	Removed bool
+	// ObjectsDeleted is true once this process knows that it has deleted all of the release's objects.
+	ObjectsDeleted bool
 }
 
 // LastRevision describes the content of the last record.

@@ -69,16 +69,16 @@ func (f Facts) whileRunning() Decision {
 		return d
 	}
 	if begun.Action == Test && !f.GetTest().Enable {
-		return do(Overtaken, Interrupt, progressing(d.Phase, "the tests were switched off"))
+		return do(InProgress, Interrupt, progressing(d.Phase, "the tests were switched off"))
 	}
 	if change, overtakes := f.overtakingChange(); overtakes {
 		switch {
 		case change.Action == Prepare:
 			change.State, change.Verdict = d.State, d.Verdict
 			return change
-		case change.Action.deploys():
+		case change.Action.deploys() && !f.hasFailedBefore(change):
 			overtaken := do(Overtaken, Interrupt, progressing(d.Phase, newerChange))
-			overtaken.Gated = true
+			overtaken.IsNewChange = true
 			return overtaken
 		}
 		d.Waiting = waitingOf(change)
@@ -86,6 +86,12 @@ func (f Facts) whileRunning() Decision {
 		d = d.until(change.RetryAt)
 	}
 	return f.withWaitOptions(d, f.waitOptionsOf(begun))
+}
+
+// hasFailedBefore is true of a change that once could not even begin. No unfinished target is given up for it again.
+func (f Facts) hasFailedBefore(change Decision) bool {
+	_, failed := f.lastFailure(change)
+	return failed
 }
 
 // overtakingChange decides about a candidate with other fingerprints than the running action, if there is one.

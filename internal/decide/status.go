@@ -66,7 +66,7 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 
 // DelayReport tells whether the HelmRelease must not be written now, and until when that lasts if no event ends it.
 //
-// A fetch is no news, unless the spec is new. And a write while an update is being admitted makes the API server start
+// Fetching is not reported unless the generation has changed. And a write while an update is being admitted makes the API server start
 // that admission again, which a slow one does not survive. So a change of references is reported only once it is known
 // that no update of the HelmRelease follows it.
 func DelayReport(f Facts, d Decision) (delay bool, until time.Time) {

@@ -23,7 +23,8 @@ type target struct {
 	Facts
 	// chart is the wanted one if the spec still asks for the target. It is nil if another change waits.
 	chart *Chart
-	// changeIsNear is true if that other change may start within moments.
+	// changeIsNear is true if that other change is only being fetched, settling or rendering. The target is then not
+	// deployed again, as it would be replaced at once.
 	changeIsNear bool
 }
 
@@ -88,7 +89,10 @@ func (t target) again(ours *record.Record, cause v1.Cause, attempt int) Decision
 	}
 	_, blocked := t.blockedByNamespace()
 	fromRecord := cause != v1.CauseRetry && ours.Marked && ours.RollbackTo == 0
-	if !fromRecord || blocked || t.TargetDenied || t.changeIsNear {
+	if !fromRecord || blocked || t.LastAttemptDenied || t.changeIsNear {
+		if t.chart == nil {
+			return Decision{} // The change that waits is what is reported.
+		}
 		return t.withoutChart(t.chart)
 	}
 	chart := chartOf(ours)
@@ -108,7 +112,7 @@ func (t target) whenFailed(ours *record.Record) Decision {
 	case recoverable(ours):
 		return t.recover(ours, failed, t.again(ours, v1.CauseRecovery, ours.Attempt))
 	default:
-		return t.remedy(ours, failed, t.again(ours, v1.CauseRetry, ours.Attempt+1))
+		return t.rollBackOrRetry(ours, failed, t.again(ours, v1.CauseRetry, ours.Attempt+1))
 	}
 }
 
@@ -120,7 +124,7 @@ func recoverable(ours *record.Record) bool {
 // recover repeats an attempt, which spends none of the retries. Only the first interruption is made up for at once.
 func (t target) recover(ours *record.Record, failed, again Decision) Decision {
 	failed.State, again.Mark.Faults = CutShort, ours.Faults+1
-	if again.Action.deploys() || again.Action == Rollback {
+	if again.Action.deploys() {
 		again.State = CutShort
 	}
 	if ours.Outcome == record.Interrupted && ours.Faults == 0 {
@@ -159,11 +163,11 @@ func (t target) whenTestsDue(ours *record.Record) Decision {
 	if ours.Attempt == 0 {
 		return withWayOut(failed)
 	}
-	return t.remedy(ours, failed, test(ours.Attempt+1))
+	return t.rollBackOrRetry(ours, failed, test(ours.Attempt+1))
 }
 
-// remedy rolls back. If there is nothing to go back to, it tries again.
-func (t target) remedy(ours *record.Record, failed, again Decision) Decision {
+// rollBackOrRetry rolls back. If there is nothing to go back to, it tries again.
+func (t target) rollBackOrRetry(ours *record.Record, failed, again Decision) Decision {
 	good := t.History.Current().LastTested(ours.Revision)
 	if !t.GetTest().Enable || good == nil && !ours.Succeeded() {
 		good = t.History.Current().Before(ours.Revision)

@@ -50,16 +50,21 @@ func OwnerOf(live metav1.Object) string {
 	return annotations[hookOwnerAnnotation]
 }
 
-// HookOwnerOf returns the name of the release whose hook a live object is, or "" if it is no marked hook.
-func HookOwnerOf(live metav1.Object) string {
-	if live.GetAnnotations()[nameAnnotation] != "" {
-		return ""
+// HookOwnerOf returns the release whose hook a live object is, or nil if it is not marked as a hook alone.
+func HookOwnerOf(live metav1.Object) *Owner {
+	namespace, name, found := strings.Cut(live.GetAnnotations()[hookOwnerAnnotation], "/")
+	if !found || live.GetAnnotations()[nameAnnotation] != "" {
+		return nil
 	}
-	_, name, _ := strings.Cut(live.GetAnnotations()[hookOwnerAnnotation], "/")
-	return name
+	return &Owner{Name: name, Namespace: namespace}
 }
 
-// Owns tells whether a live object carries this release's marks. Nothing else is ever deleted.
+// IsUnmarked is true of a live object that names no release.
+func IsUnmarked(live metav1.Object) bool {
+	return OwnerOf(live) == ""
+}
+
+// Owns tells whether a live object carries this release's marks.
 func (o Owner) Owns(live metav1.Object) bool {
 	return OwnerOf(live) == o.String()
 }

@@ -39,6 +39,7 @@ const (
 	labelRollbackTo   = prefix + "rollback-to"
 	labelSource       = prefix + "source"
 	labelHook         = prefix + "hook"
+	labelWaitingSince = prefix + "waiting-since"
 	labelResumed      = prefix + "resumed"
 
 	annotationCause          = prefix + "cause"
@@ -93,7 +94,7 @@ type Mark struct {
 	// Goal is a Token of the fingerprints and the whole spec. Attempts are counted for one goal.
 	Goal    string
 	Attempt int
-	// Faults is how many revisions the attempt has lost to a failing API server.
+	// Faults is how many revisions the attempt has lost to a failing API server, or to interruptions.
 	Faults int
 	// RollbackTo, unless zero, is the revision that this one goes back to, and whose fingerprints it has.
 	RollbackTo int
@@ -114,6 +115,8 @@ type Record struct {
 	Marked bool
 	// Applied is true once all objects of the revision are applied. It is set only if the revision then had to wait.
 	Applied bool
+	// WaitingSince is when that wait began. It is zero on records of the first format.
+	WaitingSince time.Time
 	// Progress is how far the hooks of an unfinished action have got.
 	Progress Progress
 	// Resumed is how often a reconciler has taken up the revision after another had left it pending.
@@ -228,7 +231,8 @@ func overlay(base, changes map[string]string) map[string]string {
 	merged := make(map[string]string, len(base)+len(changes))
 	maps.Copy(merged, base)
 	for key, value := range changes {
-		if merged[key] = value; value == "" {
+		merged[key] = value
+		if value == "" {
 			delete(merged, key)
 		}
 	}
@@ -292,6 +296,9 @@ func readRecord(secret metav1.Object) Record {
 	}
 	r.Outcome = Outcome(ofRevision(labels[labelOutcome], r.Revision))
 	r.Resumed = number(ofRevision(labels[labelResumed], r.Revision))
+	if seconds := number(ofRevision(labels[labelWaitingSince], r.Revision)); seconds > 0 {
+		r.WaitingSince = time.Unix(int64(seconds), 0)
+	}
 	event, index, _ := strings.Cut(ofRevision(labels[labelHook], r.Revision), ".")
 	r.Progress = Progress{Event: release.HookEvent(event), Index: number(index)}
 	return r

@@ -66,9 +66,15 @@ func (r *Revision) SetAttempt(goal string, attempt int) {
 	r.setLabel(labelAttempt, strconv.Itoa(attempt))
 }
 
-// SetApplied says that all of the revision's objects are applied.
-func (r *Revision) SetApplied() {
+// SetApplied says that all of the revision's objects are applied, and since when they are waited for. That may be zero.
+func (r *Revision) SetApplied(waitingSince time.Time) {
+	var seconds string
+	if !waitingSince.IsZero() {
+		// It is rounded up, so that no wait is cut short.
+		seconds = strconv.FormatInt(waitingSince.Unix()+1, 10)
+	}
 	r.setLabel(labelApplied, strconv.Itoa(r.Version))
+	r.setLabel(labelWaitingSince, forRevision(seconds, r.Version))
 }
 
 // SetProgress says how far the hooks have got.

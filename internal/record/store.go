@@ -33,6 +33,46 @@ var (
 
 // List reads the history of a release from the API server, with Helmward's own rights.
 func List(ctx context.Context, c *cluster.Cluster, namespace, name string) (History, error) {
+	secrets, err := listSecrets(ctx, c, namespace, name)
+	return ReadHistory(secrets), err
+}
+
+// Locate returns the namespaces that have records of a release with this name and this target namespace. It reads with
+// Helmward's own rights. If those do not cover all namespaces, it looks only in the target namespace.
+func Locate(ctx context.Context, c *cluster.Cluster, name, target string) (found []string, err error) {
+	secrets, err := listSecrets(ctx, c, metav1.NamespaceAll, name)
+	if apierrors.IsForbidden(err) {
+		secrets, err = listSecrets(ctx, c, target, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	own, err := c.Client(cluster.ClientOptions{})
+	if err != nil {
+		return nil, err
+	}
+	byNamespace := map[string][]metav1.PartialObjectMetadata{}
+	for _, secret := range secrets {
+		byNamespace[secret.Namespace] = append(byNamespace[secret.Namespace], secret)
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
+		history := ReadHistory(byNamespace[namespace]).Current()
+		if len(history) == 0 {
+			continue
+		}
+		last, err := NewStore(own, namespace, name, history).Get(ctx, history.LastRevision())
+		switch {
+		case errors.Is(err, ErrCorrupt) || apierrors.IsNotFound(err):
+		case err != nil:
+			return nil, err
+		case last.Namespace == target:
+			found = append(found, namespace)
+		}
+	}
+	return found, nil
+}
+
+func listSecrets(ctx context.Context, c *cluster.Cluster, namespace, name string) ([]metav1.PartialObjectMetadata, error) {
 	selector, err := labels.ValidatedSelectorFromSet(labels.Set{"owner": "helm", "name": name})
 	if err != nil {
 		return nil, err
@@ -42,7 +82,7 @@ func List(ctx context.Context, c *cluster.Cluster, namespace, name string) (Hist
 	if err != nil {
 		return nil, fmt.Errorf("reading Helm's records: %w", err)
 	}
-	return ReadHistory(list.Items), nil
+	return list.Items, nil
 }
 
 // Store is the Secrets of one release. It writes a record only over the version that it has seen. One goroutine at a

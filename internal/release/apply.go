@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmward/helmward/internal/cluster"
-	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/readiness"
 )
@@ -94,55 +93,12 @@ func (e *execution) recreateVanished(ctx context.Context, p *plan.Plan) (err err
 		if item.Live != nil || !awaited {
 			continue
 		}
+		e.revision.SetApplied(time.Time{}) // What is created now gets the whole timeout.
 		if item.Live, err = e.client.Create(ctx, item.Object, e.WriteOptions); err != nil {
 			return fmt.Errorf("applying %s: %w", item, err)
 		}
 	}
 	return nil
-}
-
-// createPrerequisites makes what the release needs but does not own: its namespaces, and what is in crds/.
-func (e *execution) createPrerequisites(ctx context.Context, crds []*unstructured.Unstructured) error {
-	for _, name := range e.CreateNamespaces {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}}}
-		_, err := e.client.Core().Namespaces().Create(ctx, namespace, metav1.CreateOptions{FieldManager: cluster.FieldManager})
-		if client.IgnoreAlreadyExists(err) != nil {
-			return fmt.Errorf("creating namespace %s: %w", name, err)
-		}
-	}
-	objects, err := e.client.Resolve(crds, e.options.Namespace, nil)
-	if err != nil {
-		return err
-	}
-	var written []*unstructured.Unstructured
-	for _, object := range objects {
-		if e.UpgradeCRDs {
-			err = e.client.ApplyServerSide(ctx, object)
-		} else {
-			_, err = e.client.Create(ctx, object, e.WriteOptions)
-		}
-		if client.IgnoreAlreadyExists(err) != nil {
-			return fmt.Errorf("applying %s: %w", object, err)
-		}
-		if err == nil {
-			written = append(written, object.Unstructured)
-		}
-	}
-	return e.awaitServed(manifest.Defined(written))
-}
-
-// awaitServed waits until the cluster serves some kinds. It polls, as discovery cannot be watched.
-func (e *execution) awaitServed(kinds []schema.GroupVersionKind) error {
-	if len(kinds) == 0 {
-		return nil
-	}
-	return e.poll(e.control.State().Timeout, func() (string, error) {
-		unserved, err := e.client.Cluster().FirstUnserved(kinds)
-		if unserved != nil {
-			return fmt.Sprintf("the kind %s to be served in %s", unserved.Kind, unserved.GroupVersion()), nil
-		}
-		return "", err
-	})
 }
 
 // deletePods has the pods of each workload made anew. As in Helm, a failure is only a warning.
@@ -160,8 +116,7 @@ func (e *execution) deletePods(ctx context.Context, items []plan.Item) {
 			continue
 		}
 		for _, pod := range list.Items {
-			// A pod that a release has in its manifest, or runs as a hook, is not the workload's.
-			if plan.OwnerOf(&pod) != "" && metav1.GetControllerOf(&pod) == nil {
+			if !controls(item.Live, &pod) {
 				continue
 			}
 			err := pods.Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
@@ -170,4 +125,16 @@ func (e *execution) deletePods(ctx context.Context, items []plan.Item) {
 			}
 		}
 	}
+}
+
+// controls tells whether a pod is a workload's own. Its selector may match the pods of others too.
+func controls(workload *unstructured.Unstructured, pod *corev1.Pod) bool {
+	controller := metav1.GetControllerOf(pod)
+	if controller == nil {
+		return false
+	}
+	// A Deployment names each of its ReplicaSets after itself and the hash of the pod template.
+	replicaSet := workload.GetName() + "-" + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	viaReplicaSet := workload.GetKind() == "Deployment" && controller.Kind == "ReplicaSet" && controller.Name == replicaSet
+	return controller.UID == workload.GetUID() || viaReplicaSet
 }

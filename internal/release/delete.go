@@ -7,7 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"helm.sh/helm/v3/pkg/release"
+
 	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/plan"
 )
 
 // deleteObjects deletes, in order, those of the objects that are ours and are not marked to be kept. It returns an
@@ -30,6 +33,9 @@ func (e *execution) deleteObjects(ctx context.Context, objects []cluster.Object)
 			finalizing = nil
 		}
 		live, err := e.client.Get(ctx, object)
+		if live != nil && plan.IsUnmarked(live) && plan.WrittenByHelm(live) && live.GetAnnotations()[release.HookAnnotation] == "" {
+			e.warn(fmt.Sprintf("%s was not deleted, as it lacks the annotations that say that it is this release's", object))
+		}
 		if err == nil && live != nil && e.options.MayDelete(object, live) {
 			err = e.client.Delete(ctx, object, live)
 			if err == nil && object.IsCustom() && len(live.GetFinalizers()) > 0 {

@@ -45,7 +45,7 @@ func (e *execution) createRecord(ctx context.Context, p *plan.Plan) error {
 		return err
 	}
 	if e.MaxHistory > 0 && len(e.History()) >= e.MaxHistory {
-		if err := e.dropNeededRecords(ctx, p, rollbackTo); err != nil {
+		if err := e.freeQuotaForRecord(ctx, p, rollbackTo); err != nil {
 			return err
 		}
 	}
@@ -65,9 +65,9 @@ func (e *execution) createRecord(ctx context.Context, p *plan.Plan) error {
 	return err
 }
 
-// dropNeededRecords gives up the records that pruning spares, all but the deployed one, because the quota leaves no
+// freeQuotaForRecord gives up the records that pruning spares, all but the deployed one, because the quota leaves no
 // other way forward. It first deletes the objects that only they know of, which the new revision would delete anyway.
-func (e *execution) dropNeededRecords(ctx context.Context, p *plan.Plan, rollbackTo int) error {
+func (e *execution) freeQuotaForRecord(ctx context.Context, p *plan.Plan, rollbackTo int) error {
 	history := e.History()
 	deployed, unknown := history.Deployed(), p.Delete
 	if deployed != nil {
@@ -139,33 +139,33 @@ func (s *Session) addNeededForCleanup(ctx context.Context, history record.Histor
 	if deployed := history.Deployed(); deployed != nil {
 		live = append(live[1:], *deployed)
 	}
-	var witnesses []witness
+	var revisions []revisionObjects
 	for _, stored := range slices.Backward(live) {
 		objects, err := s.objectsAndLeftovers(ctx, stored.Revision)
 		if err != nil {
 			return err
 		}
-		witnesses = append(witnesses, witness{stored.Revision, objects})
+		revisions = append(revisions, revisionObjects{stored.Revision, objects})
 	}
-	for revision := range soleWitnesses(witnesses) {
+	for revision := range soleSources(revisions) {
 		needed[revision] = true
 	}
 	return nil
 }
 
-// witness is a revision, and the objects that it may have left in the cluster.
-type witness struct {
+// revisionObjects is a revision, and the objects that it may have left in the cluster.
+type revisionObjects struct {
 	revision int
 	objects  []cluster.Object
 }
 
-// soleWitnesses returns the revisions that have an object or a field that none before them in the list has.
-func soleWitnesses(witnesses []witness) map[int]bool {
-	known, sole := map[trace]bool{}, map[int]bool{}
-	for _, w := range witnesses {
+// soleSources returns the revisions that have an object or a field that none before them in the list has.
+func soleSources(revisions []revisionObjects) map[int]bool {
+	known, sole := map[fieldRef]bool{}, map[int]bool{}
+	for _, w := range revisions {
 		for _, object := range w.objects {
 			walk("", object.Object, func(path string) {
-				if t := (trace{object.ID(), path}); !known[t] {
+				if t := (fieldRef{object.ID(), path}); !known[t] {
 					known[t], sole[w.revision] = true, true
 				}
 			})
@@ -190,8 +190,8 @@ func (s *Session) objectsAndLeftovers(ctx context.Context, number int) ([]cluste
 	return objects, err
 }
 
-// trace is a field that a revision may have left on an object.
-type trace struct {
+// fieldRef is a field that a revision may have left on an object.
+type fieldRef struct {
 	cluster.ID
 	path string
 }

@@ -63,7 +63,7 @@ func TestPruningSparesAFailedRevisionThatAloneKnowsOfSomething(t *testing.T) {
 		{"an entry of a list", pod("web", "{containers: [{name: c}]}"), true},
 		{"an object", pod("other", "{}"), true},
 	} {
-		needed := soleWitnesses([]witness{{1, plain}, {3, plain}, {2, c.second}})
+		needed := soleSources([]revisionObjects{{1, plain}, {3, plain}, {2, c.second}})
 		if needed[2] != c.needed || needed[3] {
 			t.Errorf("%s: got %v", c.why, kept(needed))
 		}

@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -19,7 +16,6 @@ import (
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/plan"
-	"github.com/helmward/helmward/internal/readiness"
 	"github.com/helmward/helmward/internal/record"
 )
 
@@ -93,10 +89,10 @@ func (e *execution) runHook(ctx context.Context, hooks []*release.Hook, progress
 			return err
 		}
 	}
-	started, failure := e.startHook(ctx, hook, objects)
+	started, since, failure := e.startHook(ctx, hook, objects)
 	created := failure == nil
 	if created {
-		failure = e.awaitCompletion(ctx, started...)
+		failure = e.awaitCompletion(ctx, since, started...)
 	}
 	if mustStop(failure) || cluster.IsTransient(failure) {
 		return failure
@@ -137,28 +133,31 @@ func (e *execution) resolveHook(parsed []*unstructured.Unstructured, earlier []*
 	return objects, e.awaitServed(manifest.KindsOf(parsed))
 }
 
-// startHook creates the objects of a hook, and returns those that have an end to wait for.
-func (e *execution) startHook(ctx context.Context, hook *release.Hook, objects []cluster.Object) ([]*followed, error) {
+// startHook creates the objects of a hook. It returns those that have an end to wait for, and the time from which their
+// timeout counts. For an object that an earlier process has created, that is the time of its creation.
+func (e *execution) startHook(ctx context.Context, hook *release.Hook, objects []cluster.Object) (started []*followed, since time.Time, err error) {
 	run := hook.LastRun.StartedAt.UTC().Format(time.RFC3339Nano)
-	var started []*followed
 	for _, object := range objects {
 		e.options.MarkHook(object)
 		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{startedAnnotation: run}))
 		live, err := e.client.Get(ctx, object)
 		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", object, err)
+			return nil, since, fmt.Errorf("reading %s: %w", object, err)
 		}
 		ofThisRun := live != nil && e.options.Owns(live) && live.GetAnnotations()[startedAnnotation] == run
-		if !ofThisRun {
+		if ofThisRun {
+			since = live.GetCreationTimestamp().Time
+		} else {
 			if live, err = e.createHookObject(ctx, hook, object, live); err != nil {
-				return nil, fmt.Errorf("creating %s: %w", object, err)
+				return nil, since, fmt.Errorf("creating %s: %w", object, err)
 			}
+			since = time.Now()
 		}
 		if object.Runs() {
 			started = append(started, follow(object, live))
 		}
 	}
-	return started, nil
+	return started, since, nil
 }
 
 // createHookObject makes an object, given what has its name now, which may be nil.
@@ -167,8 +166,8 @@ func (e *execution) startHook(ctx context.Context, hook *release.Hook, objects [
 // ours runs again, and any other object of ours, which may hold data, stays as it is.
 func (e *execution) createHookObject(ctx context.Context, hook *release.Hook, object cluster.Object, existing *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if existing != nil {
-		if !e.ownsHook(existing) && !e.isAbandonedHook(ctx, existing) {
-			return nil, fmt.Errorf("it exists, and %w", e.options.CheckWrite(existing, false))
+		if err := e.checkHookObject(ctx, existing); err != nil {
+			return nil, fmt.Errorf("it exists, and %w", err)
 		}
 		replace := plan.DeletesOn(hook, release.HookBeforeHookCreation) || object.Runs() || existing.GetDeletionTimestamp() != nil
 		if !replace {
@@ -184,21 +183,40 @@ func (e *execution) createHookObject(ctx context.Context, hook *release.Hook, ob
 // ownsHook tells whether the live object at a hook's name may be deleted. Helm marks no hook with its release, so a
 // hook that carries nobody's marks is taken for one that Helm has made for this release.
 func (s *Session) ownsHook(live *unstructured.Unstructured) bool {
-	unmarkedHook := plan.OwnerOf(live) == "" && live.GetAnnotations()[release.HookAnnotation] != ""
+	unmarkedHook := plan.IsUnmarked(live) && live.GetAnnotations()[release.HookAnnotation] != ""
 	return s.options.Owns(live) || unmarkedHook
 }
 
-// isAbandonedHook is true of a hook whose release has been uninstalled, which leaves its hooks behind.
-func (s *Session) isAbandonedHook(ctx context.Context, live *unstructured.Unstructured) bool {
-	name := plan.HookOwnerOf(live)
-	if name == "" {
-		return false
+// checkHookObject returns why a hook may not take the place of a live object, or nil. Besides our own, it may replace
+// the hook of a release that has been uninstalled, which leaves its hooks behind.
+func (s *Session) checkHookObject(ctx context.Context, live *unstructured.Unstructured) error {
+	if s.ownsHook(live) {
+		return nil
 	}
-	// The mark does not say where that release had its records. So any of its name count, except our own.
-	anywhere, err := record.List(ctx, s.client.Cluster(), metav1.NamespaceAll, name)
-	return err == nil && !slices.ContainsFunc(anywhere, func(theirs record.Record) bool {
-		return !slices.ContainsFunc(s.History(), func(ours record.Record) bool { return ours.UID == theirs.UID })
-	})
+	if other := plan.HookOwnerOf(live); other != nil {
+		if found, err := record.Locate(ctx, s.client.Cluster(), other.Name, other.Namespace); err == nil && len(found) == 0 {
+			return nil
+		}
+	}
+	return s.options.CheckWrite(live, false)
+}
+
+// hookConflicts returns what stands at the names of some hooks and may not be replaced. An object that cannot be read
+// is left for the hook itself to fail on.
+func (s *Session) hookConflicts(ctx context.Context, hooks []*release.Hook) (conflicts []error) {
+	for _, hook := range hooks {
+		objects, _ := s.client.ResolveStored(manifest.Readable(hook.Manifest), s.options.Namespace)
+		for _, object := range objects {
+			live, _ := s.client.Get(ctx, object)
+			if live == nil {
+				continue
+			}
+			if err := s.checkHookObject(ctx, live); err != nil {
+				conflicts = append(conflicts, fmt.Errorf("%s exists and cannot be replaced by a hook: %w", object, err))
+			}
+		}
+	}
+	return conflicts
 }
 
 func (e *execution) deleteAndAwait(ctx context.Context, object cluster.Object, live *unstructured.Unstructured) error {
@@ -264,56 +282,4 @@ func (e *execution) objectsOfHooks(event release.HookEvent) ([]cluster.Object, e
 		}
 	}
 	return e.client.ResolveStored(parsed, e.options.Namespace)
-}
-
-// leftoverHooks returns the objects that an unfinished revision has made for hooks with the policy hook-succeeded, and
-// has not come to delete. A Job or a Pod that still runs is not among them, nor one that has failed, as someone may
-// want its log.
-func (s *Session) leftoverHooks(ctx context.Context, revision *record.Revision) (leftovers []*followed, err error) {
-	if status := revision.Info.Status; status != record.Failed && status != record.Uninstalling {
-		return nil, nil
-	}
-	for _, hook := range revision.Hooks {
-		if hook.LastRun.StartedAt.IsZero() || !plan.DeletesOn(hook, release.HookSucceeded) {
-			continue
-		}
-		err := s.eachLiveObject(ctx, hook, func(object cluster.Object, live *unstructured.Unstructured) error {
-			// The live object's own policy counts, since a later revision may have made one of that name to stay.
-			policies := strings.ToLower(live.GetAnnotations()[release.HookDeleteAnnotation])
-			lack, failed := readiness.Finished(live)
-			spent := !object.Runs() || lack == "" && failed == nil
-			if spent && strings.Contains(policies, string(release.HookSucceeded)) {
-				leftovers = append(leftovers, follow(object, live))
-			}
-			return nil
-		})
-		// A hook may be the very thing that was forbidden, and must not then stand in the way of a rollback.
-		if err != nil && !apierrors.IsForbidden(err) {
-			return nil, err
-		}
-	}
-	return leftovers, nil
-}
-
-// deleteLeftoverHooks deletes the leftovers of every revision since the deployed one, except the objects to keep.
-func (e *execution) deleteLeftoverHooks(ctx context.Context, keep map[cluster.ID]bool) (failures []error) {
-	for _, live := range e.History().Live() {
-		revision, err := e.Revision(ctx, live.Revision)
-		if err != nil {
-			return append(failures, err)
-		}
-		leftovers, err := e.leftoverHooks(ctx, revision)
-		if err != nil {
-			return append(failures, err)
-		}
-		for _, left := range leftovers {
-			if keep[left.ID()] {
-				continue
-			}
-			if err := e.client.Delete(ctx, left.Object, left.live); err != nil {
-				failures = append(failures, fmt.Errorf("deleting %s: %w", left, err))
-			}
-		}
-	}
-	return failures
 }

@@ -36,8 +36,8 @@ type Options struct {
 	Secrets redact.Secrets
 }
 
-// Session is one look at a release, and at most one action on it. Every error and warning that leaves it has the
-// secrets masked. One goroutine at a time may use it, but any may call History.
+// Session is one look at a release, and at most one action on it. The text of every error and warning that
+// leaves it has the secrets masked. One goroutine at a time may use it, but any may call History.
 type Session struct {
 	options Options
 	client  *cluster.Client

@@ -81,11 +81,18 @@ func (e *execution) beginUninstall(ctx context.Context) error {
 type Swept struct {
 	// Deleted names the objects that were found, and Unsearched the resources that could not be listed.
 	Deleted, Unsearched []string
+	// RecordsIn, unless empty, are namespaces that have other records of the release. Nothing was deleted then.
+	RecordsIn []string
 }
 
 // Sweep uninstalls a release whose records have gone with their namespace. It searches the whole cluster for objects
 // that carry the release's marks. It runs no hook, as those were on the records too.
 func (s *Session) Sweep(ctx context.Context, control *operation.WaitControl) (Swept, error) {
+	// Someone may have installed the release again, with its records elsewhere. The objects are then that one's.
+	elsewhere, err := record.Locate(ctx, s.client.Cluster(), s.options.Name, s.options.Namespace)
+	if err != nil || len(elsewhere) > 0 {
+		return Swept{RecordsIn: elsewhere}, s.mask(err)
+	}
 	found, unsearched, err := s.client.Search(ctx, plan.ManagedByHelm)
 	if err != nil {
 		return Swept{}, s.mask(err)

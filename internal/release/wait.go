@@ -24,7 +24,7 @@ var (
 	errVanished = errors.New("it was deleted before it was seen to complete")
 )
 
-// followed is an object that is waited for, and the latest news of it.
+// followed is an object that is waited for, and what is known of it.
 type followed struct {
 	cluster.Object
 	// live is its last known form.
@@ -33,8 +33,8 @@ type followed struct {
 	deleted bool
 	// err is why it cannot be followed at the moment.
 	err error
-	// lack is what is still awaited of it, or "" once it is done.
-	lack string
+	// waitingFor is what is still awaited of it, or "" once it is done.
+	waitingFor string
 }
 
 func follow(object cluster.Object, live *unstructured.Unstructured) *followed {
@@ -57,6 +57,10 @@ type wait struct {
 // awaitWorkloads waits until the applied objects are ready, if the options ask for that.
 func (e *execution) awaitWorkloads(ctx context.Context, items []plan.Item) error {
 	w := &wait{execution: e, began: time.Now(), workloads: true}
+	// A process that resumes the revision does not start the timeout anew.
+	if stored := e.revision.Record(); !stored.WaitingSince.IsZero() {
+		w.began = stored.WaitingSince
+	}
 	for _, item := range items {
 		if item.Live != nil {
 			w.objects = append(w.objects, follow(item.Object, item.Live))
@@ -77,9 +81,9 @@ func (e *execution) awaitWorkloads(ctx context.Context, items []plan.Item) error
 	return w.run(ctx)
 }
 
-// awaitCompletion waits until Jobs and Pods have run to their end.
-func (e *execution) awaitCompletion(ctx context.Context, objects ...*followed) error {
-	return (&wait{execution: e, began: time.Now(), objects: objects, judge: finished}).run(ctx)
+// awaitCompletion waits until Jobs and Pods have run to their end. The timeout counts from began.
+func (e *execution) awaitCompletion(ctx context.Context, began time.Time, objects ...*followed) error {
+	return (&wait{execution: e, began: began, objects: objects, judge: finished}).run(ctx)
 }
 
 // finished judges a Job or a Pod. One that has gone counts only if its last form shows how it ended.
@@ -106,8 +110,8 @@ func isJob(object cluster.Object) bool {
 	return object.Runs() && object.GetKind() == "Job"
 }
 
-// news is an update of one of the objects.
-type news struct {
+// objectUpdate is an update of one of the objects.
+type objectUpdate struct {
 	of *followed
 	cluster.Update
 }
@@ -122,10 +126,10 @@ func (w *wait) run(ctx context.Context) error {
 	defer cancel()
 	failures := map[*followed]error{}
 	for _, f := range w.objects {
-		f.lack, failures[f] = w.judge(f)
+		f.waitingFor, failures[f] = w.judge(f)
 	}
 	var (
-		updates      chan news
+		updates      chan objectUpdate
 		cause        = map[*followed]string{}
 		explainPause = shortestExplain
 	)
@@ -137,7 +141,7 @@ func (w *wait) run(ctx context.Context) error {
 		if at := slices.IndexFunc(counted, func(f *followed) bool { return failures[f] != nil }); at >= 0 {
 			return fmt.Errorf("%s failed: %w%s", counted[at], failures[counted[at]], w.podTrouble(ctx, counted[at]))
 		}
-		at := slices.IndexFunc(counted, func(f *followed) bool { return f.lack != "" })
+		at := slices.IndexFunc(counted, func(f *followed) bool { return f.waitingFor != "" })
 		if at < 0 {
 			return nil
 		}
@@ -154,16 +158,16 @@ func (w *wait) run(ctx context.Context) error {
 		if state.HandOverAll || state.HandOverWorkloads && w.workloads {
 			return operation.ErrHandedOver
 		}
-		w.control.WaitFor(w.Secrets().From(first.String() + ": " + first.lack + cause[first]))
+		w.control.WaitFor(w.Secrets().From(first.String() + ": " + first.waitingFor + cause[first]))
 		select {
 		case n := <-updates:
-			if f := n.of; f.lack != "" {
+			if f := n.of; f.waitingFor != "" {
 				f.take(n.Update, w.workloads)
-				f.lack, failures[f] = w.judge(f)
+				f.waitingFor, failures[f] = w.judge(f)
 			}
 		case <-explain.C:
 			// A verdict may rest on another object too, such as a claim's StorageClass.
-			first.lack, failures[first] = w.judge(first)
+			first.waitingFor, failures[first] = w.judge(first)
 			cause[first] = w.podTrouble(ctx, first)
 			explainPause = min(explainPause+time.Second, longestExplain)
 			explain.Reset(explainPause)
@@ -183,26 +187,26 @@ func (w *wait) checkControl(ctx context.Context, state operation.WaitState, f *f
 	timedOut := time.Since(w.began) >= state.Timeout
 	switch {
 	case state.Interruption != "":
-		return fmt.Errorf("%w while waiting for %s: %s", state.Interruption, f, f.lack)
+		return fmt.Errorf("%w while waiting for %s: %s", state.Interruption, f, f.waitingFor)
 	case f.err != nil && (timedOut || !cluster.IsTransient(f.err)):
 		return fmt.Errorf("waiting for %s: %w", f, f.err)
 	case timedOut:
-		return fmt.Errorf("%w after %s waiting for %s: %s%s", errTimeout, state.Timeout, f, f.lack, w.podTrouble(ctx, f))
+		return fmt.Errorf("%w after %s waiting for %s: %s%s", errTimeout, state.Timeout, f, f.waitingFor, w.podTrouble(ctx, f))
 	default:
 		return nil
 	}
 }
 
 // startFollowing follows all unfinished objects side by side, so that none ends unseen while another is waited for.
-func (w *wait) startFollowing(ctx context.Context) chan news {
-	updates := make(chan news)
+func (w *wait) startFollowing(ctx context.Context) chan objectUpdate {
+	updates := make(chan objectUpdate)
 	for _, f := range w.objects {
-		if f.lack == "" {
+		if f.waitingFor == "" {
 			continue
 		}
 		go w.client.Follow(ctx, f.Object, f.live, func(update cluster.Update) {
 			select {
-			case updates <- news{f, update}:
+			case updates <- objectUpdate{f, update}:
 			case <-ctx.Done():
 			}
 		})
@@ -227,10 +231,10 @@ func (f *followed) take(update cluster.Update, workloads bool) {
 // recordApplied says on the record that only the wait and the post hooks are left. A revision that never has to wait
 // is spared this write.
 func (w *wait) recordApplied(ctx context.Context) error {
-	if !w.workloads || w.revision.Record().Applied {
+	if !w.workloads || !w.revision.Record().WaitingSince.IsZero() {
 		return nil
 	}
-	w.revision.SetApplied()
+	w.revision.SetApplied(w.began)
 	return w.store.UpdateLabels(ctx, w.revision)
 }
 

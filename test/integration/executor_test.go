@@ -253,6 +253,17 @@ var _ = Describe("An uninstall", func() {
 			Expect(events("web")()).To(ContainElement(containing("RecordsLost", "ClusterRole "+namespace+"-web")))
 		})
 
+		It("leaves the objects if someone has installed the release again with its records elsewhere", func() {
+			storage := newNamespace()
+			deploy("web", "storageNamespace: "+storage)
+			kubectl("delete", "namespace", storage, "--wait=false")
+			Eventually(gone(storage)).Should(BeTrue())
+			helm("install", "web", packaged(app("1.0.0")))
+			remove("web")
+			Expect(uid("configmap/web")).NotTo(BeEmpty())
+			Expect(events("web")()).To(ContainElement(containing("RecordsLost", "now has records in namespace "+namespace)))
+		})
+
 		It("leaves nothing of a chain of dependsOn", func() {
 			names := []string{"a", "b", "c"}
 			deploy("a")

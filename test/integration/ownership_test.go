@@ -83,7 +83,8 @@ var _ = Describe("An object that is not ours", func() {
 		makeIt()
 		check := untouched("x")
 		create(release("web"))
-		stalled("web", "ConfigMap "+namespace+"/x", why)
+		notReady("web", "ConfigMap "+namespace+"/x exists and cannot be replaced by a hook", why)
+		Expect(revisions("web")()).To(BeEmpty())
 		remove("web")
 		check()
 	},
@@ -101,7 +102,26 @@ var _ = Describe("An object that is not ours", func() {
 	})
 })
 
+var _ = Describe("A CRD that another release has among its templates", func() {
+	It("is not updated from crds/", func() {
+		group := namespace + ".example.com"
+		publish(templated("1.0.0", definition(group, "theirs")), app("2.0.0").With("crds/widget.yaml", definition(group, "ours")))
+		deploy("other")
+		deploy("web", "{upgradeCRDs: true, chart: {version: 2.x}}")
+		Expect(kubectl("get", "crd", "widgets."+group, "--output=jsonpath={..description}")).To(Equal("theirs"))
+		Eventually(events("web")).Should(ContainElement(containing("was not updated", "/other")))
+	})
+})
+
 var _ = Describe("An object of ours", func() {
+	It("that has lost its marks is not deleted, and an event says so", func() {
+		deploy("web")
+		kubectl("annotate", "configmap", "web", "meta.helm.sh/release-name-", "meta.helm.sh/release-namespace-")
+		remove("web")
+		Expect(uid("configmap/web")).NotTo(BeEmpty())
+		Expect(events("web")()).To(ContainElement(containing("/web was not deleted")))
+	})
+
 	It("stays when it becomes a hook, and is taken back when it stops being one", func() {
 		const account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: runner, annotations: {{ .Values.notes | default dict | toJson }}}}"
 		publish(templated("1.0.0", account))

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -33,6 +34,20 @@ var _ = Describe("After a kill", func() {
 		Expect(uid("job/job")).To(Equal(started))
 		Expect([]int{hookRuns("pre-install")(), hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 1, 0}))
 	})
+
+	DescribeTable("the timeout does not start anew", func(values string) {
+		create(release("web", "{timeout: 8, values: "+values+"}"))
+		waiting("web", "waiting for")
+		Eventually(func() string {
+			restartReconciler()
+			polls()
+			return revisions("web")()
+		}).WithTimeout(time.Minute).Should(Equal("1 failed"))
+		stalled("web", "timed out after 8s")
+	},
+		Entry("for a hook", "{job: pre-install}"),
+		Entry("for the workloads", "{claim: data}"),
+	)
 
 	It("a hook that has failed meanwhile fails the revision", func() {
 		create(release("web", "values: {job: pre-install}"))

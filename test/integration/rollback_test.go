@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/test/chartrepo"
@@ -79,15 +80,18 @@ var _ = Describe("Rollback", func() {
 		stalled("web", v1.ReasonRolledBack)
 	})
 
-	It("deletes pods with recreate", func() {
+	It("deletes a workload's own pods with recreate, and no other that its selector matches", func() {
 		publish(app("1.0.0").With("templates/workload.yaml", workload))
-		pod := &corev1.Pod{ObjectMeta: named("pod"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "example.invalid/app"}}}}
-		pod.Labels = map[string]string{"app": "web"}
-		create(pod)
+		for _, owner := range []string{"web", "other"} {
+			pod := &corev1.Pod{ObjectMeta: named(owner), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "example.invalid/app"}}}}
+			pod.Labels = map[string]string{"app": "web", "pod-template-hash": "abc"}
+			pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: owner + "-abc", UID: "uid", Controller: new(true)}}
+			create(pod)
+		}
 		deploy("web", "{wait: false, rollback: {enable: true, recreate: true, force: true}}")
 		edit("web", "values: {extra: Not_A_Name}")
 		stalled("web", v1.ReasonRolledBack)
-		Expect(exists("pod", pod)()).To(BeFalse())
+		Expect(kubectl("get", "pods", "--output=name")).To(Equal("pod/other\n"))
 	})
 })
 

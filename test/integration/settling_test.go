@@ -201,6 +201,15 @@ var _ = Describe("A candidate that cannot start", func() {
 		Entry("if an object is in its way", "extra: theirs", "cannot be imported"),
 	)
 
+	It("leaves it alone if its crds/ would be refused", func() {
+		publish(app("1.0.1").With("crds/widget.yaml", definition("no_group", "invalid")))
+		edit("web", "upgradeCRDs: true")
+		waiting("web", "a newer change has not started", "CustomResourceDefinition")
+		endJob(jobComplete)
+		notReady("web", "CustomResourceDefinition")
+		settlesAt("web", twice)
+	})
+
 	It("leaves it to be finished and tested after a restart", func() {
 		withoutReconciler(func() {
 			edit("web", "test: {enable: true}")
@@ -283,9 +292,9 @@ var _ = Describe("Another repository with a lower version", func() {
 	It("does not if it was a mirror that has since withdrawn the version", func() {
 		deploy("web")
 		other.Publish(app("1.1.0").Archive())
-		before := recordLabels("web", 1)["helmward.io/source"]
+		before := recordLabels("web", 1)[sourceLabel]
 		edit("web", "chart: {repository: "+other.URL+"}")
-		Eventually(func() string { return recordLabels("web", 1)["helmward.io/source"] }).ShouldNot(Equal(before))
+		Eventually(func() string { return recordLabels("web", 1)[sourceLabel] }).ShouldNot(Equal(before))
 		repo.Intercept(chartrepo.Status(http.StatusGone))
 		repo = other
 		withoutReconciler(func() { repo.Withdraw("app", "1.1.0") })

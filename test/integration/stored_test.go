@@ -1,8 +1,10 @@
 package integration
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -59,6 +61,24 @@ func versionsOf(query ...string) []string {
 	return strings.Fields(versions)
 }
 
+const sourceLabel = "helmward.io/source"
+
+// storedRecords gives all that the records of some releases, or of all, hold, but for the one label that is added to
+// records of the first format.
+func storedRecords(names ...string) (all []string) {
+	GinkgoHelper()
+	var records corev1.SecretList
+	Expect(cluster.List(ctx, &records, client.InNamespace(namespace), client.MatchingLabels{"owner": "helm"})).To(Succeed())
+	for _, record := range records.Items {
+		if len(names) == 0 || slices.Contains(names, record.Labels["name"]) {
+			delete(record.Labels, sourceLabel)
+			all = append(all, fmt.Sprintf("%s %v %v %x", record.UID, record.Labels, record.Annotations, sha256.Sum256(record.Data["release"])))
+		}
+	}
+	Expect(all).NotTo(BeEmpty())
+	return all
+}
+
 // recordLabels gives the labels of one of Helm's records.
 func recordLabels(name string, revision int) map[string]string {
 	GinkgoHelper()
@@ -80,14 +100,11 @@ var _ = Describe("What an earlier Helmward stored", func() {
 		namespace = "stored-1"
 		create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 		repo.Publish(must(os.ReadFile("testdata/stored-1/app-1.0.0.tgz")))
-		records := func() string {
-			return kubectl("get", "secrets", "--output=jsonpath={range .items[*]}{.metadata.name}@{.metadata.resourceVersion} {end}")
-		}
-		var before string
+		var before []string
 		withoutReconciler(func() {
 			state := strings.ReplaceAll(string(must(os.ReadFile("testdata/stored-1/state.yaml"))), "REPOSITORY", repo.URL)
 			must(kubectlWith(state, "create", "--validate=strict", "--filename=-"))
-			before = records()
+			before = storedRecords()
 		})
 		DeferCleanup(func() { kubectl("delete", "helmreleases,chartsources", "--all", "--wait=false") })
 		DeferCleanup(func() { kubectl("delete", "hrp/stored-1") })
@@ -100,7 +117,10 @@ var _ = Describe("What an earlier Helmward stored", func() {
 		stalled("rolled-back", v1.ReasonRolledBack, "no retry is left")
 		stalled("failed", v1.ReasonInstallFailed)
 		polls()
-		Expect(records()).To(Equal(before))
+		Expect(storedRecords()).To(Equal(before))
+
+		By("adding only the label that names the source")
+		Expect(recordLabels("upgraded", 2)).To(HaveKey(sourceLabel))
 
 		By("upgrading from the records, under the stored policy")
 		Expect(tryEdit("upgraded", "values: {extra: forbidden}")).To(MatchError(ContainSubstring("not that name")))
@@ -122,7 +142,7 @@ var _ = Describe("What an earlier Helmward stored", func() {
 			pending   = "1 deployed, 2 pending-upgrade"
 		)
 		atRest := func() []string {
-			records := versionsOf("secrets", "--selector=name in (faulted, recovered, hooked)")
+			records := storedRecords("faulted", "recovered", "hooked")
 			return append(records, versionsOf("configmap/faulted", "configmap/recovered", "configmap/hooked",
 				"configmap/hooked-hook", "job/hooked-hook")...)
 		}
@@ -143,7 +163,7 @@ var _ = Describe("What an earlier Helmward stored", func() {
 			postDeleteJob = uid("job/leaving-hook")
 		})
 
-		By("writing nothing for the releases that had come to rest")
+		By("changing nothing of the releases that had come to rest")
 		stalled("faulted", "revision 11 failed")
 		ready("recovered", "is deployed as revision 3")
 		ready("hooked", "is deployed as revision 1")

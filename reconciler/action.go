@@ -64,7 +64,7 @@ func (p *pass) start(ctx context.Context, next decide.Decision, session *release
 
 // deployedSomething is true if the action has put what the spec asks for on a record, or is about to.
 func (a *action) deployedSomething() bool {
-	fromSpec := a.decision.Gated || a.decision.Action == decide.Adopt
+	fromSpec := a.decision.IsNewChange || a.decision.Action == decide.Adopt
 	recorded := !a.Ended() || a.Err() == nil || a.session.History().LastRevision() > a.before.LastRevision()
 	return fromSpec && a.decision.Action != decide.MarkFailed && recorded
 }
@@ -88,21 +88,23 @@ func (s *cachedState) collectAction() {
 	a, err := s.action, s.action.Err()
 	s.action = nil
 	kind, last := a.decision.Action, a.session.History().Last()
-	// An uninstall may have found only some of the records, unless the last of them was the deployed one.
+	// The deletion of a namespace may have removed some records first. An uninstall is trusted to be complete only if
+	// the newest record that it found was deployed.
 	sawAll := kind == decide.Uninstall && a.before.Last().Status == record.Deployed
-	s.removed = s.removed || err == nil && (sawAll || kind == decide.Sweep)
+	s.objectsDeleted = s.objectsDeleted || err == nil && (sawAll || kind == decide.Sweep)
 
+	slot := a.decision.FailureSlot()
 	recorded := last != nil && last.Status == record.Failed && (last.Revision > a.before.LastRevision() || kind == decide.Resume)
 	if err == nil || recorded || errors.Is(err, operation.ErrInterrupted) || errors.Is(err, operation.ErrHandedOver) {
-		delete(s.failures, kind)
+		delete(s.failures, slot)
 		return
 	}
 	failure := decide.Failure{Key: a.decision.Key, Message: a.session.Describe(err), Count: 1, At: time.Now()}
-	if before := s.failures[kind]; before.Key == failure.Key {
+	if before := s.failures[slot]; before.Key == failure.Key {
 		failure.Count += before.Count
 	}
 	if s.failures == nil {
-		s.failures = map[decide.Action]decide.Failure{}
+		s.failures = map[decide.FailureSlot]decide.Failure{}
 	}
-	s.failures[kind] = failure
+	s.failures[slot] = failure
 }

@@ -1,0 +1,68 @@
+package release
+
+import (
+	"context"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmward/helmward/internal/candidate"
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/drift"
+	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/record"
+
+	v1 "github.com/helmward/helmward/api/v1"
+)
+
+// Diff compares a candidate with the deployed revision, if there is one. It shows crds/ only if that is applied.
+func (s *Session) Diff(ctx context.Context, c *candidate.Candidate) (string, error) {
+	var before []*unstructured.Unstructured
+	if deployed := s.History().Current().Deployed(); deployed != nil {
+		revision, err := s.Revision(ctx, deployed.Revision)
+		if err != nil {
+			return "", err
+		}
+		before = s.everyObject(revision, len(c.Rendered.CRDs) > 0)
+	}
+	return manifest.Diff(before, c.Objects, s.Secrets()), nil
+}
+
+// Subject returns what a policy judges of a stored revision. Helm does not store the crds/ of subcharts.
+func (s *Session) Subject(ctx context.Context, number int) (policy.Subject, error) {
+	revision, err := s.Revision(ctx, number)
+	if err != nil {
+		return policy.Subject{}, err
+	}
+	merged, err := chartutil.CoalesceValues(revision.Chart, revision.Config)
+	subject := policy.Subject{Chart: revision.Chart.Metadata, Values: merged, Objects: s.everyObject(revision, true), Secrets: s.Secrets()}
+	return subject, s.mask(err)
+}
+
+// everyObject returns the objects of a revision's manifest and of its hooks, with their namespaces.
+func (s *Session) everyObject(revision *record.Revision, withCRDs bool) []*unstructured.Unstructured {
+	objects := manifest.Readable(revision.Manifest)
+	if withCRDs {
+		for _, file := range revision.Chart.CRDObjects() {
+			objects = append(objects, manifest.Readable(string(file.File.Data))...)
+		}
+	}
+	for _, hook := range revision.Hooks {
+		objects = append(objects, manifest.Readable(hook.Manifest)...)
+	}
+	placed, _ := s.client.Cluster().Place(objects, s.options.Namespace, time.Time{})
+	return placed
+}
+
+// DetectDrift compares the objects of the last revision with the cluster, and with correct it restores them.
+func (s *Session) DetectDrift(ctx context.Context, ignore []v1.DriftIgnore, correct bool) (drift.Report, error) {
+	objects, err := s.objectsOf(ctx, s.History().LastRevision())
+	if err != nil {
+		return drift.Report{}, s.mask(err)
+	}
+	objects, _ = cluster.MergeDuplicates(objects)
+	detector := drift.Detector{Client: s.client, Owner: s.options.Owner, Ignore: ignore, Correct: correct, Secrets: s.Secrets()}
+	return detector.Check(ctx, objects)
+}
