@@ -59,6 +59,7 @@ lint: $(GOLANGCI_LINT)
 generate: $(CONTROLLER_GEN) helm
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) webhook paths=./webhook/... output:webhook:dir=config/webhook
+	cat webhook/announce.yaml >> config/webhook/manifests.yaml
 	$(CONTROLLER_GEN) rbac:roleName=helmward-webhook paths=./webhook/... output:stdout > config/rbac/webhook.yaml
 	$(CONTROLLER_GEN) rbac:roleName=helmward-reconciler paths=./reconciler/... output:stdout > config/rbac/reconciler.yaml
 	cp config/crd/helmward.io_*.yaml config/webhook/manifests.yaml config/rbac/webhook.yaml config/rbac/reconciler.yaml charts/helmward/generated/

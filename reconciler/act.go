@@ -102,6 +102,9 @@ func (p *pass) deploy(ctx context.Context, next decide.Decision) {
 	session, prepared := p.state.rendering.session, p.state.rendering.prepared
 	logDiff := p.options.LogDiffs && next.Action == decide.Upgrade
 	p.state.candidate = nil
+	if destroyed := prepared.Plan.Destructive; len(destroyed) > 0 {
+		p.events().repeat(ctx, corev1.EventTypeWarning, reasonDestructive, "deleting or recreating "+strings.Join(destroyed, ", "))
+	}
 	p.start(ctx, next, session, func(ctx context.Context, control *operation.WaitControl) error {
 		if logDiff {
 			diff, err := session.Diff(ctx, prepared.Candidate)

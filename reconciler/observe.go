@@ -143,6 +143,8 @@ func (p *pass) observeNamespaces(ctx context.Context) error {
 			return err
 		case namespace.DeletionTimestamp != nil:
 			f.TerminatingNamespaces = append(f.TerminatingNamespaces, name)
+		case name == f.GetStorageNamespace():
+			f.StorageCreated = namespace.CreationTimestamp.Time
 		}
 	}
 	return nil

@@ -26,9 +26,10 @@ type preparation struct {
 func (p *pass) prepare(ctx context.Context, next decide.Decision) {
 	ctx, key := context.WithoutCancel(ctx), p.key()
 	work, request := &preparation{key: next.Key, session: p.session}, p.candidateRequest(next)
+	options := p.prepareOptions(next)
 	work.Operation = p.runner.Run(next.Wait, func() { p.queue.wake(key) }, func(control *operation.WaitControl) (err error) {
 		request.Slow = func() { control.WaitFor("the chart to render") }
-		work.prepared, err = work.session.Prepare(ctx, p.pipeline(), request, next.KeepValuesOf)
+		work.prepared, err = work.session.Prepare(ctx, p.pipeline(), request, options)
 		return err
 	})
 	if work.Operation == nil {
@@ -41,6 +42,10 @@ func (p *pass) prepare(ctx context.Context, next decide.Decision) {
 
 func (r *releases) pipeline() candidate.Pipeline {
 	return candidate.Pipeline{Pool: r.pool, APIs: r.cluster}
+}
+
+func (p *pass) prepareOptions(next decide.Decision) release.PrepareOptions {
+	return release.PrepareOptions{KeepValuesOf: next.KeepValuesOf, RecordsLost: p.facts.RecordsLost()}
 }
 
 // candidateRequest shares nothing that the pass goes on to change.

@@ -52,7 +52,7 @@ func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook,
 	next := decide.WithoutUpkeep(p.facts)
 	var outlook Outlook
 	if next.Action == decide.Prepare {
-		prepared, err := p.session.Prepare(ctx, p.pipeline(), p.candidateRequest(next), next.KeepValuesOf)
+		prepared, err := p.session.Prepare(ctx, p.pipeline(), p.candidateRequest(next), p.prepareOptions(next))
 		p.facts.Candidate = candidateOf(next.Key, p.session, prepared, err)
 		p.facts.Candidate.PlannedOn = p.facts.History
 		if p.facts.Candidate.Refusal == nil {

@@ -28,7 +28,7 @@ func (p *pass) observeActivity() {
 		seen.Fetching = seen.Fetching || problem.Reason == v1.ReasonProgressing
 	}
 	if p.state.activity == nil {
-		p.state.activity = new(gates.NewActivity(f.Status.ObservedGeneration, f.Status.LastHandledSync, now))
+		p.state.activity = new(gates.NewActivity(f.HelmRelease, now))
 	}
 	*p.state.activity = p.state.activity.Observe(seen, now)
 }

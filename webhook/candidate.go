@@ -31,8 +31,9 @@ func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, newCh
 	request := candidate.Request{
 		Release: release, Chart: c.chart.Chart, Values: c.values.Map, Policies: r.policies,
 		SkipRendering: len(c.problems) > 0 || !canRender, PartialValues: !release.GetResetValues() && old != nil,
-		Secrets: func() redact.Secrets { return c.values.Secrets }, Upgrade: nextUpgrade(old), Since: r.request.Arrived,
+		Secrets: func() redact.Secrets { return c.values.Secrets }, Since: r.request.Arrived,
 	}
+	request.Revision, request.Install = nextRevision(old)
 	made, err := candidate.Pipeline{Pool: r.settings.Pool, APIs: r.settings.APIs}.Make(ctx, request)
 	c.violations = append(c.violations, made.Violations...)
 	if request.Chart == nil || request.SkipRendering {
@@ -50,13 +51,13 @@ func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, newCh
 	return c
 }
 
-// nextUpgrade returns the revision that an upgrade would make, or 0 if there would be an install.
-func nextUpgrade(old *v1.HelmRelease) int {
-	deployed := func(entry v1.Revision) bool { return entry.Status == record.Deployed.String() }
-	if old == nil || !slices.ContainsFunc(old.Status.History, deployed) {
-		return 0
+// nextRevision returns the number of the revision that would be made, and whether that would be an install.
+func nextRevision(old *v1.HelmRelease) (number int, install bool) {
+	if old == nil || len(old.Status.History) == 0 {
+		return 1, true
 	}
-	return old.Status.History[0].Revision + 1
+	deployed := func(entry v1.Revision) bool { return entry.Status == record.Deployed.String() }
+	return old.Status.History[0].Revision + 1, !slices.ContainsFunc(old.Status.History, deployed)
 }
 
 // hints warn of what will not work as its author thinks, and is no reason to refuse.

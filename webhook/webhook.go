@@ -27,7 +27,7 @@ import (
 //
 // +kubebuilder:webhookconfiguration:mutating=true,name=helmward
 // +kubebuilder:webhookconfiguration:mutating=false,name=helmward
-// +kubebuilder:webhook:name=default.helmreleases.helmward.io,path=/mutate-helmrelease,mutating=true,groups=helmward.io,versions=v1,resources=helmreleases,verbs=create;update,failurePolicy=fail,sideEffects=NoneOnDryRun,timeoutSeconds=10,reinvocationPolicy=IfNeeded,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && has(object.spec) && object.spec != oldObject.spec)"}]}`
+// +kubebuilder:webhook:name=default.helmreleases.helmward.io,path=/mutate-helmrelease,mutating=true,groups=helmward.io,versions=v1,resources=helmreleases,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,reinvocationPolicy=IfNeeded,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && has(object.spec) && object.spec != oldObject.spec)"}]}`
 // +kubebuilder:webhook:name=validate.helmreleases.helmward.io,path=/validate-helmrelease,mutating=false,groups=helmward.io,versions=v1,resources=helmreleases,verbs=create;update,failurePolicy=fail,sideEffects=NoneOnDryRun,timeoutSeconds=30,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
 // +kubebuilder:webhook:name=validate.chartsources.helmward.io,path=/validate-chartsource,mutating=false,groups=helmward.io,versions=v1,resources=chartsources,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
 // +kubebuilder:webhook:name=validate.helmreleasepolicies.helmward.io,path=/validate-helmreleasepolicy,mutating=false,groups=helmward.io,versions=v1,resources=helmreleasepolicies,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
@@ -55,6 +55,7 @@ type Admission struct {
 func (a *Admission) Handler() http.Handler {
 	routes := http.NewServeMux()
 	for path, handle := range map[string]admission.HandlerFunc{
+		"/announce-helmrelease":       a.announce,
 		"/mutate-helmrelease":         a.mutate,
 		"/validate-helmrelease":       validator(a.Validate),
 		"/validate-chartsource":       validator(a.ValidateSource),
@@ -93,6 +94,17 @@ func withDeadline(next http.Handler) http.Handler {
 	})
 }
 
+// announce is called before every other webhook: see announce.yaml. It admits everything.
+func (a *Admission) announce(ctx context.Context, request admission.Request) admission.Response {
+	release, old, err := decode[v1.HelmRelease](request)
+	if err == nil && len(Malformed(request.Object.Raw)) == 0 {
+		// An update that differs only by the defaults that it leaves out will change nothing.
+		Defaults(release, old)
+		a.announcer.begin(ctx, requestOf(request), release, old)
+	}
+	return admission.Allowed("")
+}
+
 func (a *Admission) mutate(ctx context.Context, request admission.Request) admission.Response {
 	if errs := Malformed(request.Object.Raw); len(errs) > 0 {
 		return respond(request, Findings{Errors: errs})
@@ -103,8 +115,6 @@ func (a *Admission) mutate(ctx context.Context, request admission.Request) admis
 		return admission.Allowed("")
 	}
 	patch := Defaults(release, old)
-	// Mutation comes first, so the reconciler hears of the update before any validating webhook can be slow.
-	a.announcer.begin(ctx, requestOf(request), release, old)
 	return admission.Patched("", append(patch, a.stamp(ctx, requestOf(request), release, old)...)...)
 }
 

@@ -44,7 +44,7 @@ func webhookCommand() *cobra.Command {
 	flags.StringVar(&options.Certificate.Issuer, "cert-issuer", "", "with --tls=cert-manager, Issuer/NAME or ClusterIssuer/NAME to use instead of a CA of its own")
 	flags.StringVar(&options.Certificate.Secret.Namespace, "namespace", "helmward-system", "namespace of that Secret and of the Service")
 	flags.StringVar(&service, "service", "helmward-webhook", "Service through which the API server calls")
-	flags.StringVar(&options.Certificate.Configuration, "webhook-configuration", "helmward", "name of the two webhook configurations that get the CA")
+	flags.StringVar(&options.Certificate.Configuration, "webhook-configuration", "helmward", "name of the two webhook configurations that get the CA; so does one with 0- before that name")
 	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long requests are still served after SIGTERM")
 	choiceFlag(flags, &onUnreachable, "on-unreachable", "what to do with a release whose source has never answered", "refuse", "warn")
 	flags.StringSliceVar(&options.GitOpsFieldManagers, "gitops-field-managers", []string{"kustomize-controller", "argocd-controller"},

@@ -236,7 +236,7 @@ metadata:
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-    resourceNames: [helmward]
+    resourceNames: [helmward, 0-helmward]
     verbs: [get, list, watch, update]
 ---
 # Source: helmward/templates/rbac.yaml

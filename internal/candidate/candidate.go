@@ -47,8 +47,9 @@ type Request struct {
 	Secrets  func() redact.Secrets
 	Policies policy.Set
 
-	// Upgrade, unless zero, is the number of the revision that an upgrade would make. Zero renders an install.
-	Upgrade int
+	// Revision is the number that templates see, and Install is false for an upgrade.
+	Revision int
+	Install  bool
 	// Since is when the work began. Discovery from before then is not trusted to say that a kind is not served.
 	Since time.Time
 	// Lookup and Slow are those of render.Job.
@@ -85,13 +86,12 @@ func (p Pipeline) render(ctx context.Context, c *Candidate) error {
 	if err != nil {
 		return err
 	}
-	install, namespace := c.Upgrade == 0, c.Release.GetTargetNamespace()
+	install, namespace := c.Install, c.Release.GetTargetNamespace()
 	c.Rendered, c.Failure = p.Pool.Render(ctx, render.Job{
 		Chart: c.Chart, Values: c.Values, Capabilities: capabilities, Steps: postrender.Of(c.Release),
 		WithCRDs: inputs.AppliesCRDs(c.Release, install), Lookup: c.Lookup, Slow: c.Slow,
-		// Helm tells templates that every install is revision 1, whatever failed before it.
 		Release: chartutil.ReleaseOptions{
-			Name: c.Release.GetReleaseName(), Namespace: namespace, Revision: max(c.Upgrade, 1), IsInstall: install, IsUpgrade: !install,
+			Name: c.Release.GetReleaseName(), Namespace: namespace, Revision: c.Revision, IsInstall: install, IsUpgrade: !install,
 		},
 	})
 	if c.Failure == nil {

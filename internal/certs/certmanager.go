@@ -12,6 +12,7 @@ import (
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -75,9 +76,9 @@ func (k *Keeper) order(ctx context.Context, configurations *configurations) erro
 		}
 	}
 	asked := true
-	for _, object := range []*metav1.ObjectMeta{&configurations.mutating.ObjectMeta, &configurations.validating.ObjectMeta} {
-		asked = asked && object.Annotations[cmv1.WantInjectAnnotation] == k.Secret.String()
-		metav1.SetMetaDataAnnotation(object, cmv1.WantInjectAnnotation, k.Secret.String())
+	for _, object := range configurations.objects() {
+		asked = asked && object.GetAnnotations()[cmv1.WantInjectAnnotation] == k.Secret.String()
+		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{cmv1.WantInjectAnnotation: k.Secret.String()}))
 	}
 	if !asked {
 		unready = append(unready, configurations.write(ctx, k.client))

@@ -9,14 +9,17 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// configurations are the two objects that tell the API server to call the webhook, and whom to trust.
+// configurations are the objects that tell the API server to call the webhook, and whom to trust.
 type configurations struct {
 	mutating   admissionv1.MutatingWebhookConfiguration
 	validating admissionv1.ValidatingWebhookConfiguration
+	// first is the optional one whose name sorts before those of other webhooks. It is nil if it is not installed.
+	first *admissionv1.MutatingWebhookConfiguration
 }
 
 func readConfigurations(ctx context.Context, reader client.Reader, name string) (*configurations, error) {
@@ -26,11 +29,22 @@ func readConfigurations(ctx context.Context, reader client.Reader, name string) 
 			return nil, fmt.Errorf("reading the webhook configurations: %w", err)
 		}
 	}
+	first := &admissionv1.MutatingWebhookConfiguration{}
+	switch err := reader.Get(ctx, client.ObjectKey{Name: "0-" + name}, first); {
+	case err == nil:
+		c.first = first
+	case !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err):
+		return nil, fmt.Errorf("reading the webhook configurations: %w", err)
+	}
 	return c, nil
 }
 
 func (c *configurations) objects() []client.Object {
-	return []client.Object{&c.mutating, &c.validating}
+	all := []client.Object{&c.mutating, &c.validating}
+	if c.first != nil {
+		all = append(all, c.first)
+	}
+	return all
 }
 
 func (c *configurations) bundles() []*[]byte {
@@ -40,6 +54,11 @@ func (c *configurations) bundles() []*[]byte {
 	}
 	for i := range c.validating.Webhooks {
 		all = append(all, &c.validating.Webhooks[i].ClientConfig.CABundle)
+	}
+	if c.first != nil {
+		for i := range c.first.Webhooks {
+			all = append(all, &c.first.Webhooks[i].ClientConfig.CABundle)
+		}
 	}
 	return all
 }

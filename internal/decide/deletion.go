@@ -20,7 +20,8 @@ func (f Facts) whenDeleting() Decision {
 	uninstalling := progressing(v1.PhaseUninstalling, "uninstalling")
 	orphan := f.Spec.DeletionPolicy == v1.DeletionPolicyOrphan
 	d := do(Uninstalling, Uninstall, uninstalling)
-	if f.recordsLost() {
+	mustSweep := f.RecordsLost() && !f.ObjectsDeleted
+	if mustSweep {
 		d = do(RecordsLost, Sweep, uninstalling)
 	}
 	d.Wait, d.SkipHooks = f.waitOptions(), f.skipsDeleteHooks()
@@ -29,7 +30,7 @@ func (f Facts) whenDeleting() Decision {
 		return f.whenDeletingWhileRunning(orphan)
 	case !slices.Contains(f.Finalizers, v1.Finalizer):
 		return report(Removable, progressing(v1.PhaseUninstalling, "waiting for other finalizers"))
-	case orphan || !f.ownsRecords() && !f.recordsLost():
+	case orphan || !f.ownsRecords() && !mustSweep:
 		return do(Removable, RemoveFinalizer, progressing(v1.PhaseUninstalling, "nothing is left to uninstall"))
 	case len(f.Dependants.Deleting) > 0:
 		return report(AwaitingDependants, progressing(v1.PhaseUninstalling,
@@ -43,11 +44,13 @@ func (f Facts) whenDeleting() Decision {
 	}
 }
 
-// recordsLost is true if the records have gone with their namespace before the release's objects were deleted. The
-// status is the only proof left that the release was ours. Without it, objects with the release's marks might be those
-// of a namesake whose records are elsewhere, and they are left alone.
-func (f Facts) recordsLost() bool {
-	return len(f.History) == 0 && f.isGone(f.GetStorageNamespace()) && len(f.Status.History) > 0 && !f.ObjectsDeleted
+// RecordsLost is true if the records have gone with their namespace, which may have been made anew since. The status is
+// the only proof left that the release was ours. Without it, objects with the release's marks are left alone.
+func (f Facts) RecordsLost() bool {
+	if len(f.History) > 0 || len(f.Status.History) == 0 {
+		return false
+	}
+	return f.isGone(f.GetStorageNamespace()) || f.StorageCreated.After(f.Status.History[0].Time.Time)
 }
 
 func (f Facts) whenDeletingWhileRunning(orphan bool) Decision {

@@ -55,6 +55,8 @@ type Facts struct {
 
 	// MissingNamespaces and TerminatingNamespaces are among its own, the target and the storage namespace.
 	MissingNamespaces, TerminatingNamespaces []string
+	// StorageCreated is when the storage namespace was created, if that is known.
+	StorageCreated time.Time
 	// ObjectsDeleted is true once this process knows that it has deleted all of the release's objects.
 	ObjectsDeleted bool
 }

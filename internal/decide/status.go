@@ -39,7 +39,7 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	switch {
 	case f.Owned():
 		status.History, status.RollbackCount = f.entries(), f.rollbacks(d)
-	case len(f.History) == 0 && f.isGone(f.GetStorageNamespace()):
+	case f.RecordsLost():
 		// This is now the only proof that the release was installed, and its deletion will need it.
 		status.History = f.Status.History
 	}

@@ -1,6 +1,10 @@
 package gates
 
-import "time"
+import (
+	"time"
+
+	v1 "github.com/helmward/helmward/api/v1"
+)
 
 // Inputs is what a release is made from at one moment.
 type Inputs struct {
@@ -32,9 +36,12 @@ type Activity struct {
 	busyAt time.Time
 }
 
-// NewActivity starts from the generation and the sync that the status last reported.
-func NewActivity(generation int64, sync string, now time.Time) Activity {
-	return Activity{ChangedAt: now, ChartChangedAt: now, busyAt: now, last: Inputs{Generation: generation, Sync: sync, Fetching: true}}
+// NewActivity starts at the first sight of a release. An edit from before then does not count, because nothing says how
+// long ago it was made, or what has changed since. Only the creation of the release does, and a sync that is unanswered.
+func NewActivity(release *v1.HelmRelease, now time.Time) Activity {
+	last := Inputs{Generation: release.Generation, Sync: release.Status.LastHandledSync, Fetching: true}
+	created := release.Generation == 1 && release.Status.ObservedGeneration != 1
+	return Activity{ChangedAt: now, ChartChangedAt: now, Edited: created, busyAt: now, last: last}
 }
 
 // Observe returns the activity after a look at the inputs.

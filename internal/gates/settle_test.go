@@ -21,8 +21,15 @@ type timeline struct {
 
 func newTimeline() *timeline {
 	l := &timeline{Settle: Settle{Time: 10 * time.Second}, inputs: Inputs{Generation: 1, Content: Content{SpecHash: "H"}}}
-	l.Activity = NewActivity(1, "", start.Add(-time.Hour)).Observe(l.inputs, start.Add(-time.Hour))
+	l.Activity = NewActivity(reported(l.inputs, 1), start.Add(-time.Hour)).Observe(l.inputs, start.Add(-time.Hour))
 	return l
+}
+
+// reported returns a release whose status is that of a generation.
+func reported(inputs Inputs, generation int64) *v1.HelmRelease {
+	release := &v1.HelmRelease{Status: v1.HelmReleaseStatus{ObservedGeneration: generation, LastHandledSync: inputs.Sync}}
+	release.Generation = inputs.Generation
+	return release
 }
 
 type event func(*timeline)
@@ -111,10 +118,10 @@ func TestARestartNeverHastensAChange(t *testing.T) {
 			second += random.IntN(5)
 			l.at(second, []event{edit, configMap, sync, started}[random.IntN(4)])
 		}
-		// The status has reported the generation and the sync.
+		// The status has reported the sync, and perhaps not the last edits.
 		restarted := &timeline{Settle: Settle{Time: l.Time}, inputs: l.inputs}
 		second += random.IntN(5)
-		restarted.Activity = NewActivity(l.inputs.Generation, l.inputs.Sync, start.Add(time.Duration(second)*time.Second))
+		restarted.Activity = NewActivity(reported(l.inputs, 1+random.Int64N(l.inputs.Generation)), start.Add(time.Duration(second)*time.Second))
 		restarted.at(second, func(*timeline) {})
 		if restarted.opens(change) < l.opens(change) || restarted.opens(change, "x") < l.opens(change, "x") {
 			t.Fatalf("%+v starts earlier after a restart at %d s", l.Activity, second)

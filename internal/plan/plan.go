@@ -34,6 +34,8 @@ type Request struct {
 	Hooks []*release.Hook
 	// Previous is oldest first.
 	Previous []Previous
+	// Unrecorded are objects of the release that no record knows of any more.
+	Unrecorded []cluster.Object
 }
 
 // Item is an object to be created or changed.
@@ -79,13 +81,13 @@ func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, 
 			p.Apply = append(p.Apply, item)
 		}
 	}
-	p.Delete = Obsolete(request.Previous, request.Wanted)
+	p.Delete = Obsolete(append([]Previous{{Objects: request.Unrecorded}}, request.Previous...), request.Wanted)
 	endangered, err := replacedByHooks(client, request)
 	if err != nil {
 		return nil, err
 	}
 	for _, object := range slices.Concat(p.Delete, endangered) {
-		if !isDestructive(object.GetKind()) || slices.Contains(p.Destructive, object.String()) {
+		if !HoldsData(object.GetKind()) || slices.Contains(p.Destructive, object.String()) {
 			continue
 		}
 		live, err := client.Get(ctx, object)
@@ -164,14 +166,15 @@ func Obsolete(previous []Previous, wanted []cluster.Object) []cluster.Object {
 func replacedByHooks(client *cluster.Client, request Request) ([]cluster.Object, error) {
 	var objects []*unstructured.Unstructured
 	for _, hook := range request.Hooks {
-		if isDestructive(hook.Kind) && DeletesOn(hook, release.HookBeforeHookCreation) {
+		if HoldsData(hook.Kind) && DeletesOn(hook, release.HookBeforeHookCreation) {
 			objects = append(objects, manifest.Readable(hook.Manifest)...)
 		}
 	}
 	return client.ResolveStored(objects, request.Owner.Namespace)
 }
 
-func isDestructive(kind string) bool {
+// HoldsData is true of the kinds whose deletion destroys data or other objects.
+func HoldsData(kind string) bool {
 	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition"}, kind)
 }
 

@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,14 +27,19 @@ const (
 
 // apply writes the objects of a plan in order, and leaves the answer to each write in its item.
 func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, reread bool) error {
+	// A claim that is being deleted is waited for, and stays while pods mount it. It must not hold up the workloads.
+	isStuck := func(item plan.Item) bool {
+		return item.GetKind() == "PersistentVolumeClaim" && item.Live != nil && item.Live.GetDeletionTimestamp() != nil
+	}
+	stuck := slices.DeleteFunc(slices.Clone(p.Apply), func(item plan.Item) bool { return !isStuck(item) })
 	var applied []plan.Item
-	for _, item := range p.Apply {
+	for _, item := range append(slices.DeleteFunc(p.Apply, isStuck), stuck...) {
 		conflict, err := e.applyItem(ctx, &item, reread || time.Since(p.Made) > planLife)
 		switch {
 		case err != nil:
 			return fmt.Errorf("applying %s: %w", item, err)
 		case conflict != nil && k == rollback:
-			e.warn(fmt.Sprint("left out of the rollback: ", conflict))
+			e.leaveOut(conflict)
 		case conflict != nil:
 			return conflict
 		default:
@@ -42,6 +48,16 @@ func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, reread bool
 	}
 	p.Apply = applied
 	return nil
+}
+
+// leaveOut lets a rollback go ahead without an object that has passed to someone else, because failing would leave all
+// the others broken. The cluster then holds no spec whole, so the record loses its spec hash. Reverting the change
+// upgrades, once the object is free.
+func (e *execution) leaveOut(conflict error) {
+	e.warn(fmt.Sprint("left out of the rollback: ", conflict))
+	mark := e.revision.Record().Mark
+	mark.SpecHash = ""
+	e.revision.SetMark(mark, e.revision.Version)
 }
 
 // applyItem checks that the object is ours before each write. It returns a conflict if it is not.

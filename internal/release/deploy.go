@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/release"
@@ -105,8 +104,7 @@ func (e *execution) beginFrom(ctx context.Context, k kind, from int, mark record
 	return e.begin(ctx, k, content, mark, p)
 }
 
-// planStored plans the manifest of a stored revision. A rollback goes ahead without the objects that have passed to
-// someone else since, because failing would leave all the others broken.
+// planStored plans the manifest of a stored revision. Conflicts are an error, except for a rollback.
 func (e *execution) planStored(ctx context.Context, k kind, number int) (*plan.Plan, error) {
 	objects, err := e.objectsOf(ctx, number)
 	if err != nil {
@@ -122,9 +120,6 @@ func (e *execution) planStored(ctx context.Context, k kind, number int) (*plan.P
 	}
 	if k != rollback {
 		return p, p.Err()
-	}
-	for _, conflict := range p.Conflicts {
-		e.warn(fmt.Sprint("left out of the rollback: ", conflict))
 	}
 	return p, nil
 }
@@ -184,6 +179,9 @@ func (e *execution) resume(ctx context.Context) (err error) {
 
 // rollOut takes the steps of a revision that the record does not show as done.
 func (e *execution) rollOut(ctx context.Context, k kind, p *plan.Plan) error {
+	for _, conflict := range p.Conflicts {
+		e.leaveOut(conflict)
+	}
 	if e.revision.Record().Applied {
 		if err := e.recreateVanished(ctx, p); err != nil {
 			return err

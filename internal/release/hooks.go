@@ -161,16 +161,16 @@ func (e *execution) startHook(ctx context.Context, hook *release.Hook, objects [
 }
 
 // createHookObject makes an object, given what has its name now, which may be nil.
-//
-// Without the policy before-hook-creation, Helm fails for good on what an earlier run has left. Here a Job or a Pod of
-// ours runs again, and any other object of ours, which may hold data, stays as it is.
 func (e *execution) createHookObject(ctx context.Context, hook *release.Hook, object cluster.Object, existing *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if existing != nil {
-		if err := e.checkHookObject(ctx, existing); err != nil {
+		replace, err := e.replacesExisting(ctx, hook, object, existing)
+		if err != nil {
 			return nil, fmt.Errorf("it exists, and %w", err)
 		}
-		replace := plan.DeletesOn(hook, release.HookBeforeHookCreation) || object.Runs() || existing.GetDeletionTimestamp() != nil
 		if !replace {
+			if !hasContent(existing, object) {
+				e.warn(fmt.Sprintf("the hook %s was left as an earlier run made it, and differs from the chart's", object))
+			}
 			return existing, nil
 		}
 		if err := e.deleteAndAwait(ctx, object, existing); err != nil {
@@ -178,45 +178,6 @@ func (e *execution) createHookObject(ctx context.Context, hook *release.Hook, ob
 		}
 	}
 	return e.client.Create(ctx, object, e.WriteOptions)
-}
-
-// ownsHook tells whether the live object at a hook's name may be deleted. Helm marks no hook with its release, so a
-// hook that carries nobody's marks is taken for one that Helm has made for this release.
-func (s *Session) ownsHook(live *unstructured.Unstructured) bool {
-	unmarkedHook := plan.IsUnmarked(live) && live.GetAnnotations()[release.HookAnnotation] != ""
-	return s.options.Owns(live) || unmarkedHook
-}
-
-// checkHookObject returns why a hook may not take the place of a live object, or nil. Besides our own, it may replace
-// the hook of a release that has been uninstalled, which leaves its hooks behind.
-func (s *Session) checkHookObject(ctx context.Context, live *unstructured.Unstructured) error {
-	if s.ownsHook(live) {
-		return nil
-	}
-	if other := plan.HookOwnerOf(live); other != nil {
-		if found, err := record.Locate(ctx, s.client.Cluster(), other.Name, other.Namespace); err == nil && len(found) == 0 {
-			return nil
-		}
-	}
-	return s.options.CheckWrite(live, false)
-}
-
-// hookConflicts returns what stands at the names of some hooks and may not be replaced. An object that cannot be read
-// is left for the hook itself to fail on.
-func (s *Session) hookConflicts(ctx context.Context, hooks []*release.Hook) (conflicts []error) {
-	for _, hook := range hooks {
-		objects, _ := s.client.ResolveStored(manifest.Readable(hook.Manifest), s.options.Namespace)
-		for _, object := range objects {
-			live, _ := s.client.Get(ctx, object)
-			if live == nil {
-				continue
-			}
-			if err := s.checkHookObject(ctx, live); err != nil {
-				conflicts = append(conflicts, fmt.Errorf("%s exists and cannot be replaced by a hook: %w", object, err))
-			}
-		}
-	}
-	return conflicts
 }
 
 func (e *execution) deleteAndAwait(ctx context.Context, object cluster.Object, live *unstructured.Unstructured) error {
@@ -249,7 +210,7 @@ func (s *Session) eachLiveObject(ctx context.Context, hook *release.Hook, visit 
 	}
 	for _, object := range objects {
 		live, err := s.client.Get(ctx, object)
-		if err == nil && live != nil && s.ownsHook(live) {
+		if err == nil && live != nil && s.ownsHook(object, live) {
 			err = visit(object, live)
 		}
 		if err != nil {

@@ -22,21 +22,27 @@ type Prepared struct {
 	sensitive bool
 }
 
+// PrepareOptions say what a candidate and its plan take from the past.
+type PrepareOptions struct {
+	// KeepValuesOf, unless zero, is the revision whose values are kept where they are not overridden.
+	KeepValuesOf int
+	// RecordsLost has the cluster searched for what the lost revisions have left, so that the plan can delete it.
+	RecordsLost bool
+}
+
 // Prepare makes the candidate and the plan for the next revision. It changes nothing. The session completes the
-// request with the revision's number, lookup and the secrets. keepValuesOf, unless zero, is the revision whose values
-// are kept where they are not overridden.
-func (s *Session) Prepare(ctx context.Context, pipeline candidate.Pipeline, request candidate.Request, keepValuesOf int) (*Prepared, error) {
+// request with the revision's number, lookup and the secrets.
+func (s *Session) Prepare(ctx context.Context, pipeline candidate.Pipeline, request candidate.Request, options PrepareOptions) (*Prepared, error) {
 	prepared := &Prepared{}
-	if keepValuesOf > 0 {
-		base, err := s.Revision(ctx, keepValuesOf)
+	if options.KeepValuesOf > 0 {
+		base, err := s.Revision(ctx, options.KeepValuesOf)
 		if err != nil {
 			return nil, err
 		}
 		request.Values, prepared.sensitive = values.Merged(base.Config, request.Values), base.Record().Sensitive
 	}
-	if s.deployKind() == upgrade {
-		request.Upgrade = s.History().LastRevision() + 1
-	}
+	// As in Helm, the first install after an uninstall is told that it is revision 1.
+	request.Revision, request.Install = s.History().Current().LastRevision()+1, s.deployKind() == install
 	request.Secrets = s.Secrets
 	request.Lookup = func(query render.Query) (map[string]any, error) { return s.lookup(ctx, query) }
 	var err error
@@ -44,13 +50,13 @@ func (s *Session) Prepare(ctx context.Context, pipeline candidate.Pipeline, requ
 		return nil, s.mask(err)
 	}
 	if prepared.Failure == nil && len(prepared.Denied()) == 0 {
-		prepared.Plan, err = s.planCandidate(ctx, prepared.Candidate)
+		prepared.Plan, err = s.planCandidate(ctx, prepared.Candidate, options.RecordsLost)
 		prepared.Obstacle = s.mask(err)
 	}
 	return prepared, nil
 }
 
-func (s *Session) planCandidate(ctx context.Context, c *candidate.Candidate) (*plan.Plan, error) {
+func (s *Session) planCandidate(ctx context.Context, c *candidate.Candidate, recordsLost bool) (*plan.Plan, error) {
 	if err := record.CheckSize(c.Content()); err != nil {
 		return nil, err
 	}
@@ -59,9 +65,18 @@ func (s *Session) planCandidate(ctx context.Context, c *candidate.Candidate) (*p
 		return nil, err
 	}
 	request := plan.Request{Wanted: wanted}
+	if recordsLost {
+		if request.Unrecorded, _, err = s.findUnrecorded(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if !c.Release.Spec.DisableHooks {
 		kind := s.deployKind()
 		request.Hooks = slices.Concat(plan.HooksOf(c.Rendered.Hooks, kind.pre), plan.HooksOf(c.Rendered.Hooks, kind.post))
+	}
+	hooks := request.Hooks
+	if s.repeatsInstall() {
+		request.Hooks = nil // They replace nothing that holds data.
 	}
 	p, err := s.plan(ctx, request)
 	if err != nil {
@@ -70,7 +85,7 @@ func (s *Session) planCandidate(ctx context.Context, c *candidate.Candidate) (*p
 	for i, name := range p.Destructive {
 		p.Destructive[i] = s.Secrets().From(name)
 	}
-	p.Conflicts = append(p.Conflicts, s.hookConflicts(ctx, request.Hooks)...)
+	p.Conflicts = append(p.Conflicts, s.hookConflicts(ctx, hooks)...)
 	if err := p.Err(); err != nil {
 		return nil, err
 	}

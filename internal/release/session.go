@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -44,6 +45,8 @@ type Session struct {
 	store   *record.Store
 	// objects has the placed manifest of each revision that has been read.
 	objects map[int][]cluster.Object
+	// earlierHooks are those of the revisions that may have left objects in the cluster, once those have been read.
+	earlierHooks []*release.Hook
 	// masked has the revisions whose values are among the secrets already.
 	masked map[int]bool
 
@@ -107,10 +110,18 @@ func (s *Session) objectsOf(ctx context.Context, number int) ([]cluster.Object, 
 // previous reads the revisions that may have left objects in the cluster.
 func (s *Session) previous(ctx context.Context) ([]plan.Previous, error) {
 	var all []plan.Previous
+	s.earlierHooks = nil
 	for _, live := range s.History().Live() {
 		objects, err := s.objectsOf(ctx, live.Revision)
 		if err != nil {
 			return nil, err
+		}
+		revision, err := s.Revision(ctx, live.Revision)
+		if err != nil {
+			return nil, err
+		}
+		if !live.Status.IsPending() {
+			s.earlierHooks = append(s.earlierHooks, revision.Hooks...)
 		}
 		all = append(all, plan.Previous{Objects: objects, Succeeded: live.Succeeded()})
 	}

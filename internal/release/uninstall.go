@@ -88,15 +88,25 @@ type Swept struct {
 // Sweep uninstalls a release whose records have gone with their namespace. It searches the whole cluster for objects
 // that carry the release's marks. It runs no hook, as those were on the records too.
 func (s *Session) Sweep(ctx context.Context, control *operation.WaitControl) (Swept, error) {
-	// Someone may have installed the release again, with its records elsewhere. The objects are then that one's.
-	elsewhere, err := record.Locate(ctx, s.client.Cluster(), s.options.Name, s.options.Namespace)
-	if err != nil || len(elsewhere) > 0 {
-		return Swept{RecordsIn: elsewhere}, s.mask(err)
-	}
-	found, unsearched, err := s.client.Search(ctx, plan.ManagedByHelm)
+	objects, swept, err := s.findUnrecorded(ctx)
 	if err != nil {
 		return Swept{}, s.mask(err)
 	}
+	for _, object := range objects {
+		swept.Deleted = append(swept.Deleted, s.Secrets().From(object.String()))
+	}
+	e := &execution{Session: s, control: control}
+	return swept, s.mask(errors.Join(e.deleteObjects(ctx, objects)...))
+}
+
+// findUnrecorded returns the objects that carry the marks of a release with no records, in the order of deletion.
+func (s *Session) findUnrecorded(ctx context.Context) ([]cluster.Object, Swept, error) {
+	// Someone may have installed the release again, with its records elsewhere. The objects are then that one's.
+	elsewhere, err := record.Locate(ctx, s.client.Cluster(), s.options.Name, s.options.Namespace)
+	if err != nil || len(elsewhere) > 0 {
+		return nil, Swept{RecordsIn: elsewhere}, err
+	}
+	found, unsearched, err := s.client.Search(ctx, plan.ManagedByHelm)
 	objects := slices.DeleteFunc(found, func(object cluster.Object) bool {
 		// Controllers and replicators copy labels and annotations to objects of their own.
 		isCopy := metav1.GetControllerOf(object) != nil || !plan.WrittenByHelm(object)
@@ -104,12 +114,7 @@ func (s *Session) Sweep(ctx context.Context, control *operation.WaitControl) (Sw
 		return !s.options.Owns(object) || isCopy || goesWithNamespace || plan.HasResourcePolicy(object)
 	})
 	plan.SortForDeletion(objects)
-	swept := Swept{Unsearched: unsearched}
-	for _, object := range objects {
-		swept.Deleted = append(swept.Deleted, s.Secrets().From(object.String()))
-	}
-	e := &execution{Session: s, control: control}
-	return swept, s.mask(errors.Join(e.deleteObjects(ctx, objects)...))
+	return objects, Swept{Unsearched: unsearched}, err
 }
 
 // Remains lists the release's objects that exist outside a namespace, or that cannot be read.

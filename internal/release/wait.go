@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -101,6 +102,9 @@ func (e *execution) awaitDeletion(ctx context.Context, began time.Time, objects 
 		if f.deleted {
 			return "", nil
 		}
+		if finalizers := f.live.GetFinalizers(); len(finalizers) > 0 {
+			return "its deletion waits for the finalizer " + strings.Join(finalizers, ", "), nil
+		}
 		return "not deleted yet", nil
 	}
 	return (&wait{execution: e, began: began, objects: objects, judge: judge}).run(ctx)
@@ -116,8 +120,8 @@ type objectUpdate struct {
 	cluster.Update
 }
 
-// run returns when every object that counts is done, or one has failed, or the WaitControl ends the wait. An object
-// that is done once is not looked at again.
+// run returns when every object that counts is done, or one has failed, or the WaitControl ends the wait. A workload
+// that was ready must still be so at the end.
 func (w *wait) run(ctx context.Context) error {
 	if w.workloads && !w.control.State().Workloads {
 		return nil
@@ -161,7 +165,7 @@ func (w *wait) run(ctx context.Context) error {
 		w.control.WaitFor(w.Secrets().From(first.String() + ": " + first.waitingFor + cause[first]))
 		select {
 		case n := <-updates:
-			if f := n.of; f.waitingFor != "" {
+			if f := n.of; w.mayChange(f) {
 				f.take(n.Update, w.workloads)
 				f.waitingFor, failures[f] = w.judge(f)
 			}
@@ -175,6 +179,11 @@ func (w *wait) run(ctx context.Context) error {
 		case <-w.control.Changed():
 		}
 	}
+}
+
+// mayChange is false once an object has run to its end, or has been deleted as awaited. That is final.
+func (w *wait) mayChange(f *followed) bool {
+	return f.waitingFor != "" || w.workloads && !f.Runs()
 }
 
 // counts tells whether the wait depends on an object, by the options that hold now.
@@ -198,10 +207,11 @@ func (w *wait) checkControl(ctx context.Context, state operation.WaitState, f *f
 }
 
 // startFollowing follows all unfinished objects side by side, so that none ends unseen while another is waited for.
+// It also follows the Deployments and their like that are ready, as they may not stay so.
 func (w *wait) startFollowing(ctx context.Context) chan objectUpdate {
 	updates := make(chan objectUpdate)
 	for _, f := range w.objects {
-		if f.waitingFor == "" {
+		if !w.mayChange(f) || f.waitingFor == "" && f.Resource.Group != "apps" {
 			continue
 		}
 		go w.client.Follow(ctx, f.Object, f.live, func(update cluster.Update) {

@@ -32,7 +32,7 @@ spec: {clusterIP: "", ports: [{port: 80}], selector: {app: web}}
 		kubectl("label", "configmap", "web", "added=yes")
 		edit("web", "timeout: 60")
 		Eventually(drifted).Should(HavePrefix("False"))
-		Expect(events("web")()).To(HaveLen(1))
+		Expect(events("web")()).NotTo(ContainElement(Or(ContainSubstring("ObjectsChanged"), ContainSubstring("DriftCorrected"))))
 
 		By("keeping an ignored field while another is restored")
 		kubectl("set", "image", "deployment/web", "app=example.invalid/other")

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -46,7 +47,59 @@ var _ = DescribeTableSubtree("A Job that is deleted at once", func(spec string) 
 	Entry("in the manifest", "{waitForJobs: true, values: {job: plain}}"),
 )
 
+var _ = Describe("An install that is repeated", func() {
+	It("keeps the claim that its hook has made, and tells templates its own revision", func() {
+		publish(templated("1.0.0", claimHook+"\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: of-{{ .Release.Revision }}}}"))
+		create(release("web", "values: {job: post-install}"))
+		endJob(jobFailed)
+		stalled("web")
+		before := versionsOf("pvc/data")
+		edit("web", "values: null")
+		ready("web", "revision 2")
+		Expect(versionsOf("pvc/data")).To(Equal(before))
+		Expect(kubectl("get", "configmaps", "--output=name")).To(Equal("configmap/of-2\nconfigmap/web\n"))
+	})
+})
+
+var _ = Describe("A hook's object that an interrupted revision has left", func() {
+	It("is made anew, so that the next migration does not read the old settings", func() {
+		publish(templated("1.0.0", hookOf("ConfigMap", "settings", "pre-upgrade", -1, "hook-succeeded")+"data: {message: {{ .Values.message }}}"))
+		deploy("web")
+		edit("web", "values: {job: pre-upgrade, message: old}")
+		waiting("web", "Job")
+		withoutReconciler(func() { edit("web", "values: {message: new}") })
+		Eventually(shown("settings", "message")).Should(Equal("new"))
+	})
+})
+
 var _ = Describe("The wait", func() {
+	It("goes on if a workload that was ready no longer is", func() {
+		publish(templated("1.0.0", workload))
+		create(release("web", "values: {claim: data}"))
+		deployment := &appsv1.Deployment{ObjectMeta: named("web")}
+		const available = `{"observedGeneration":1,"replicas":1,"updatedReplicas":1,"readyReplicas":%d,"availableReplicas":%[1]d,
+			"conditions":[{"type":"Available","status":"True"},{"type":"Progressing","status":"True","reason":"NewReplicaSetAvailable"}]}`
+		setStatus(deployment, fmt.Sprintf(available, 1))
+		polls()
+		setStatus(deployment, fmt.Sprintf(available, 0))
+		polls()
+		bind("data")
+		waiting("web", "Deployment", "Available: 0/1")
+		setStatus(deployment, fmt.Sprintf(available, 1))
+		ready("web")
+	})
+
+	It("for a claim that is being deleted does not keep a rollback from restoring the rest", func() {
+		deploy("web", "{wait: false, rollback: {enable: true}, values: {claim: data}}")
+		edit("web", "values: {claim: null, message: bad, job: post-upgrade}")
+		endJob(jobFailed)
+		waiting("web", "rolling back", "/data", "kubernetes.io/pvc-protection")
+		Expect(shown("web", "message")()).To(Equal("default"))
+		kubectl("patch", "pvc", "data", `--patch={"metadata":{"finalizers":null}}`)
+		stalled("web", v1.ReasonRolledBack)
+		Expect(exists("data", &corev1.PersistentVolumeClaim{})()).To(BeTrue())
+	})
+
 	It("sees a Job end and vanish while it waits for another object", func() {
 		create(release("web", "{waitForJobs: true, values: {claim: data, job: plain}}"))
 		waiting("web", "PersistentVolumeClaim")
@@ -262,6 +315,19 @@ var _ = Describe("An uninstall", func() {
 			remove("web")
 			Expect(uid("configmap/web")).NotTo(BeEmpty())
 			Expect(events("web")()).To(ContainElement(containing("RecordsLost", "now has records in namespace "+namespace)))
+		})
+
+		It("leaves nothing that the install into the new namespace no longer has", func() {
+			target := newNamespace()
+			publish(app("2.0.0"))
+			deploy("web", "targetNamespace: "+target)
+			edit("web", "suspend: true")
+			kubectl("delete", "namespace", target, "--wait=false")
+			Eventually(gone(target)).Should(BeTrue())
+			kubectl("create", "namespace", target)
+			edit("web", "{suspend: false, chart: {version: 2.x}}")
+			ready("web", "2.0.0")
+			Expect([]bool{role("web")(), role("web-kept")()}).To(Equal([]bool{false, true}))
 		})
 
 		It("leaves nothing of a chain of dependsOn", func() {

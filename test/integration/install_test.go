@@ -109,6 +109,9 @@ var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
 		must(served(addresses[0]))
 		inSystem("patch", "mutatingwebhookconfiguration", "helmward", "--type=json", `--patch=[{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]`)
 		Eventually(bundle).WithArguments("mutating").ShouldNot(BeEmpty())
+		Eventually(inSystem).
+			WithArguments("get", "mutatingwebhookconfiguration", "0-helmward", "--output=jsonpath={..caBundle}").
+			ShouldNot(BeEmpty())
 	})
 
 	It("serves a Secret that the user brings, and says what is wrong with one", func() {

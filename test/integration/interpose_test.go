@@ -65,9 +65,10 @@ func interpose(in string, review func(context.Context, write) string) {
 		})})
 	server.TLS = ca.Server()
 	server.StartTLS()
-	configuration := &registrationv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"},
-		Webhooks: []registrationv1.ValidatingWebhook{{
+	// As a mutating webhook of this name, it is called before Helmward's defaults and checks.
+	configuration := &registrationv1.MutatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "a-test-"},
+		Webhooks: []registrationv1.MutatingWebhook{{
 			Name: "test.example.com", AdmissionReviewVersions: []string{"v1"}, TimeoutSeconds: new(int32(30)),
 			SideEffects: new(registrationv1.SideEffectClassNone), FailurePolicy: new(registrationv1.Ignore),
 			ClientConfig:      registrationv1.WebhookClientConfig{URL: &server.URL, CABundle: ca.Certificate},

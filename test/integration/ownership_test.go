@@ -73,13 +73,15 @@ var _ = Describe("An object that is not ours", func() {
 		endJob(jobFailed)
 		stalled("web", v1.ReasonRolledBack)
 		Eventually(events("web")).Should(ContainElement(containing("left out of the rollback", "belongs to release "+namespace+"/other")))
-		edit("web", "values: {job: null, message: mended}")
+		edit("web", "values: {extra: x, job: null}")
+		notReady("web", "/x exists and cannot be imported")
+		edit("web", "values: {extra: null, message: mended}")
 		ready("web", "revision 4")
 		check()
 	})
 
 	DescribeTable("is not replaced by a hook of its name", func(makeIt func(), why string) {
-		publish(templated("1.0.0", hookOf("ConfigMap", "x", "pre-install", 0, "")))
+		publish(templated("1.0.0", hookOf("ConfigMap", "x", "pre-install", 0, "")+"data: {of: {{ .Release.Name }}}"))
 		makeIt()
 		check := untouched("x")
 		create(release("web"))
@@ -91,6 +93,23 @@ var _ = Describe("An object that is not ours", func() {
 		Entry("if it was made by hand", func() { create(valuesMap("x", "by hand")) }, "belongs to no release"),
 		Entry("if it is another release's hook", func() { deploy("other") }, "/other"),
 	)
+
+	It("is shared, and not touched, if it is another release's hook with the same content", func() {
+		publish(templated("1.0.0", hookOf("Secret", "login", "pre-install", 0, "")+"stringData: {user: robot}"))
+		deploy("other")
+		before := versionsOf("secret/login")
+		deploy("web")
+		Expect(versionsOf("secret/login")).To(Equal(before))
+	})
+
+	It("is not deleted if it is a claim that Helm has made for another release's hook", func() {
+		chart := templated("1.0.0", claimHook)
+		publish(chart)
+		helm("install", "other", packaged(chart))
+		before := versionsOf("pvc/data")
+		deploy("web")
+		Expect(versionsOf("pvc/data")).To(Equal(before))
+	})
 
 	It("is replaced if it is a hook that an uninstalled release has left", func() {
 		publish(templated("1.0.0", hookOf("ConfigMap", "x", "pre-install", 0, "")))
@@ -162,6 +181,9 @@ var _ = Describe("An object of ours", func() {
 	})
 })
 
+var claimHook = hookOf("PersistentVolumeClaim", "data", "pre-install", 0, "") +
+	"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}"
+
 // many is a chart of thirty ConfigMaps, which are applied in the order of their numbers.
 const many = `{{ range until 30 }}
 ---
@@ -213,7 +235,7 @@ var _ = Describe("In the middle of applying", func() {
 		kubectl("label", "hr", "web", "shard=a")
 		ready("web", "revision 2")
 		Expect(messages()).To(HaveEach("moved"))
-		Expect(writes.take(ofParts)).To(HaveLen(31), "each part once, and the one that was held up again")
+		Expect(writes.take(ofParts)).To(HaveLen(30), "each part once")
 
 		By("letting the first shard go on only when the second has deployed more")
 		edit("web", "values: {message: later}")

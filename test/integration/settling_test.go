@@ -106,6 +106,16 @@ var _ = Describe("A change of a ConfigMap", func() {
 		settlesAt("web", twice)
 	})
 
+	It("that would delete a claim is held after a restart, although the spec was edited meanwhile too", func() {
+		put(valuesMap("settings", "claim: data"))
+		deploy("web", fromSettings, "wait: false")
+		withoutReconciler(func() {
+			edit("web", "timeout: 60")
+			put(valuesMap("settings", "clam: data"))
+		})
+		waiting("web", v1.ReasonSettling, "would delete")
+	})
+
 	It("does not wait for an update that was refused", func() {
 		deploy("web", fromSettings)
 		Expect(tryEdit("web", "chart: {version: ^7}")).NotTo(Succeed())

@@ -64,7 +64,7 @@ func servedRoutes(listen, reconcilerPprof, webhookPprof string) compat.Surface {
 		{"webhook --pprof-addr", "http://" + webhookPprof, []string{"GET /debug/pprof/"}},
 		{"webhook --listen", "https://" + webhook.Address, []string{
 			"POST /mutate-helmrelease", "POST /validate-helmrelease", "POST /validate-chartsource",
-			"POST /validate-helmreleasepolicy",
+			"POST /validate-helmreleasepolicy", "POST /announce-helmrelease",
 		}},
 	} {
 		Expect(answers(server.url, "POST /no-such-route")).To(BeFalse(),

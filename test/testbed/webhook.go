@@ -69,23 +69,27 @@ func (w *Webhook) register() error {
 	if err != nil {
 		return err
 	}
+	ctx, documents := context.Background(), strings.Split(string(manifests), "\n---\n")
 	var (
-		ctx        = context.Background()
-		mutating   admissionregistrationv1.MutatingWebhookConfiguration
-		validating admissionregistrationv1.ValidatingWebhookConfiguration
+		mutating, announcing admissionregistrationv1.MutatingWebhookConfiguration
+		validating           admissionregistrationv1.ValidatingWebhookConfiguration
 	)
-	first, second, _ := strings.Cut(string(manifests), "\n---\n")
-	if err := errors.Join(yaml.Unmarshal([]byte(first), &mutating), yaml.Unmarshal([]byte(second), &validating)); err != nil {
-		return err
+	for i, configuration := range []client.Object{&mutating, &validating, &announcing} {
+		if err := yaml.Unmarshal([]byte(documents[i]), configuration); err != nil {
+			return err
+		}
 	}
+	w.redirect(&announcing.Webhooks[0].ClientConfig)
 	for i := range mutating.Webhooks {
 		w.redirect(&mutating.Webhooks[i].ClientConfig)
 	}
 	for i := range validating.Webhooks {
 		w.redirect(&validating.Webhooks[i].ClientConfig)
 	}
-	if err := errors.Join(w.cluster.Create(ctx, &mutating), w.cluster.Create(ctx, &validating)); err != nil {
-		return err
+	for _, configuration := range []client.Object{&announcing, &mutating, &validating} {
+		if err := w.cluster.Create(ctx, configuration); err != nil {
+			return err
+		}
 	}
 	return Until(func() (bool, error) {
 		// Only the validator, which was registered last, refuses this address.

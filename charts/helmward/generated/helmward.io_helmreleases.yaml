@@ -447,8 +447,8 @@ spec:
                     minimum: 0
                     type: integer
                   recreate:
-                    description: Delete the release's pods, so that they are made
-                      anew.
+                    description: Delete the pods of the release's workloads, so that
+                      they are made anew.
                     type: boolean
                   retry:
                     description: With `enable`, try again after a failure, with a

@@ -28,7 +28,7 @@ webhooks:
     - UPDATE
     resources:
     - helmreleases
-  sideEffects: NoneOnDryRun
+  sideEffects: None
   timeoutSeconds: 10
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -111,3 +111,29 @@ webhooks:
     - helmreleases
   sideEffects: NoneOnDryRun
   timeoutSeconds: 30
+---
+# The API server calls mutating webhooks in the order of their configurations' names. This one sorts first, so the
+# reconciler hears of an update before any other webhook can hold that up. It changes nothing and refuses nothing.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: 0-helmward
+webhooks:
+- name: announce.helmreleases.helmward.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service:
+      name: helmward-webhook
+      namespace: helmward-system
+      path: /announce-helmrelease
+  failurePolicy: Ignore
+  matchConditions:
+  - name: spec-changes
+    expression: '!has(oldObject.metadata.deletionTimestamp) && has(object.spec) && object.spec != oldObject.spec'
+  rules:
+  - apiGroups: [helmward.io]
+    apiVersions: [v1]
+    operations: [UPDATE]
+    resources: [helmreleases]
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 3

@@ -58,6 +58,6 @@ metadata:
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-    resourceNames: [helmward]
+    resourceNames: [helmward, 0-helmward]
     verbs: [get, list, watch, update]
 {{- include "helmward.binding" (dict "root" . "name" "helmward-ca-bundle" "component" "webhook") }}
