@@ -56,7 +56,8 @@ func (p *pass) executorCall(next decide.Decision) work {
 		case decide.Rollback:
 			return session.Rollback(ctx, next.Mark, settings, control)
 		case decide.Test:
-			return session.Test(ctx, next.Mark, release.TestSettings{IgnoreFailures: test.IgnoreFailures, Cleanup: test.GetCleanup()}, control)
+			return session.Test(ctx, next.Mark,
+				release.TestSettings{IgnoreFailures: test.IgnoreFailures, Cleanup: test.GetCleanup()}, control)
 		case decide.Uninstall:
 			return session.Uninstall(ctx, next.SkipHooks, control)
 		case decide.Adopt:
@@ -79,7 +80,8 @@ func (p *pass) executorCall(next decide.Decision) work {
 func (p *pass) settings(next decide.Decision) release.Settings {
 	spec := p.facts.Spec
 	settings := release.Settings{
-		WriteOptions: cluster.WriteOptions{IgnoreUnknownFields: spec.DisableOpenAPIValidation}, MaxHistory: p.facts.GetMaxHistory(),
+		WriteOptions: cluster.WriteOptions{IgnoreUnknownFields: spec.DisableOpenAPIValidation},
+		MaxHistory:   p.facts.GetMaxHistory(),
 	}
 	if back := p.facts.GetRollback(); next.Mark.RollbackTo > 0 {
 		settings.Force, settings.RecreatePods, settings.DisableHooks = back.Force, back.Recreate, back.DisableHooks
@@ -103,7 +105,8 @@ func (p *pass) deploy(ctx context.Context, next decide.Decision) {
 	logDiff := p.options.LogDiffs && next.Action == decide.Upgrade
 	p.state.candidate = nil
 	if destroyed := prepared.Plan.Destructive; len(destroyed) > 0 {
-		p.events().repeat(ctx, corev1.EventTypeWarning, reasonDestructive, "deleting or recreating "+strings.Join(destroyed, ", "))
+		message := "deleting or recreating " + strings.Join(destroyed, ", ")
+		p.events().repeat(ctx, corev1.EventTypeWarning, reasonDestructive, message)
 	}
 	p.start(ctx, next, session, func(ctx context.Context, control *operation.WaitControl) error {
 		if logDiff {

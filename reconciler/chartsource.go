@@ -27,7 +27,8 @@ type chartSources struct {
 
 func (c *chartSources) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var shared v1.ChartSource
-	if err := c.client.Get(ctx, request.NamespacedName, &shared); err != nil || !c.options.Shard.Matches(labels.Set(shared.Labels)) {
+	err := c.client.Get(ctx, request.NamespacedName, &shared)
+	if err != nil || !c.options.Shard.Matches(labels.Set(shared.Labels)) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	isNew := shared.Status.ObservedGeneration != shared.Generation

@@ -98,7 +98,8 @@ func hasFailed(hr *v1.HelmRelease) bool {
 func (p *pass) observeDependants(ctx context.Context) error {
 	f := &p.facts
 	var dependants v1.HelmReleaseList
-	if err := p.client.List(ctx, &dependants, client.MatchingFields{byNeed: need(kindRelease, f.Namespace, f.Name)}, client.UnsafeDisableDeepCopy); err != nil {
+	needsThis := client.MatchingFields{byNeed: need(kindRelease, f.Namespace, f.Name)}
+	if err := p.client.List(ctx, &dependants, needsThis, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	f.Dependants.Exist = len(dependants.Items) > 0

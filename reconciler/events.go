@@ -40,7 +40,11 @@ type events struct {
 
 func (p *pass) events() events {
 	return events{client: p.client, subject: corev1.ObjectReference{
-		APIVersion: v1.GroupVersion.String(), Kind: kindRelease, Namespace: p.facts.Namespace, Name: p.facts.Name, UID: p.facts.UID,
+		APIVersion: v1.GroupVersion.String(),
+		Kind:       kindRelease,
+		Namespace:  p.facts.Namespace,
+		Name:       p.facts.Name,
+		UID:        p.facts.UID,
 	}}
 }
 
@@ -54,14 +58,17 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			continue
 		}
 		if known == nil && entry.Message != "" {
-			e.send(ctx, identity, corev1.EventTypeNormal, string(entry.Reason), fmt.Sprintf("revision %d: %s", entry.Revision, entry.Message))
+			e.send(ctx, identity, corev1.EventTypeNormal, string(entry.Reason),
+				fmt.Sprintf("revision %d: %s", entry.Revision, entry.Message))
 		}
 		switch ended := known == nil || known.Status != entry.Status; {
 		case entry.Failure != "" && (known == nil || known.Failure == ""):
 			toldOfFailure = true
-			e.send(ctx, identity, corev1.EventTypeWarning, "Failed", fmt.Sprintf("revision %d failed: %s", entry.Revision, entry.Failure))
+			e.send(ctx, identity, corev1.EventTypeWarning, "Failed",
+				fmt.Sprintf("revision %d failed: %s", entry.Revision, entry.Failure))
 		case ended && known != nil && entry.Status == record.Deployed.String():
-			e.send(ctx, identity, corev1.EventTypeNormal, v1.ReasonSucceeded, fmt.Sprintf("revision %d is deployed", entry.Revision))
+			e.send(ctx, identity, corev1.EventTypeNormal, v1.ReasonSucceeded,
+				fmt.Sprintf("revision %d is deployed", entry.Revision))
 		}
 	}
 	for _, violation := range after.Violations {

@@ -87,7 +87,9 @@ func (p *pass) observeSource(ctx context.Context) {
 	}
 }
 
-func (q *chartQuery) fetch(ctx context.Context, resolver *inputs.Resolver, located inputs.Chart, fresh source.Freshness) (decide.Source, source.Freshness) {
+func (q *chartQuery) fetch(
+	ctx context.Context, resolver *inputs.Resolver, located inputs.Chart, fresh source.Freshness,
+) (decide.Source, source.Freshness) {
 	if !q.pendingSince.IsZero() {
 		// An index must not expire while its archive is fetched, or a slow source would never give a chart.
 		fresh.MaxAge = max(fresh.MaxAge, time.Since(q.pendingSince))

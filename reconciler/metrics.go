@@ -23,13 +23,15 @@ func (r *releases) scrape(ctx context.Context, report func(*prometheus.Desc, flo
 	for i := range all.Items {
 		release, value, reason := &all.Items[i], 0.0, v1.ReasonProgressing
 		conditions := release.Status.Conditions
-		if ready := meta.FindStatusCondition(conditions, v1.ConditionReady); ready != nil && ready.ObservedGeneration == release.Generation {
+		ready := meta.FindStatusCondition(conditions, v1.ConditionReady)
+		if ready != nil && ready.ObservedGeneration == release.Generation {
 			reason = ready.Reason
 		}
 		if decide.IsReady(release) {
 			value = 1
 		}
-		report(metrics.ReleaseReady, value, release.Namespace, release.Name, reason, strconv.FormatBool(meta.IsStatusConditionTrue(conditions, v1.ConditionStalled)))
+		report(metrics.ReleaseReady, value, release.Namespace, release.Name, reason,
+			strconv.FormatBool(meta.IsStatusConditionTrue(conditions, v1.ConditionStalled)))
 		counts := map[v1.Violation]float64{}
 		for _, violation := range release.Status.Violations {
 			counts[v1.Violation{Policy: violation.Policy, Action: violation.Action}]++

@@ -65,7 +65,8 @@ func (p *pass) observeHistory(ctx context.Context) error {
 		return nil
 	}
 	records := metadataList(inputs.KindSecret)
-	err := p.client.List(ctx, records, client.InNamespace(namespace), client.MatchingFields{byRelease: name}, client.UnsafeDisableDeepCopy)
+	err := p.client.List(ctx, records, client.InNamespace(namespace), client.MatchingFields{byRelease: name},
+		client.UnsafeDisableDeepCopy)
 	p.facts.History = p.state.history(record.ReadHistory(records.Items))
 	return err
 }
@@ -112,7 +113,8 @@ func (p *pass) observeRival(ctx context.Context) error {
 		return nil
 	}
 	var claimants v1.HelmReleaseList
-	if err := p.client.List(ctx, &claimants, client.MatchingFields{byNeed: recordsOf(p.facts.HelmRelease)}, client.UnsafeDisableDeepCopy); err != nil {
+	sameRecords := client.MatchingFields{byNeed: recordsOf(p.facts.HelmRelease)}
+	if err := p.client.List(ctx, &claimants, sameRecords, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	for i := range claimants.Items {

@@ -31,14 +31,17 @@ func (p *policies) Reconcile(ctx context.Context, request reconcile.Request) (re
 	if err := p.client.Get(ctx, request.NamespacedName, &object); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if err := p.client.List(ctx, &violators, client.MatchingFields{byNeed: need(kindPolicy, "", object.Name)}, client.UnsafeDisableDeepCopy); err != nil {
+	violatesThis := client.MatchingFields{byNeed: need(kindPolicy, "", object.Name)}
+	if err := p.client.List(ctx, &violators, violatesThis, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, err
 	}
 	status := v1.HelmReleasePolicyStatus{ObservedGeneration: object.Generation, ViolationCount: len(violators.Items)}
 	for i := range violators.Items {
 		release := &violators.Items[i]
 		at := slices.IndexFunc(release.Status.Violations, func(v v1.Violation) bool { return v.Policy == object.Name })
-		status.Violations = append(status.Violations, v1.ViolatingRelease{Namespace: release.Namespace, Name: release.Name, Message: release.Status.Violations[at].Message})
+		status.Violations = append(status.Violations, v1.ViolatingRelease{
+			Namespace: release.Namespace, Name: release.Name, Message: release.Status.Violations[at].Message,
+		})
 	}
 	slices.SortFunc(status.Violations, func(a, b v1.ViolatingRelease) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -47,7 +50,11 @@ func (p *policies) Reconcile(ctx context.Context, request reconcile.Request) (re
 
 	found := decide.Verdict{Readiness: decide.Ready, Reason: v1.ReasonSucceeded, Message: "in force"}
 	if errs := p.store.Get(&object).Errors; len(errs) > 0 {
-		found = decide.Verdict{Readiness: decide.Stalled, Reason: v1.ReasonInvalidSpec, Message: "every release that it selects violates it: " + errs.ToAggregate().Error()}
+		found = decide.Verdict{
+			Readiness: decide.Stalled,
+			Reason:    v1.ReasonInvalidSpec,
+			Message:   "every release that it selects violates it: " + errs.ToAggregate().Error(),
+		}
 	}
 	status.Conditions = decide.Summarise(object.Status.Conditions, object.Generation, found, time.Now())
 	if equality.Semantic.DeepEqual(status, object.Status) {

@@ -50,7 +50,12 @@ func (p *pass) prepareOptions(next decide.Decision) release.PrepareOptions {
 
 // candidateRequest shares nothing that the pass goes on to change.
 func (p *pass) candidateRequest(next decide.Decision) candidate.Request {
-	return candidate.Request{Release: p.facts.DeepCopy(), Chart: next.Chart.Content, Values: p.facts.Values.Map, Policies: p.policyCheck.Set}
+	return candidate.Request{
+		Release:  p.facts.DeepCopy(),
+		Chart:    next.Chart.Content,
+		Values:   p.facts.Values.Map,
+		Policies: p.policyCheck.Set,
+	}
 }
 
 // collectPreparation takes in the end of the preparation.

@@ -26,9 +26,12 @@ type queue struct {
 }
 
 // build is the controller's NewQueue.
-func (q *queue) build(name string, _ workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+func (q *queue) build(
+	name string, _ workqueue.TypedRateLimiter[reconcile.Request],
+) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 	items := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
-		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 10*time.Second)
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond,
+			10*time.Second)
 	})
 	q.items.Store(&items)
 	return items
@@ -59,7 +62,8 @@ func (q *queue) wakeWhenFetched(ctx context.Context, key types.NamespacedName, f
 func pollAt(times ...time.Time) reconcile.Result {
 	result := reconcile.Result{Priority: new(handler.LowPriority)}
 	for _, at := range times {
-		if wait := max(time.Until(at), time.Millisecond); !at.IsZero() && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
+		wait := max(time.Until(at), time.Millisecond)
+		if !at.IsZero() && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
 			result.RequeueAfter = wait
 		}
 	}

@@ -63,7 +63,8 @@ func getContent[T any, P interface {
 	if err != nil && (!apierrors.IsNotFound(err) || !g.thorough) {
 		return err
 	}
-	if kept, ok := g.contents.Get(ref); ok && err == nil && kept.GetUID() == watched.UID && !isOlder(kept.GetResourceVersion(), watched.ResourceVersion) {
+	kept, ok := g.contents.Get(ref)
+	if ok && err == nil && kept.GetUID() == watched.UID && !isOlder(kept.GetResourceVersion(), watched.ResourceVersion) {
 		*into = *kept.(P)
 		return nil
 	}
@@ -72,7 +73,7 @@ func getContent[T any, P interface {
 	}
 	into.SetAnnotations(nil)
 	into.SetManagedFields(nil)
-	kept := *into
-	g.contents.Put(ref, P(&kept), int64(into.Size()))
+	copied := *into
+	g.contents.Put(ref, P(&copied), int64(into.Size()))
 	return nil
 }

@@ -64,7 +64,9 @@ func replaceStatus[T client.Object, S any](ctx context.Context, writer client.Cl
 	if err != nil {
 		return err
 	}
-	patch := fmt.Appendf(nil, `[{"op":"test","path":"/metadata/uid","value":%q},{"op":"add","path":"/status","value":%s}]`, object.GetUID(), encoded)
+	patch := fmt.Appendf(nil,
+		`[{"op":"test","path":"/metadata/uid","value":%q},{"op":"add","path":"/status","value":%s}]`, object.GetUID(),
+		encoded)
 	if err := writer.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch)); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}

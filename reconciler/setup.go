@@ -90,7 +90,8 @@ func maySeeAdmissions(ctx context.Context, p *process.Process) bool {
 	for _, namespace := range namespaces {
 		err := p.Live().List(ctx, &coordinationv1.LeaseList{}, client.InNamespace(namespace), client.Limit(1))
 		if apierrors.IsForbidden(err) {
-			log.FromContext(ctx).Info("Changes do not wait for slow admissions, as this service account may not list and watch Leases")
+			log.FromContext(ctx).
+				Info("Changes do not wait for slow admissions, as this service account may not list and watch Leases")
 			return false
 		}
 	}
@@ -149,7 +150,8 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	// Only a process that sees every release can count those that violate a policy.
 	if p.Scope().Watches("") {
 		if err := builder.ControllerManagedBy(p).For(&v1.HelmReleasePolicy{}, specChanged).
-			Watches(&v1.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(violated)).Complete(&policies{client: p.GetClient(), store: store}); err != nil {
+			Watches(&v1.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(violated)).
+			Complete(&policies{client: p.GetClient(), store: store}); err != nil {
 			return err
 		}
 	}

@@ -81,5 +81,6 @@ func (r *releases) listen(ctx context.Context, p *process.Process, w watches) er
 			http.Error(w, "too soon after the last; one more refresh is on its way", http.StatusTooManyRequests)
 		}
 	})
-	return p.Add(&manager.Server{Name: "listen", Listener: listener, Server: &http.Server{Handler: routes, ReadTimeout: 10 * time.Second}})
+	server := &http.Server{Handler: routes, ReadTimeout: 10 * time.Second}
+	return p.Add(&manager.Server{Name: "listen", Listener: listener, Server: server})
 }

@@ -26,7 +26,8 @@ func (p *pass) sweep() work {
 			return err
 		}
 		if len(swept.RecordsIn) > 0 {
-			tell(ctx, reasonRecordsLost, "has left its objects, as the release now has records in namespace "+strings.Join(swept.RecordsIn, ", "))
+			tell(ctx, reasonRecordsLost,
+				"has left its objects, as the release now has records in namespace "+strings.Join(swept.RecordsIn, ", "))
 			return nil
 		}
 		message := "was uninstalled with no hooks, as Helm's records were deleted first; deleted outside their namespace: " +
@@ -71,7 +72,12 @@ func (p *pass) finalEvent() func(ctx context.Context, reason, message string) {
 			namespace := metadataOf(kindNamespace)
 			// Without its UID the event is still written, but `kubectl describe` does not show it.
 			_ = to.client.Get(ctx, client.ObjectKey{Name: subject.Namespace}, namespace)
-			to.subject = corev1.ObjectReference{APIVersion: "v1", Kind: kindNamespace, Name: subject.Namespace, UID: namespace.UID}
+			to.subject = corev1.ObjectReference{
+				APIVersion: "v1",
+				Kind:       kindNamespace,
+				Name:       subject.Namespace,
+				UID:        namespace.UID,
+			}
 		}
 		message = "HelmRelease " + subject.Name + " " + message
 		log.FromContext(ctx).Info(message)

@@ -147,7 +147,8 @@ func (w watches) sourcesOf(ctx context.Context, secret client.Object) []reconcil
 }
 
 func (w watches) list(ctx context.Context, into client.ObjectList, needed string) {
-	if err := w.cache.List(ctx, into, client.MatchingFields{byNeed: needed}, client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
+	err := w.cache.List(ctx, into, client.MatchingFields{byNeed: needed}, client.UnsafeDisableDeepCopy)
+	if err != nil && ctx.Err() == nil {
 		log.FromContext(ctx).Error(err, "Cannot find what needs an object", "object", needed)
 	}
 }

@@ -25,7 +25,11 @@ func reviewAccess(writer client.Writer) Access {
 		question := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 			User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
 			ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Verb: "get", Version: "v1", Resource: strings.ToLower(object.Kind) + "s", Namespace: object.Namespace, Name: object.Name,
+				Verb:      "get",
+				Version:   "v1",
+				Resource:  strings.ToLower(object.Kind) + "s",
+				Namespace: object.Namespace,
+				Name:      object.Name,
 			},
 		}}
 		for key, values := range user.Extra {
@@ -67,7 +71,8 @@ func (r review) checkAccess(ctx context.Context, uses []inputs.Use) (findings Fi
 		if may, err := mayRead(ctx, user, use.Reference); err != nil {
 			findings.add(refusal(field.InternalError(use.Path, err)))
 		} else if !may {
-			detail := fmt.Sprintf("%s may not get %s, and so may not use it; ask for that right, or name another", user.Username, use.Reference)
+			detail := fmt.Sprintf("%s may not get %s, and so may not use it; ask for that right, or name another",
+				user.Username, use.Reference)
 			findings.add(refusal(field.Forbidden(use.Path, detail)))
 		}
 	}

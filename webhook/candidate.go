@@ -69,7 +69,8 @@ func hints(made *candidate.Candidate) (findings Findings) {
 	}
 	typos := chart.Typos(made.Values)
 	for _, key := range slices.Sorted(maps.Keys(typos)) {
-		findings.add(warning("spec.values."+secrets.From(key), "the chart has no such value; did you mean %s?", secrets.From(typos[key])))
+		findings.add(
+			warning("spec.values."+secrets.From(key), "the chart has no such value; did you mean %s?", secrets.From(typos[key])))
 	}
 	if made.Rendered == nil {
 		return findings

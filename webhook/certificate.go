@@ -45,7 +45,8 @@ func setUpCertificate(ctx context.Context, p *process.Process, options Options) 
 	var source certificateSource
 	if options.Certificate.Mode == "" {
 		var err error
-		if source, err = certwatcher.New(filepath.Join(options.CertDir, "tls.crt"), filepath.Join(options.CertDir, "tls.key")); err != nil {
+		source, err = certwatcher.New(filepath.Join(options.CertDir, "tls.crt"), filepath.Join(options.CertDir, "tls.key"))
+		if err != nil {
 			return nil, fmt.Errorf("reading the certificate in --cert-dir: %w", err)
 		}
 	} else {

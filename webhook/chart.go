@@ -21,7 +21,9 @@ const (
 )
 
 // fetchChart resolves the chart. It waits only briefly for one that the request does not change.
-func (r review) fetchChart(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, isNew bool) (source.Resolved, *inputs.Problem) {
+func (r review) fetchChart(
+	ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, isNew bool,
+) (source.Resolved, *inputs.Problem) {
 	chart, problem := resolver.Locate(ctx, release)
 	if problem != nil {
 		return source.Resolved{}, problem
@@ -58,11 +60,16 @@ func (r review) movedOn(ctx context.Context, release *v1.HelmRelease, had source
 }
 
 // composeValues gathers the values. Files from the web are fetched again for each request.
-func (r review) composeValues(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, chart source.Resolved) (inputs.Values, []inputs.Problem) {
+func (r review) composeValues(
+	ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, chart source.Resolved,
+) (inputs.Values, []inputs.Problem) {
 	ctx, cancel := r.withTimeShare(ctx, fetchWait)
 	defer cancel()
 	return resolver.Values(ctx, release, inputs.Supplies{
-		Chart: chart.Chart, Files: chart.Files, Web: source.Freshness{MaxAge: maxAge, Since: r.request.Arrived, Patience: refreshWait}, Insist: true,
+		Chart:  chart.Chart,
+		Files:  chart.Files,
+		Web:    source.Freshness{MaxAge: maxAge, Since: r.request.Arrived, Patience: refreshWait},
+		Insist: true,
 	})
 }
 

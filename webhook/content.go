@@ -102,7 +102,10 @@ func violationFindings(violation policy.Violation, isExcused bool) Findings {
 	case violation.Action == v1.PolicyWarn || isExcused:
 		return warning("", "%s", violation)
 	default:
-		return Findings{Errors: field.ErrorList{field.Forbidden(field.NewPath(violation.Field), violation.String())}, denied: true}
+		return Findings{
+			Errors: field.ErrorList{field.Forbidden(field.NewPath(violation.Field), violation.String())},
+			denied: true,
+		}
 	}
 }
 
@@ -135,5 +138,6 @@ func (r review) inBatch() bool {
 
 // batchMayChange is true if that batch may yet change the release's values.
 func (r review) batchMayChange(release *v1.HelmRelease) bool {
-	return r.inBatch() && len(inputs.References(release)) > 0 && len(release.Spec.ValuesFrom)+len(release.Spec.ValueFileSecrets) > 0
+	return r.inBatch() && len(inputs.References(release)) > 0 &&
+		len(release.Spec.ValuesFrom)+len(release.Spec.ValueFileSecrets) > 0
 }

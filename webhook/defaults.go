@@ -65,7 +65,9 @@ func (a *Admission) stamp(ctx context.Context, request Request, release, old *v1
 	case hash == sent:
 		return nil
 	case release.Annotations == nil:
-		return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{v1.SpecHashAnnotation: hash})}
+		return []jsonpatch.Operation{
+			jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{v1.SpecHashAnnotation: hash}),
+		}
 	default:
 		return []jsonpatch.Operation{jsonpatch.NewOperation("add", path, hash)}
 	}

@@ -25,7 +25,8 @@ func (a *Admission) ValidateSource(ctx context.Context, request Request, shared,
 	}
 	r := review{settings: a, request: request}
 	options := metavalidation.LabelSelectorValidationOptions{}
-	findings := refusal(metavalidation.ValidateLabelSelector(shared.Spec.AllowedNamespaces, options, specPath.Child("allowedNamespaces"))...)
+	findings := refusal(
+		metavalidation.ValidateLabelSelector(shared.Spec.AllowedNamespaces, options, specPath.Child("allowedNamespaces"))...)
 	if secret := inputs.SourceSecret(shared); secret != nil {
 		use := inputs.Use{Reference: *secret, Path: specPath.Child("secretRef", "name")}
 		if access := r.checkAccess(ctx, []inputs.Use{use}); len(access.Errors) > 0 {
@@ -65,7 +66,8 @@ func (a *Admission) ValidatePolicy(_ context.Context, _ Request, object, old *v1
 		for _, kind := range validation.Kinds {
 			if !served.Has(kind) {
 				at := specPath.Child("validations").Index(i).Child("kinds").String()
-				findings.add(warning(at, "the cluster serves no kind %s; nearest are %s", kind, suggest.Nearest(kind, maps.Keys(served))))
+				findings.add(
+					warning(at, "the cluster serves no kind %s; nearest are %s", kind, suggest.Nearest(kind, maps.Keys(served))))
 			}
 		}
 	}

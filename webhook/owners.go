@@ -28,7 +28,10 @@ type Owners interface {
 // claims are what no two HelmReleases may share: Helm's records, and the name that Helm marks objects with.
 func claims(release *v1.HelmRelease) []string {
 	name := release.GetReleaseName()
-	return []string{"records " + release.GetStorageNamespace() + "/" + name, "objects " + release.GetTargetNamespace() + "/" + name}
+	return []string{
+		"records " + release.GetStorageNamespace() + "/" + name,
+		"objects " + release.GetTargetNamespace() + "/" + name,
+	}
 }
 
 // Claims are the Owners of the releases that it has been told of.

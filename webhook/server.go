@@ -52,13 +52,24 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		return err
 	}
 	rules := &Admission{
-		APIs: p.Cluster, Pool: p.Pool, Policies: policies, Access: reviewAccess(p.Live()),
-		Inputs: &p.Inputs, AdmitUnreachable: options.AdmitUnreachable, GitOpsFieldManagers: options.GitOpsFieldManagers,
-		Owners:    clusterOwners{cached: p.GetCache(), live: p.Live(), recent: lru.New[string, client.ObjectKey](recentClaims, nil)},
+		APIs:                p.Cluster,
+		Pool:                p.Pool,
+		Policies:            policies,
+		Access:              reviewAccess(p.Live()),
+		Inputs:              &p.Inputs,
+		AdmitUnreachable:    options.AdmitUnreachable,
+		GitOpsFieldManagers: options.GitOpsFieldManagers,
+		Owners: clusterOwners{
+			cached: p.GetCache(),
+			live:   p.Live(),
+			recent: lru.New[string, client.ObjectKey](recentClaims, nil),
+		},
 		announcer: &announcer{cached: p.GetCache(), writer: p.Live()},
 	}
 	return errors.Join(
-		p.GetFieldIndexer().IndexField(ctx, &v1.HelmRelease{}, byClaim, func(object client.Object) []string { return claims(object.(*v1.HelmRelease)) }),
+		p.GetFieldIndexer().IndexField(ctx, &v1.HelmRelease{}, byClaim, func(object client.Object) []string {
+			return claims(object.(*v1.HelmRelease))
+		}),
 		p.GetFieldIndexer().IndexField(ctx, &v1.HelmRelease{}, byDependency, dependenciesOf),
 		p.Add(&server{handler: rules.Handler(), listener: listener, certificate: certificate, delay: options.ShutdownDelay}),
 	)

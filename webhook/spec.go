@@ -53,7 +53,11 @@ func checkNamespaces(ctx context.Context, objects client.Reader, release *v1.Hel
 	for _, name := range slices.Compact([]string{release.GetTargetNamespace(), release.GetStorageNamespace()}) {
 		mustExist := name != release.Namespace && !release.Spec.CreateNamespace
 		if mustExist && apierrors.IsNotFound(objects.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{})) {
-			findings.add(warning("", "namespace %s does not exist; the release waits for it, unless you set spec.createNamespace: true", name))
+			findings.add(
+				warning("",
+					"namespace %s does not exist; the release waits for it, unless you set spec.createNamespace: true",
+					name),
+			)
 		}
 	}
 	return findings
@@ -65,7 +69,8 @@ func selfContained(release *v1.HelmRelease) field.ErrorList {
 	if drift := release.Spec.DriftDetection; drift != nil {
 		for i, rule := range drift.Ignore {
 			if _, err := postrender.Matcher(rule.Target); err != nil {
-				errs = append(errs, field.Invalid(specPath.Child("driftDetection", "ignore").Index(i).Child("target"), *rule.Target, err.Error()))
+				errs = append(errs,
+					field.Invalid(specPath.Child("driftDetection", "ignore").Index(i).Child("target"), *rule.Target, err.Error()))
 			}
 		}
 	}
@@ -93,7 +98,10 @@ func checkDependencies(ctx context.Context, objects client.Reader, release, old 
 	}
 	for i, ref := range release.Spec.DependsOn {
 		if key := ref.From(release.Namespace); apierrors.IsNotFound(objects.Get(ctx, key, &v1.HelmRelease{})) {
-			findings.add(warning(specPath.Child("dependsOn").Index(i).String(), "HelmRelease %s does not exist; the release waits for it", key))
+			findings.add(
+				warning(specPath.Child("dependsOn").Index(i).String(),
+					"HelmRelease %s does not exist; the release waits for it", key),
+			)
 		}
 	}
 	return findings
@@ -102,8 +110,11 @@ func checkDependencies(ctx context.Context, objects client.Reader, release, old 
 // specWarnings warns of what does not do what its author will think.
 func specWarnings(release *v1.HelmRelease) (findings Findings) {
 	if _, ok := release.Annotations[migrateAnnotation]; ok {
-		findings.add(warning("", "the annotation %s does nothing: Helmward does not talk to Tiller; convert a Helm 2 release with the helm-2to3 plugin",
-			migrateAnnotation))
+		findings.add(
+			warning("",
+				"the annotation %s does nothing: Helmward does not talk to Tiller; convert a Helm 2 release with the helm-2to3 plugin",
+				migrateAnnotation),
+		)
 	}
 	for _, path := range droppedNulls(release) {
 		findings.add(warning("spec.values."+path,

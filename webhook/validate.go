@@ -98,8 +98,14 @@ func changeOf(release, old *v1.HelmRelease) change {
 		chart: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec { return v1.HelmReleaseSpec{Chart: s.Chart} }),
 		content: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {
 			return v1.HelmReleaseSpec{
-				Chart: s.Chart, Values: s.Values, ValuesFrom: s.ValuesFrom, ValueFileSecrets: s.ValueFileSecrets, ResetValues: s.ResetValues,
-				PostRenderers: s.PostRenderers, CommonMetadata: s.CommonMetadata, RedeployToken: s.RedeployToken,
+				Chart:            s.Chart,
+				Values:           s.Values,
+				ValuesFrom:       s.ValuesFrom,
+				ValueFileSecrets: s.ValueFileSecrets,
+				ResetValues:      s.ResetValues,
+				PostRenderers:    s.PostRenderers,
+				CommonMetadata:   s.CommonMetadata,
+				RedeployToken:    s.RedeployToken,
 			}
 		}),
 		needsValidation: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {

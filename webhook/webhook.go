@@ -132,7 +132,12 @@ func requestOf(request admission.Request) Request {
 	// The options of create, update and patch all have this field.
 	var options metav1.CreateOptions
 	_ = json.Unmarshal(request.Options.Raw, &options)
-	return Request{Arrived: time.Now(), DryRun: request.DryRun != nil && *request.DryRun, FieldManager: options.FieldManager, User: request.UserInfo}
+	return Request{
+		Arrived:      time.Now(),
+		DryRun:       request.DryRun != nil && *request.DryRun,
+		FieldManager: options.FieldManager,
+		User:         request.UserInfo,
+	}
 }
 
 func decode[T any](request admission.Request) (object, old *T, err error) {
@@ -146,7 +151,8 @@ func decode[T any](request admission.Request) (object, old *T, err error) {
 func respond(request admission.Request, findings Findings) admission.Response {
 	response := admission.Allowed("").WithWarnings(findings.Warnings...)
 	if len(findings.Errors) > 0 {
-		status := apierrors.NewInvalid(schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind}, request.Name, findings.Errors).Status()
+		kind := schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind}
+		status := apierrors.NewInvalid(kind, request.Name, findings.Errors).Status()
 		response.Allowed, response.Result = false, &status
 	}
 	return response

@@ -186,7 +186,8 @@ func deletable(groups []*restmapper.APIGroupResources) (mappings []meta.RESTMapp
 				if usable && !seen[resource.Name] && !strings.Contains(resource.Name, "/") {
 					seen[resource.Name] = true
 					mappings = append(mappings, meta.RESTMapping{
-						Resource: groupVersion.WithResource(resource.Name), GroupVersionKind: groupVersion.WithKind(resource.Kind),
+						Resource:         groupVersion.WithResource(resource.Name),
+						GroupVersionKind: groupVersion.WithKind(resource.Kind),
 					})
 				}
 			}

@@ -61,7 +61,9 @@ func (c *Client) Resource(object Object) dynamic.ResourceInterface {
 }
 
 // Resolve places the objects of a new manifest. Their kinds must be served, or be defined by the given CRDs.
-func (c *Client) Resolve(objects []*unstructured.Unstructured, namespace string, crds []*unstructured.Unstructured) ([]Object, error) {
+func (c *Client) Resolve(
+	objects []*unstructured.Unstructured, namespace string, crds []*unstructured.Unstructured,
+) ([]Object, error) {
 	coming := map[schema.GroupVersionKind]*meta.RESTMapping{}
 	for _, mapping := range manifest.Mappings(crds) {
 		coming[mapping.GroupVersionKind] = mapping
@@ -109,7 +111,9 @@ func place(object *unstructured.Unstructured, namespace string, mapping *meta.RE
 
 // Place returns the objects with the namespaces that they will have, and separately those of kinds that the cluster
 // does not serve. Discovery from before since is not trusted to say that a kind is not served.
-func (c *Cluster) Place(objects []*unstructured.Unstructured, namespace string, since time.Time) (placed, unserved []*unstructured.Unstructured) {
+func (c *Cluster) Place(
+	objects []*unstructured.Unstructured, namespace string, since time.Time,
+) (placed, unserved []*unstructured.Unstructured) {
 	for _, object := range objects {
 		mapping, err := c.apis.mapping(object.GroupVersionKind(), since)
 		if meta.IsNoMatchError(err) {

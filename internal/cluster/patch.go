@@ -73,7 +73,8 @@ func (c Change) threeWayPatch(wanted *unstructured.Unstructured) (types.PatchTyp
 	patch, err := strategicpatch.CreateThreeWayMergePatch(union(c.Earlier, wanted, schema), modified, current, schema, true)
 	if err != nil && len(c.Earlier) > 1 {
 		// A failed revision may hold the malformed form that is now being mended, so try with the oldest form alone.
-		patch, err = strategicpatch.CreateThreeWayMergePatch(union(c.Earlier[:1], wanted, schema), modified, current, schema, true)
+		patch, err = strategicpatch.CreateThreeWayMergePatch(union(c.Earlier[:1], wanted, schema), modified, current,
+			schema, true)
 	}
 	return types.StrategicMergePatchType, patch, err
 }

@@ -48,7 +48,9 @@ func (c *Client) Create(ctx context.Context, object Object, options WriteOptions
 }
 
 // Replace overwrites the given live form of an object. It fails with a conflict if that has changed since.
-func (c *Client) Replace(ctx context.Context, object Object, live *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
+func (c *Client) Replace(
+	ctx context.Context, object Object, live *unstructured.Unstructured, options WriteOptions,
+) (*unstructured.Unstructured, error) {
 	object.SetResourceVersion(live.GetResourceVersion())
 	update := metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: options.validation(), DryRun: options.dryRun()}
 	replaced, err := c.Resource(object).Update(ctx, object.Unstructured, update)
@@ -57,7 +59,9 @@ func (c *Client) Replace(ctx context.Context, object Object, live *unstructured.
 }
 
 // Patch sends a change, unless it changes nothing, and returns the live form.
-func (c *Client) Patch(ctx context.Context, object Object, change Change, options WriteOptions) (*unstructured.Unstructured, error) {
+func (c *Client) Patch(
+	ctx context.Context, object Object, change Change, options WriteOptions,
+) (*unstructured.Unstructured, error) {
 	live, err := c.patch(ctx, object, change, options)
 	// Merging lists by key fails on an entry whose key was edited by hand, such as a port that keeps its name.
 	if hasDuplicate(err) {
@@ -69,7 +73,9 @@ func (c *Client) Patch(ctx context.Context, object Object, change Change, option
 	return live, err
 }
 
-func (c *Client) patch(ctx context.Context, object Object, change Change, options WriteOptions) (*unstructured.Unstructured, error) {
+func (c *Client) patch(
+	ctx context.Context, object Object, change Change, options WriteOptions,
+) (*unstructured.Unstructured, error) {
 	patchType, patch, err := change.patchTo(object.Unstructured)
 	if err != nil || patch == nil {
 		return change.Live, err

@@ -73,7 +73,8 @@ func (f Facts) difference(chart *Chart, mark record.Mark) v1.Cause {
 
 // overtakes says why an unfinished revision is no longer wanted, or "".
 func (f Facts) overtakes(chart *Chart, unfinished record.Mark) v1.Cause {
-	if attempt := f.History.LastAttempt(); unfinished.RollbackTo > 0 && attempt != nil && f.difference(chart, attempt.Mark) == "" {
+	attempt := f.History.LastAttempt()
+	if unfinished.RollbackTo > 0 && attempt != nil && f.difference(chart, attempt.Mark) == "" {
 		return "" // A rollback goes on while the spec still asks for what has failed.
 	}
 	cause := f.difference(chart, unfinished)
@@ -178,7 +179,8 @@ func (f Facts) deploy(chart *Chart, cause v1.Cause, attempt int) Decision {
 func (f Facts) candidateKey(d Decision) string {
 	annotations := maps.Clone(f.Annotations)
 	delete(annotations, v1.SpecHashAnnotation) // We write that ourselves.
-	return record.Token(d.Mark.Goal, fmt.Sprintf("%d %d %q %q %q", f.deployedRevision(), d.KeepValuesOf, f.Policies, f.Labels, annotations))
+	return record.Token(d.Mark.Goal,
+		fmt.Sprintf("%d %d %q %q %q", f.deployedRevision(), d.KeepValuesOf, f.Policies, f.Labels, annotations))
 }
 
 // deployment is an install or an upgrade, whichever the history calls for.
@@ -199,7 +201,8 @@ func (f Facts) hasCandidateFor(d Decision) bool {
 func (f Facts) refused(d Decision, refusal *Refusal) Decision {
 	d.Verdict = failedVerdict(d.Action, d, refusal.Message)
 	if len(refusal.Denied) > 0 {
-		d.Verdict = verdict(Stalled, v1.PhaseDeployFailed, v1.ReasonPolicyViolated, "%s is held back by %s", d.Chart, refusal.Denied.Error())
+		d.Verdict = verdict(Stalled, v1.PhaseDeployFailed, v1.ReasonPolicyViolated, "%s is held back by %s", d.Chart,
+			refusal.Denied.Error())
 	}
 	if refusal.OverLimit {
 		d.Readiness = Stalled

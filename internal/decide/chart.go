@@ -35,7 +35,8 @@ func (s Source) FailedWith(reason string) bool {
 
 // Current is true of the newest answer that the source is known to have given.
 func (s Source) Current() bool {
-	unanswered := s.FailedWith(v1.ReasonProgressing) || s.FailedWith(v1.ReasonSourceUnreachable) || s.FailedWith(v1.ReasonPolicyViolated)
+	unanswered := s.FailedWith(v1.ReasonProgressing) || s.FailedWith(v1.ReasonSourceUnreachable) ||
+		s.FailedWith(v1.ReasonPolicyViolated)
 	return !s.StaleFromDisk && !unanswered
 }
 
@@ -55,7 +56,13 @@ func (c *Chart) String() string {
 }
 
 func chartOf(r *record.Record) *Chart {
-	return &Chart{Name: r.ChartName, Version: r.ChartVersion, Digest: r.ChartDigest, Revision: sourceRevision(r), Source: r.Source}
+	return &Chart{
+		Name:     r.ChartName,
+		Version:  r.ChartVersion,
+		Digest:   r.ChartDigest,
+		Revision: sourceRevision(r),
+		Source:   r.Source,
+	}
 }
 
 func sourceRevision(r *record.Record) string {
@@ -68,7 +75,8 @@ func (f Facts) Chart() *Chart {
 	if kept := f.Kept(); kept != nil {
 		chart := chartOf(kept)
 		if f.Source.Current() {
-			chart.Withdrawn = fmt.Sprintf("the source no longer offers %s, which stays; to leave it, set spec.chart.version to another", chart)
+			chart.Withdrawn = fmt.Sprintf(
+				"the source no longer offers %s, which stays; to leave it, set spec.chart.version to another", chart)
 		}
 		for _, content := range []*charts.Chart{f.Source.Chart, f.Source.Cached} {
 			if content != nil && content.Digest == kept.ChartDigest {
@@ -157,7 +165,8 @@ func (f Facts) unrecordedSource() *record.Record {
 // allows tells, without the source, whether the spec can mean the chart of a revision. It cannot tell for Git.
 func (f Facts) allows(r *record.Record) bool {
 	spec := f.Spec.Chart
-	return spec.Name == r.ChartName && (spec.Digest == "" || spec.Digest == r.ChartDigest) && source.Allows(spec.Version, r.ChartVersion)
+	return spec.Name == r.ChartName && (spec.Digest == "" || spec.Digest == r.ChartDigest) &&
+		source.Allows(spec.Version, r.ChartVersion)
 }
 
 func (f Facts) wasReadyWith(deployed *record.Record) bool {

@@ -121,9 +121,11 @@ func (f Facts) hasStaleLabels() bool {
 
 func (f Facts) whenSuspended() Decision {
 	if last := f.History.Last(); f.Owned() && f.staysReady(last) {
-		return report(Suspended, verdict(Ready, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; revision %d stays deployed", last.Revision))
+		return report(Suspended,
+			verdict(Ready, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; revision %d stays deployed", last.Revision))
 	}
-	return report(Suspended, verdict(Paused, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; set spec.suspend to false to deploy"))
+	return report(Suspended,
+		verdict(Paused, v1.PhaseSuspended, v1.ReasonSuspended, "suspended; set spec.suspend to false to deploy"))
 }
 
 // staysReady is about a suspended release, whose source and values are not read. So after a rollback only the status
@@ -139,7 +141,9 @@ func (f Facts) withHousekeeping(idle Decision) Decision {
 		return idle
 	}
 	last := f.History.Last()
-	earlierDeployed := f.History.Newest(func(r record.Record) bool { return r.Status == record.Deployed && r.Revision < last.Revision })
+	earlierDeployed := f.History.Newest(func(r record.Record) bool {
+		return r.Status == record.Deployed && r.Revision < last.Revision
+	})
 	// A history that was adopted stays as it was found.
 	if last.Marked && last.Cause != v1.CauseAdoption && last.Status == record.Deployed && earlierDeployed != nil {
 		idle.Action = PruneHistory
@@ -197,7 +201,8 @@ func failedVerdict(action Action, d Decision, cause string) Verdict {
 	case Upgrade:
 		return verdict(Retrying, v1.PhaseDeployFailed, v1.ReasonUpgradeFailed, "cannot upgrade to %s: %s", d.Chart, cause)
 	case Rollback:
-		return verdict(Retrying, v1.PhaseRollbackFailed, v1.ReasonRollbackFailed, "cannot roll back: %s; it is to go %s", cause, d.Mark.Message)
+		return verdict(Retrying, v1.PhaseRollbackFailed, v1.ReasonRollbackFailed,
+			"cannot roll back: %s; it is to go %s", cause, d.Mark.Message)
 	case Test:
 		return verdict(Retrying, v1.PhaseTesting, v1.ReasonTestFailed, "cannot run the tests: %s", cause)
 	case Uninstall, Sweep:

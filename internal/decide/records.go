@@ -66,7 +66,8 @@ func (f Facts) describeByHand() string {
 		return ""
 	}
 	last := f.History.Last()
-	return fmt.Sprintf("revision %d was made by hand and is %s; it stays until the spec hash or the chart changes", last.Revision, last.Status)
+	return fmt.Sprintf("revision %d was made by hand and is %s; it stays until the spec hash or the chart changes",
+		last.Revision, last.Status)
 }
 
 func failureReason(history record.History, failed *record.Record) string {

@@ -40,7 +40,8 @@ func (f Facts) whenUnfinished() Decision {
 	d := do(Unfinished, Resume, progressing(phase, "finishing revision %d", last.Revision))
 	d.Chart, d.Mark = chartOf(last), last.Mark
 	d.Wait = f.waitOptionsOf(d)
-	if due := last.Modified.Add(backoff(last.Resumed - freeResumptions + 1)); last.Resumed >= freeResumptions && f.Now.Before(due) {
+	due := last.Modified.Add(backoff(last.Resumed - freeResumptions + 1))
+	if last.Resumed >= freeResumptions && f.Now.Before(due) {
 		d.Action, d.RetryAt = None, due
 	}
 	return d

@@ -66,9 +66,9 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 
 // DelayReport tells whether the HelmRelease must not be written now, and until when that lasts if no event ends it.
 //
-// Fetching is not reported unless the generation has changed. And a write while an update is being admitted makes the API server start
-// that admission again, which a slow one does not survive. So a change of references is reported only once it is known
-// that no update of the HelmRelease follows it.
+// Fetching is not reported unless the generation has changed. And a write while an update is being admitted makes the
+// API server start that admission again, which a slow one does not survive. So a change of references is reported only
+// once it is known that no update of the HelmRelease follows it.
 func DelayReport(f Facts, d Decision) (delay bool, until time.Time) {
 	switch {
 	case d.Action == RemoveFinalizer:
@@ -117,11 +117,13 @@ func (f Facts) drifted(c *conditions) {
 	case done == nil || done.Revision != f.History.LastRevision() || !f.watchesDrift():
 		c.remove(v1.ConditionDrifted)
 	case done.Failure != "":
-		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonInspectionFailed, "cannot compare the objects: "+done.Failure)
+		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonInspectionFailed,
+			"cannot compare the objects: "+done.Failure)
 	case len(done.Found) > 0:
 		c.set(v1.ConditionDrifted, metav1.ConditionTrue, v1.ReasonObjectsChanged, strings.Join(done.Found, "; "))
 	case len(done.Unchecked) > 0:
-		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonInspectionFailed, "cannot compare "+strings.Join(done.Unchecked, "; "))
+		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonInspectionFailed,
+			"cannot compare "+strings.Join(done.Unchecked, "; "))
 	default:
 		c.set(v1.ConditionDrifted, metav1.ConditionFalse, v1.ReasonSucceeded, "the objects match the manifest")
 	}
@@ -145,11 +147,14 @@ func (f Facts) tested(c *conditions, tried *record.Record) {
 	case tried == nil || !f.GetTest().Enable || !tried.Succeeded() || tried.RollbackTo > 0:
 		c.remove(v1.ConditionTested)
 	case tried.Outcome == record.TestsPassed:
-		c.set(v1.ConditionTested, metav1.ConditionTrue, v1.ReasonSucceeded, fmt.Sprintf("revision %d has passed its tests", tried.Revision))
+		c.set(v1.ConditionTested, metav1.ConditionTrue, v1.ReasonSucceeded,
+			fmt.Sprintf("revision %d has passed its tests", tried.Revision))
 	case tried.Outcome == record.TestsFailed || tried.Outcome == record.TestsIgnored:
-		c.set(v1.ConditionTested, metav1.ConditionFalse, v1.ReasonTestFailed, fmt.Sprintf("the tests of revision %d failed: %s", tried.Revision, failureOf(tried)))
+		c.set(v1.ConditionTested, metav1.ConditionFalse, v1.ReasonTestFailed,
+			fmt.Sprintf("the tests of revision %d failed: %s", tried.Revision, failureOf(tried)))
 	default:
-		c.set(v1.ConditionTested, metav1.ConditionUnknown, v1.ReasonProgressing, fmt.Sprintf("revision %d is not tested yet", tried.Revision))
+		c.set(v1.ConditionTested, metav1.ConditionUnknown, v1.ReasonProgressing,
+			fmt.Sprintf("revision %d is not tested yet", tried.Revision))
 	}
 }
 
@@ -173,9 +178,11 @@ func (f Facts) released(c *conditions, ours *record.Record) {
 	case ours.Succeeded():
 		c.set(v1.ConditionReleased, metav1.ConditionTrue, v1.ReasonSucceeded, fmt.Sprintf("revision %d succeeded", ours.Revision))
 	case ours.Status == record.Failed:
-		c.set(v1.ConditionReleased, metav1.ConditionFalse, failureReason(f.History, ours), fmt.Sprintf("revision %d failed: %s", ours.Revision, failureOf(ours)))
+		c.set(v1.ConditionReleased, metav1.ConditionFalse, failureReason(f.History, ours),
+			fmt.Sprintf("revision %d failed: %s", ours.Revision, failureOf(ours)))
 	default:
-		c.set(v1.ConditionReleased, metav1.ConditionUnknown, v1.ReasonProgressing, fmt.Sprintf("revision %d is %s", ours.Revision, ours.Status))
+		c.set(v1.ConditionReleased, metav1.ConditionUnknown, v1.ReasonProgressing,
+			fmt.Sprintf("revision %d is %s", ours.Revision, ours.Status))
 	}
 }
 
@@ -183,7 +190,12 @@ func (f Facts) released(c *conditions, ours *record.Record) {
 func (f Facts) entries() []v1.Revision {
 	var entries []v1.Revision
 	for _, r := range slices.Backward(f.History) {
-		entry := v1.Revision{Revision: r.Revision, Status: r.Status.String(), Time: metav1.NewTime(r.Created), Reason: v1.CauseExternal}
+		entry := v1.Revision{
+			Revision: r.Revision,
+			Status:   r.Status.String(),
+			Time:     metav1.NewTime(r.Created),
+			Reason:   v1.CauseExternal,
+		}
 		if r.Marked {
 			entry.ChartName, entry.ChartVersion = r.ChartName, r.ChartVersion
 			entry.Reason, entry.Message, entry.Failure = r.Cause, r.Message, r.Failure

@@ -63,7 +63,8 @@ func (d Detector) Check(ctx context.Context, objects []cluster.Object) (Report, 
 		case found == "" && err != nil:
 			report.Unchecked = append(report.Unchecked, d.Secrets.From(fmt.Sprintf("%s: %v", object, err)))
 		case err != nil:
-			report.Found = append(report.Found, d.Secrets.From(fmt.Sprintf("%s %s, and cannot be restored: %v", object, found, err)))
+			report.Found = append(report.Found,
+				d.Secrets.From(fmt.Sprintf("%s %s, and cannot be restored: %v", object, found, err)))
 		case found != "" && d.Correct:
 			report.Corrected = append(report.Corrected, d.Secrets.From(object.String()+" "+found))
 		case found != "":

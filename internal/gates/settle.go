@@ -59,7 +59,11 @@ func Settles(release *v1.HelmRelease) bool {
 func (s Settle) Quiet(change Change, now time.Time) *Hold {
 	for _, admission := range s.Admissions {
 		if now.Before(admission.Until) {
-			return &Hold{Gate: Settling, Until: admission.Until, Message: "waiting for an update of " + admission.Release + " that is being admitted"}
+			return &Hold{
+				Gate:    Settling,
+				Until:   admission.Until,
+				Message: "waiting for an update of " + admission.Release + " that is being admitted",
+			}
 		}
 	}
 	if change.FirstInstall || !Settles(change.Release) {

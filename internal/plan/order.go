@@ -25,7 +25,8 @@ func SortForDeletion(objects []cluster.Object) {
 
 // HooksOf returns the hooks of an event in the order in which Helm runs them: by weight, then by name, then by kind.
 func HooksOf(hooks []*release.Hook, event release.HookEvent) []*release.Hook {
-	selected := slices.DeleteFunc(slices.Clone(hooks), func(hook *release.Hook) bool { return !slices.Contains(hook.Events, event) })
+	selected := slices.DeleteFunc(slices.Clone(hooks),
+		func(hook *release.Hook) bool { return !slices.Contains(hook.Events, event) })
 	// A revision's hooks are sorted by kind already.
 	slices.SortStableFunc(selected, func(a, b *release.Hook) int {
 		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name))

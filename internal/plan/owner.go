@@ -33,7 +33,8 @@ func (o Owner) String() string {
 // Mark gives an object of the manifest the label and the annotations that Helm does.
 func (o Owner) Mark(object metav1.Object) {
 	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{managedByLabel: "Helm"}))
-	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{nameAnnotation: o.Name, namespaceAnnotation: o.Namespace}))
+	object.SetAnnotations(
+		labels.Merge(object.GetAnnotations(), labels.Set{nameAnnotation: o.Name, namespaceAnnotation: o.Namespace}))
 }
 
 // MarkHook says on the object of a hook whose it is.

@@ -95,7 +95,8 @@ func (e *execution) write(ctx context.Context, item plan.Item, stale bool) (*uns
 	case e.Force:
 		return e.client.Replace(ctx, item.Object, item.Live, e.WriteOptions)
 	default:
-		return e.client.Patch(ctx, item.Object, cluster.Change{Earlier: item.Earlier, Live: item.Live, Stale: stale}, e.WriteOptions)
+		return e.client.Patch(ctx, item.Object, cluster.Change{Earlier: item.Earlier, Live: item.Live, Stale: stale},
+			e.WriteOptions)
 	}
 }
 

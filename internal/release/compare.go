@@ -135,7 +135,8 @@ func withoutFluxLabels(text string) ([]*unstructured.Unstructured, error) {
 
 func storedForm(c *chart.Chart) []byte {
 	sorted := func(files []*chart.File) []*chart.File {
-		files = slices.DeleteFunc(slices.Clone(files), func(f *chart.File) bool { return f == nil || f.Name == "requirements.lock" })
+		files = slices.DeleteFunc(slices.Clone(files),
+			func(f *chart.File) bool { return f == nil || f.Name == "requirements.lock" })
 		return slices.SortedFunc(slices.Values(files), func(a, b *chart.File) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	form := chart.Chart{Metadata: c.Metadata, Templates: sorted(c.Templates), Files: sorted(c.Files), Schema: c.Schema}

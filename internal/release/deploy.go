@@ -61,7 +61,9 @@ type execution struct {
 
 // Deploy makes a revision of a candidate that this session has prepared. If the revision fails, its record says so and
 // the error is returned too. An error before the record is created leaves no revision.
-func (s *Session) Deploy(ctx context.Context, prepared *Prepared, mark record.Mark, settings Settings, control *operation.WaitControl) error {
+func (s *Session) Deploy(
+	ctx context.Context, prepared *Prepared, mark record.Mark, settings Settings, control *operation.WaitControl,
+) error {
 	e := &execution{Session: s, Settings: settings, control: control}
 	mark.Sensitive = mark.Sensitive || prepared.sensitive
 	if err := e.createPrerequisites(ctx, prepared.Rendered.CRDs); err != nil {
@@ -71,7 +73,9 @@ func (s *Session) Deploy(ctx context.Context, prepared *Prepared, mark record.Ma
 }
 
 // Redeploy is like Deploy, but takes the content from a stored revision, and so needs neither the source nor the values.
-func (s *Session) Redeploy(ctx context.Context, from int, mark record.Mark, settings Settings, control *operation.WaitControl) error {
+func (s *Session) Redeploy(
+	ctx context.Context, from int, mark record.Mark, settings Settings, control *operation.WaitControl,
+) error {
 	e := &execution{Session: s, Settings: settings, control: control}
 	return s.mask(e.beginFrom(ctx, s.deployKind(), from, mark))
 }
@@ -97,7 +101,12 @@ func (e *execution) beginFrom(ctx context.Context, k kind, from int, mark record
 	if err != nil {
 		return err
 	}
-	content := &release.Release{Chart: source.Chart, Config: source.Config, Manifest: source.Manifest, Info: &release.Info{Notes: source.Info.Notes}}
+	content := &release.Release{
+		Chart:    source.Chart,
+		Config:   source.Config,
+		Manifest: source.Manifest,
+		Info:     &release.Info{Notes: source.Info.Notes},
+	}
 	for _, hook := range source.Hooks {
 		content.Hooks = append(content.Hooks, new(*hook))
 	}

@@ -162,11 +162,11 @@ type revisionObjects struct {
 // soleSources returns the revisions that have an object or a field that none before them in the list has.
 func soleSources(revisions []revisionObjects) map[int]bool {
 	known, sole := map[fieldRef]bool{}, map[int]bool{}
-	for _, w := range revisions {
-		for _, object := range w.objects {
+	for _, r := range revisions {
+		for _, object := range r.objects {
 			walk("", object.Object, func(path string) {
-				if t := (fieldRef{object.ID(), path}); !known[t] {
-					known[t], sole[w.revision] = true, true
+				if field := (fieldRef{object.ID(), path}); !known[field] {
+					known[field], sole[r.revision] = true, true
 				}
 			})
 		}

@@ -38,12 +38,17 @@ func (e *execution) logOutput(ctx context.Context, hook *release.Hook, policy re
 		}
 		for _, pod := range list.Items {
 			for _, container := range pod.Spec.Containers {
-				limits := &corev1.PodLogOptions{Container: container.Name, TailLines: new(int64(maxLogLines)), LimitBytes: new(int64(maxLogBytes))}
+				limits := &corev1.PodLogOptions{
+					Container:  container.Name,
+					TailLines:  new(int64(maxLogLines)),
+					LimitBytes: new(int64(maxLogBytes)),
+				}
 				output, err := pods.GetLogs(pod.Name, limits).DoRaw(ctx)
 				if err != nil {
 					return err
 				}
-				logger.Info("Output of a hook", "pod", pod.Name, "container", container.Name, "output", e.Secrets().From(string(output)))
+				logger.Info("Output of a hook", "pod", pod.Name, "container", container.Name, "output",
+					e.Secrets().From(string(output)))
 			}
 		}
 		return nil

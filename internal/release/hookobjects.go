@@ -19,14 +19,17 @@ import (
 
 // replacesExisting says what a hook does about a live object of its name: it replaces it, or uses it as it is. An error
 // says why it can do neither.
-func (s *Session) replacesExisting(ctx context.Context, hook *release.Hook, object cluster.Object, live *unstructured.Unstructured) (bool, error) {
+func (s *Session) replacesExisting(
+	ctx context.Context, hook *release.Hook, object cluster.Object, live *unstructured.Unstructured,
+) (bool, error) {
 	if !s.ownsHook(object, live) && !s.isAbandonedHook(ctx, object, live) {
 		// Charts make an object a hook so that several releases can share it.
 		if isHook(live) && !object.Runs() && hasContent(live, object) {
 			return false, nil
 		}
 		if isHook(live) {
-			return false, fmt.Errorf("it is a hook of %s; delete it if that no longer needs it", cmp.Or(plan.OwnerOf(live), "another release"))
+			return false, fmt.Errorf("it is a hook of %s; delete it if that no longer needs it",
+				cmp.Or(plan.OwnerOf(live), "another release"))
 		}
 		return false, s.options.CheckWrite(live, false)
 	}

@@ -135,7 +135,9 @@ func (e *execution) resolveHook(parsed []*unstructured.Unstructured, earlier []*
 
 // startHook creates the objects of a hook. It returns those that have an end to wait for, and the time from which their
 // timeout counts. For an object that an earlier process has created, that is the time of its creation.
-func (e *execution) startHook(ctx context.Context, hook *release.Hook, objects []cluster.Object) (started []*followed, since time.Time, err error) {
+func (e *execution) startHook(
+	ctx context.Context, hook *release.Hook, objects []cluster.Object,
+) (started []*followed, since time.Time, err error) {
 	run := hook.LastRun.StartedAt.UTC().Format(time.RFC3339Nano)
 	for _, object := range objects {
 		e.options.MarkHook(object)
@@ -161,7 +163,9 @@ func (e *execution) startHook(ctx context.Context, hook *release.Hook, objects [
 }
 
 // createHookObject makes an object, given what has its name now, which may be nil.
-func (e *execution) createHookObject(ctx context.Context, hook *release.Hook, object cluster.Object, existing *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (e *execution) createHookObject(
+	ctx context.Context, hook *release.Hook, object cluster.Object, existing *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	if existing != nil {
 		replace, err := e.replacesExisting(ctx, hook, object, existing)
 		if err != nil {
@@ -203,7 +207,9 @@ func (e *execution) deleteHook(ctx context.Context, hook *release.Hook, policy r
 }
 
 // eachLiveObject visits those objects of a hook that exist and are ours.
-func (s *Session) eachLiveObject(ctx context.Context, hook *release.Hook, visit func(cluster.Object, *unstructured.Unstructured) error) error {
+func (s *Session) eachLiveObject(
+	ctx context.Context, hook *release.Hook, visit func(cluster.Object, *unstructured.Unstructured) error,
+) error {
 	objects, err := s.client.ResolveStored(manifest.Readable(hook.Manifest), s.options.Namespace)
 	if err != nil {
 		return err

@@ -37,7 +37,12 @@ func (s *Session) Subject(ctx context.Context, number int) (policy.Subject, erro
 		return policy.Subject{}, err
 	}
 	merged, err := chartutil.CoalesceValues(revision.Chart, revision.Config)
-	subject := policy.Subject{Chart: revision.Chart.Metadata, Values: merged, Objects: s.everyObject(revision, true), Secrets: s.Secrets()}
+	subject := policy.Subject{
+		Chart:   revision.Chart.Metadata,
+		Values:  merged,
+		Objects: s.everyObject(revision, true),
+		Secrets: s.Secrets(),
+	}
 	return subject, s.mask(err)
 }
 

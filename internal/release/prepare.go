@@ -32,7 +32,9 @@ type PrepareOptions struct {
 
 // Prepare makes the candidate and the plan for the next revision. It changes nothing. The session completes the
 // request with the revision's number, lookup and the secrets.
-func (s *Session) Prepare(ctx context.Context, pipeline candidate.Pipeline, request candidate.Request, options PrepareOptions) (*Prepared, error) {
+func (s *Session) Prepare(
+	ctx context.Context, pipeline candidate.Pipeline, request candidate.Request, options PrepareOptions,
+) (*Prepared, error) {
 	prepared := &Prepared{}
 	if options.KeepValuesOf > 0 {
 		base, err := s.Revision(ctx, options.KeepValuesOf)

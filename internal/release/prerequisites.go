@@ -43,7 +43,9 @@ func (e *execution) createPrerequisites(ctx context.Context, crds []*unstructure
 
 // applyCRD creates an object of crds/, and with update also brings one that exists up to date. Nobody owns such an
 // object, so it leaves one alone that another release has among its templates.
-func (s *Session) applyCRD(ctx context.Context, object cluster.Object, update bool, options cluster.WriteOptions) (wrote bool, err error) {
+func (s *Session) applyCRD(
+	ctx context.Context, object cluster.Object, update bool, options cluster.WriteOptions,
+) (wrote bool, err error) {
 	if !update {
 		_, err = s.client.Create(ctx, object, options)
 	} else {

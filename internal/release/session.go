@@ -57,7 +57,12 @@ type Session struct {
 
 // Open starts a session from a history that was just read from the API server. It makes no request.
 func Open(c *cluster.Cluster, options Options, history record.History) (*Session, error) {
-	s := &Session{options: options, secrets: slices.Clip(options.Secrets), objects: map[int][]cluster.Object{}, masked: map[int]bool{}}
+	s := &Session{
+		options: options,
+		secrets: slices.Clip(options.Secrets),
+		objects: map[int][]cluster.Object{},
+		masked:  map[int]bool{},
+	}
 	client, err := c.Client(cluster.ClientOptions{User: options.User, Fence: options.Fence, Warn: s.warn})
 	if err != nil {
 		return nil, err

@@ -63,7 +63,8 @@ func (e *execution) beginUninstall(ctx context.Context) error {
 	case record.Uninstalling:
 		event := e.revision.Record().Progress.Event
 		// Helm's command line and the first format record no progress, so there the hooks' own phases must tell.
-		unfinished := slices.ContainsFunc(hooks, func(h *release.Hook) bool { return h.LastRun.Phase != release.HookPhaseSucceeded })
+		unfinished := slices.ContainsFunc(hooks,
+			func(h *release.Hook) bool { return h.LastRun.Phase != release.HookPhaseSucceeded })
 		if event == release.HookPostDelete || event != release.HookPreDelete && !unfinished {
 			return nil
 		}

@@ -36,7 +36,12 @@ func startChild(options Options) (*child, error) {
 	c := &child{options: options, process: exec.Command(self), exited: make(chan struct{})} //nolint:gosec // It is this program.
 	// It inherits nothing of the environment, which may hold credentials. A C library would reserve addresses for
 	// each thread, and those count against its cap.
-	c.process.Env = []string{fmt.Sprintf("%s=%d %d", childVariable, options.Memory, options.Timeout), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0", "MALLOC_ARENA_MAX=1"}
+	c.process.Env = []string{
+		fmt.Sprintf("%s=%d %d", childVariable, options.Memory, options.Timeout),
+		"GOMAXPROCS=1",
+		"GODEBUG=memprofilerate=0",
+		"MALLOC_ARENA_MAX=1",
+	}
 	c.process.Stderr = &c.stderr
 	stdin, stdinErr := c.process.StdinPipe()
 	stdout, stdoutErr := c.process.StdoutPipe()
@@ -128,13 +133,18 @@ func (c *child) exitCause(cause, err error) *Error {
 	case strings.Contains(said, "stack exceeds"):
 		return limit("rendering recurses without end; look for a value or a template that passes itself to tpl")
 	case strings.Contains(said, "out of memory") || strings.Contains(said, "cannot allocate memory"):
-		return limit("rendering needs more than %s of memory (--render-memory); look for a very long list or text, or a tpl that calls itself", memory)
+		return limit(
+			"rendering needs more than %s of memory (--render-memory); look for a very long list or text, or a tpl that calls itself",
+			memory)
 	case errors.Is(cause, errTimeout):
-		return limit("rendering takes more than %s (--render-timeout); look for a very long loop, or a tpl that calls itself", c.options.Timeout)
+		return limit(
+			"rendering takes more than %s (--render-timeout); look for a very long loop, or a tpl that calls itself",
+			c.options.Timeout)
 	case cause != nil:
 		return &Error{Stage: Unavailable, Message: "no time was left to render"}
 	case c.process.ProcessState.ExitCode() > 0:
-		return limit("rendering ended the renderer (%s); it may need more than %s of memory (--render-memory)", c.process.ProcessState, memory)
+		return limit("rendering ended the renderer (%s); it may need more than %s of memory (--render-memory)",
+			c.process.ProcessState, memory)
 	default:
 		return &Error{Stage: Unavailable, Message: fmt.Sprintf("the renderer was lost (%s): %v", c.process.ProcessState, err)}
 	}

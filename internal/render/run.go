@@ -37,8 +37,12 @@ func (v *clusterView) render(job Job) (*Result, *Error) {
 	if err != nil {
 		return nil, failure(Template, err)
 	}
-	if wanted, has := resolved.Metadata.KubeVersion, job.Capabilities.KubeVersion.String(); wanted != "" && !chartutil.IsCompatibleRange(wanted, has) {
-		return nil, &Error{Stage: KubeVersion, Message: fmt.Sprintf("the chart needs Kubernetes %s, and this is %s; use a version of it that fits", wanted, has)}
+	wanted, has := resolved.Metadata.KubeVersion, job.Capabilities.KubeVersion.String()
+	if wanted != "" && !chartutil.IsCompatibleRange(wanted, has) {
+		return nil, &Error{
+			Stage:   KubeVersion,
+			Message: fmt.Sprintf("the chart needs Kubernetes %s, and this is %s; use a version of it that fits", wanted, has),
+		}
 	}
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(resolved, given, job.Release, job.Capabilities, true)
 	if err != nil {

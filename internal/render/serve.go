@@ -96,7 +96,11 @@ func (s *server) serve(timeout time.Duration) error {
 	case err != nil:
 		end.Error = &Error{Stage: Template, Message: "what was rendered cannot be stored: " + err.Error()}
 	case int64(len(encoded)) > most:
-		end.Error = &Error{Stage: Limit, Message: fmt.Sprintf("what was rendered takes more than %s, a sixteenth of --render-memory", resource.NewQuantity(most, resource.BinarySI))}
+		end.Error = &Error{
+			Stage: Limit,
+			Message: fmt.Sprintf("what was rendered takes more than %s, a sixteenth of --render-memory",
+				resource.NewQuantity(most, resource.BinarySI)),
+		}
 	default:
 		_, err = os.Stdout.Write(encoded)
 		return err
