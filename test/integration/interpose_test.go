@@ -38,6 +38,13 @@ func (w write) String() string { return fmt.Sprint(w.operation, " ", w.kind, " "
 // block, to make the write slow, and returns the reason to refuse it, or "".
 func interpose(in string, review func(context.Context, write) string) {
 	GinkgoHelper()
+	interposeAs("a-test-", in, review)
+}
+
+// interposeAs takes the start of the configuration's name, since mutating webhooks are called in the order of those.
+// Every name here sorts before that of Helmward's defaults and checks.
+func interposeAs(prefix, in string, review func(context.Context, write) string) {
+	GinkgoHelper()
 	var called atomic.Bool
 	ca := testcerts.NewCA()
 	server := httptest.NewUnstartedServer(&admission.Webhook{Handler: admission.HandlerFunc(
@@ -65,9 +72,8 @@ func interpose(in string, review func(context.Context, write) string) {
 		})})
 	server.TLS = ca.Server()
 	server.StartTLS()
-	// As a mutating webhook of this name, it is called before Helmward's defaults and checks.
 	configuration := &registrationv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "a-test-"},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: prefix},
 		Webhooks: []registrationv1.MutatingWebhook{{
 			Name: "test.example.com", AdmissionReviewVersions: []string{"v1"}, TimeoutSeconds: new(int32(30)),
 			SideEffects: new(registrationv1.SideEffectClassNone), FailurePolicy: new(registrationv1.Ignore),
@@ -102,7 +108,8 @@ type journal struct {
 func record(in string) *journal {
 	GinkgoHelper()
 	j := &journal{}
-	interpose(in, func(_ context.Context, w write) string {
+	// The journal comes first, so that it also has the writes that another of the test's webhooks holds or refuses.
+	interposeAs("a-journal-", in, func(_ context.Context, w write) string {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		j.writes = append(j.writes, w)

@@ -235,7 +235,7 @@ var _ = Describe("In the middle of applying", func() {
 		kubectl("label", "hr", "web", "shard=a")
 		ready("web", "revision 2")
 		Expect(messages()).To(HaveEach("moved"))
-		Expect(writes.take(ofParts)).To(HaveLen(30), "each part once")
+		Expect(writes.take(ofParts)).To(HaveLen(31), "each part once, and the one that was held up again")
 
 		By("letting the first shard go on only when the second has deployed more")
 		edit("web", "values: {message: later}")
