@@ -64,7 +64,7 @@ generate: $(CONTROLLER_GEN) helm
 	$(CONTROLLER_GEN) rbac:roleName=helmward-reconciler paths=./reconciler/... output:stdout > config/rbac/reconciler.yaml
 	cp config/crd/helmward.io_*.yaml config/webhook/manifests.yaml config/rbac/webhook.yaml config/rbac/reconciler.yaml charts/helmward/generated/
 	bin/helm template helmward charts/helmward --namespace helmward-system --kube-version 1.30.0 \
-	  $(foreach name,webhook reconciler rbac user-roles,--show-only templates/$(name).yaml) > config/workloads/manifests.yaml
+	  $(foreach name,webhook reconciler rbac user-roles network-policies,--show-only templates/$(name).yaml) > config/workloads/manifests.yaml
 	go run ./test/apidocs > docs/api.md
 
 # Fails if generating changes a file, whether or not the tree has uncommitted work.

@@ -2,6 +2,7 @@ package reconciler
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/release"
+	"github.com/helmward/helmward/internal/vouch"
 )
 
 // act carries out a decision. What goes wrong in an action of the executor is a fact for the next decision, so an error
@@ -33,7 +35,12 @@ func (p *pass) act(ctx context.Context, next decide.Decision) error {
 	case decide.DetectDrift:
 		p.detectDrift(ctx)
 	case decide.Install, decide.Upgrade:
-		p.deploy(ctx, next)
+		return p.deploy(ctx, next)
+	case decide.Rollback:
+		if err := p.vouchForCopy(ctx, next); err != nil {
+			return err
+		}
+		fallthrough
 	default:
 		p.start(ctx, next, p.session, p.executorCall(next))
 	}
@@ -93,15 +100,21 @@ func (p *pass) settings(next decide.Decision) release.Settings {
 }
 
 // deploy installs or upgrades, from a stored revision or from the very rendering that the policies have judged.
-func (p *pass) deploy(ctx context.Context, next decide.Decision) {
+func (p *pass) deploy(ctx context.Context, next decide.Decision) error {
 	session, settings := p.session, p.settings(next)
 	if next.Revision > 0 {
+		if err := p.vouchForCopy(ctx, next); err != nil {
+			return err
+		}
 		p.start(ctx, next, session, func(ctx context.Context, control *operation.WaitControl) error {
 			return session.Redeploy(ctx, next.Revision, next.Mark, settings, control)
 		})
-		return
+		return nil
 	}
 	session, prepared := p.state.rendering.session, p.state.rendering.prepared
+	if err := p.vouchForCandidate(ctx, session, prepared); err != nil {
+		return err
+	}
 	logDiff := p.options.LogDiffs && next.Action == decide.Upgrade
 	p.state.candidate = nil
 	if destroyed := prepared.Plan.Destructive; len(destroyed) > 0 {
@@ -118,6 +131,7 @@ func (p *pass) deploy(ctx context.Context, next decide.Decision) {
 		}
 		return session.Deploy(ctx, prepared, next.Mark, settings, control)
 	})
+	return nil
 }
 
 // detectDrift never waits for anything, so it runs on the worker.
@@ -131,7 +145,7 @@ func (p *pass) detectDrift(ctx context.Context) {
 	}
 	report, err := p.session.DetectDrift(ctx, f.Spec.DriftDetection.Ignore, f.GetDriftMode() == v1.DriftCorrect)
 	if err != nil {
-		check.Failure = p.session.Describe(err)
+		check.Failure, check.RecordChanged = p.session.Describe(err), errors.Is(err, vouch.ErrUnvouched)
 	}
 	check.Found, check.Unchecked = report.Found, report.Unchecked
 	if len(report.Corrected) > 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/release"
+	"github.com/helmward/helmward/internal/vouch"
 )
 
 // action is a call of the executor in the background. It holds a worker only until it first has to wait.
@@ -100,6 +101,7 @@ func (s *cachedState) collectAction() {
 		return
 	}
 	failure := decide.Failure{Key: a.decision.Key, Message: a.session.Describe(err), Count: 1, At: time.Now()}
+	failure.RecordChanged = errors.Is(err, vouch.ErrUnvouched)
 	if before := s.failures[slot]; before.Key == failure.Key {
 		failure.Count += before.Count
 	}

@@ -171,6 +171,9 @@ func (p *pass) observeRecords(ctx context.Context) error {
 	if p.session, err = p.openSession(); err != nil {
 		return err
 	}
+	if err := p.observeVouched(ctx); err != nil {
+		return err
+	}
 	last := history.Current().Last()
 	if last == nil || f.Deleting() {
 		return nil

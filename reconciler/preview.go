@@ -42,7 +42,7 @@ type Outlook struct {
 
 // Preview decides about a release as it would be stored. The second argument, its stored form, is no longer needed.
 func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook, error) {
-	p := &pass{facts: decide.Facts{HelmRelease: hr}, state: &cachedState{}, releases: &releases{
+	p := &pass{facts: decide.Facts{HelmRelease: hr, Vouched: hr.Status.Vouched}, state: &cachedState{}, releases: &releases{
 		client: v.Client, cluster: v.Helm, pool: v.Pool, policies: v.Policies,
 		resolver: func(bool) *inputs.Resolver { return v.Inputs }, previewing: true,
 	}}

@@ -54,6 +54,8 @@ type pass struct {
 	state *cachedState
 	// policyCheck has the policies that select the release, and the violations of its sources.
 	policyCheck policy.Gate
+	// aliased are the ChartSources that the chart names by an alias.
+	aliased []inputs.Reference
 	// session is set once the records have been read from the API server.
 	session *release.Session
 	// These are set once the pass has read the records, and once it has looked at what the dependencies are doing.
@@ -112,6 +114,11 @@ func (p *pass) read(ctx context.Context, key types.NamespacedName) (found bool, 
 		return false, nil
 	}
 	p.facts.HelmRelease = p.state.newer(&cached)
+	p.facts.Vouched = p.facts.Status.Vouched.DeepCopy()
+	if annotation := p.facts.Annotations[v1.VouchAnnotation]; annotation != p.state.vouchAnnotation {
+		// What has failed for want of it is tried again at once.
+		p.state.vouchAnnotation, p.state.failures, p.state.drift = annotation, nil, nil
+	}
 	return true, nil
 }
 
@@ -126,7 +133,7 @@ func (p *pass) decide(ctx context.Context) (decide.Decision, error) {
 			if err := p.observeDependencyChanges(ctx); err != nil {
 				return next, err
 			}
-		case next.Action.NeedsRecords() && !p.readRecords:
+		case (next.Action.NeedsRecords() || p.facts.Vouched == nil) && !p.readRecords:
 			p.readRecords = true
 			p.facts.Unreadable = p.observeRecords(ctx)
 			p.facts.Now = time.Now()
@@ -158,5 +165,6 @@ func (p *pass) key() types.NamespacedName {
 
 func (p *pass) inputs() *inputs.Resolver {
 	// What a new spec refers to may have been made a moment before it, and not be in the caches yet.
-	return p.resolver(p.facts.Status.ObservedGeneration != p.facts.Generation).Permitting(p.policyCheck.Permit)
+	resolver := p.resolver(p.facts.Status.ObservedGeneration != p.facts.Generation).Permitting(p.policyCheck.Permit)
+	return resolver.NotingAliases(func(source inputs.Reference) { p.aliased = append(p.aliased, source) })
 }

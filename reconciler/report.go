@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -31,7 +32,7 @@ func (p *pass) report(ctx context.Context, next decide.Decision) error {
 			p.events().send(ctx, identity, corev1.EventTypeWarning, reasonDestructive, waiting.Message)
 		}
 		before := hr.Generation
-		if err := replaceStatus(ctx, p.client, hr, status); err != nil {
+		if err := replaceStatus(ctx, p.client, hr, status, sameVouched(hr.Status.Vouched)...); err != nil {
 			return err
 		}
 		p.state.written = hr.DeepCopy()
@@ -59,14 +60,14 @@ func (p *pass) stamp(ctx context.Context) error {
 
 // replaceStatus writes a whole status, and reads the answer into the object. It does not conflict with an edit of
 // the spec, which the observed generation accounts for, but it never lands on a later object of the same name.
-func replaceStatus[T client.Object, S any](ctx context.Context, writer client.Client, object T, status S) error {
+// tests are further operations of the JSON patch.
+func replaceStatus[T client.Object, S any](ctx context.Context, writer client.Client, object T, status S, tests ...string) error {
 	encoded, err := json.Marshal(status)
 	if err != nil {
 		return err
 	}
-	patch := fmt.Appendf(nil,
-		`[{"op":"test","path":"/metadata/uid","value":%q},{"op":"add","path":"/status","value":%s}]`, object.GetUID(),
-		encoded)
+	tests = append(tests, fmt.Sprintf(`{"op":"test","path":"/metadata/uid","value":%q}`, object.GetUID()))
+	patch := fmt.Appendf(nil, `[%s,{"op":"add","path":"/status","value":%s}]`, strings.Join(tests, ","), encoded)
 	if err := writer.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch)); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}

@@ -34,7 +34,7 @@ func (p *pass) sessionOptions() release.Options {
 	return release.Options{
 		Owner:            plan.Owner{Name: p.facts.GetReleaseName(), Namespace: p.facts.GetTargetNamespace()},
 		StorageNamespace: p.facts.GetStorageNamespace(), Fence: p.shardFence(p.key()),
-		Values: p.facts.Values.Map, Secrets: p.facts.Values.Secrets,
+		Values: p.facts.Values.Map, Secrets: p.facts.Values.Secrets, Vouched: p.facts.Vouched,
 	}
 }
 

@@ -40,6 +40,8 @@ type cachedState struct {
 	// These are what the policies say of the deployed revision, and of the last one that was attempted.
 	deployedAudit, attemptAudit audit
 	drift                       *decide.DriftCheck
+	// vouchAnnotation is the value that the last pass saw.
+	vouchAnnotation string
 	// objectsDeleted is set once an uninstall is known to have deleted all of the release's objects.
 	objectsDeleted bool
 }

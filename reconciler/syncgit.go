@@ -67,7 +67,9 @@ func (r *releases) listen(ctx context.Context, p *process.Process, w watches) er
 		}
 	}}
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
+	if !p.SecuresMetrics() {
+		routes.Handle("GET /metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
+	}
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := r.healthy(p); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

@@ -19,37 +19,51 @@ import (
 // Access tells whether a user may get a Secret or a ConfigMap.
 type Access func(ctx context.Context, user authenticationv1.UserInfo, object inputs.Reference) (bool, error)
 
-// reviewAccess asks the API server's own authorizers.
-func reviewAccess(writer client.Writer) Access {
-	return func(ctx context.Context, user authenticationv1.UserInfo, object inputs.Reference) (bool, error) {
-		question := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
-			ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Verb:      "get",
-				Version:   "v1",
-				Resource:  strings.ToLower(object.Kind) + "s",
-				Namespace: object.Namespace,
-				Name:      object.Name,
-			},
-		}}
-		for key, values := range user.Extra {
-			question.Spec.Extra[key] = authorizationv1.ExtraValue(values)
-		}
-		err := writer.Create(ctx, question)
-		return question.Status.Allowed, err
+// authorizer asks the API server's own authorizers.
+type authorizer struct{ client.Writer }
+
+func (a authorizer) allows(ctx context.Context, user authenticationv1.UserInfo, action authorizationv1.ResourceAttributes) (bool, error) {
+	question := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
+		ResourceAttributes: &action,
+	}}
+	for key, values := range user.Extra {
+		question.Spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
+	err := a.Create(ctx, question)
+	return question.Status.Allowed, err
 }
 
-// guardedBy lists what a release would let its author read: any Secret, and a ConfigMap of another namespace. Those
-// that were named before count too, as a new chart or source could be made to reveal them.
-func guardedBy(release *v1.HelmRelease) []inputs.Use {
-	var guarded []inputs.Use
-	for _, use := range inputs.References(release) {
-		if use.Kind == inputs.KindSecret || use.Kind == inputs.KindConfigMap && use.Namespace != release.Namespace {
-			guarded = append(guarded, use)
-		}
+// mayGet is an Access. An empty name or namespace stands for all.
+func (a authorizer) mayGet(ctx context.Context, user authenticationv1.UserInfo, object inputs.Reference) (bool, error) {
+	return a.allows(ctx, user, authorizationv1.ResourceAttributes{
+		Verb: "get", Version: "v1", Resource: strings.ToLower(object.Kind) + "s", Namespace: object.Namespace, Name: object.Name,
+	})
+}
+
+func referencesIn(uses []inputs.Use) []inputs.Reference {
+	references := make([]inputs.Reference, len(uses))
+	for i, use := range uses {
+		references[i] = use.Reference
 	}
-	return guarded
+	return references
+}
+
+// checkReleaseAccess refuses content that would be given values which the requester may not read. References that were
+// there before count too, as a new chart could be made to reveal them. So do those whose values are kept.
+func (r review) checkReleaseAccess(ctx context.Context, release, old *v1.HelmRelease) Findings {
+	findings := r.checkAccess(ctx, inputs.Guarded(release))
+	if len(findings.Errors) > 0 || release.GetResetValues() || r.settings.stored == nil {
+		return findings
+	}
+	path := specPath.Child("resetValues")
+	kept, err := r.settings.stored.keptInputs(ctx, release, old)
+	if err != nil {
+		return refusal(field.InternalError(path, err))
+	}
+	return r.checkAll(ctx, kept, path,
+		"%s may not get a Secret or a ConfigMap that the deployed values came from, and so may not keep them; "+
+			"ask for that right, or set this to true")
 }
 
 // checkAccess refuses each reference that the requester may not read.
@@ -77,4 +91,32 @@ func (r review) checkAccess(ctx context.Context, uses []inputs.Use) (findings Fi
 		}
 	}
 	return findings
+}
+
+// checkAll refuses a field unless the requester may read all of some objects. These are not in the request, so the
+// refusal names only the user. There may be thousands, so it first asks for the whole cluster, then for a namespace.
+func (r review) checkAll(ctx context.Context, objects []inputs.Reference, path *field.Path, format string) Findings {
+	answers := map[inputs.Reference]bool{}
+	for _, object := range objects {
+		inCluster := inputs.Reference{Kind: object.Kind}
+		inNamespace := inCluster
+		inNamespace.Namespace = object.Namespace
+		may := false
+		for _, scope := range []inputs.Reference{inCluster, inNamespace, object} {
+			if _, asked := answers[scope]; !asked {
+				answer, err := r.settings.Access(ctx, r.request.User, scope)
+				if err != nil {
+					return refusal(field.InternalError(path, err))
+				}
+				answers[scope] = answer
+			}
+			if may = answers[scope]; may {
+				break
+			}
+		}
+		if !may {
+			return refusal(field.Forbidden(path, fmt.Sprintf(format, r.request.User.Username)))
+		}
+	}
+	return Findings{}
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/candidate"
@@ -26,8 +25,11 @@ type APIs = candidate.APIs
 
 // examine makes the candidate that the reconciler would. Templates find nothing by lookup, because they could show what
 // they read here to someone who may not read it.
-func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, newChart, canRender bool) *content {
-	c := r.gather(ctx, release, newChart, true)
+func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, changed change, canRender bool) *content {
+	c := r.gather(ctx, release, changed.chart, true)
+	// New content cannot be judged by a part of its values. Any other edit is judged by comparing it with the old
+	// release, which lacks the same part.
+	canRender = canRender && (len(c.withheld) == 0 || !changed.content)
 	request := candidate.Request{
 		Release: release, Chart: c.chart.Chart, Values: c.values.Map, Policies: r.policies,
 		SkipRendering: len(c.problems) > 0 || !canRender, PartialValues: !release.GetResetValues() && old != nil,
@@ -43,6 +45,8 @@ func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, newCh
 	switch {
 	case err != nil:
 		c.hints.add(warning("", "the chart was not rendered: %v", err))
+	case made.Failure != nil && made.Failure.Stage == render.Unavailable:
+		c.hints.add(warning("", "the chart was not rendered, so it is checked only when it is deployed: %v", made.Failure))
 	case made.Failure != nil:
 		r.noteFailure(c, made, old)
 	default:
@@ -63,7 +67,7 @@ func nextRevision(old *v1.HelmRelease) (number int, install bool) {
 // hints warn of what will not work as its author thinks, and is no reason to refuse.
 func hints(made *candidate.Candidate) (findings Findings) {
 	const chartField = "spec.chart"
-	chart, secrets := made.Chart, made.Secrets()
+	chart, secrets := made.Chart, manifest.Filter(made.Secrets(), made.Objects)
 	if chart.Metadata().Deprecated {
 		findings.add(warning(chartField, "%s %s is deprecated", chart.Name, chart.Version))
 	}
@@ -94,10 +98,6 @@ func hints(made *candidate.Candidate) (findings Findings) {
 func (r review) noteFailure(c *content, made *candidate.Candidate, old *v1.HelmRelease) {
 	release, failed := made.Release, made.Failure
 	switch {
-	case failed.Stage == render.Unavailable:
-		err := field.InternalError(specPath.Child("chart"), fmt.Errorf("%w; apply again in a moment", failed))
-		c.problems, c.overLimit = []inputs.Problem{{Reason: reasonRendering, Field: err}}, true
-		return
 	case failed.Stage == render.Limit:
 		c.overLimit = true
 	case failed.Stage == render.KubeVersion:

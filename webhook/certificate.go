@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -9,9 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/prometheus/client_golang/prometheus"
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,6 +16,7 @@ import (
 	"github.com/helmward/helmward/internal/certs"
 	"github.com/helmward/helmward/internal/metrics"
 	"github.com/helmward/helmward/internal/process"
+	"github.com/helmward/helmward/internal/registration"
 )
 
 type certificateSource interface {
@@ -27,21 +24,12 @@ type certificateSource interface {
 	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 }
 
-// Watched limits the caches for the certificate to the objects that the webhook's roles name.
-func (o Options) Watched() map[client.Object]cache.ByObject {
-	if o.Certificate.Mode == "" {
-		return nil
-	}
-	named := func(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
-	secret := o.Certificate.Secret
-	return map[client.Object]cache.ByObject{
-		&corev1.Secret{}: {Namespaces: map[string]cache.Config{secret.Namespace: {}}, Field: named(secret.Name)},
-		&admissionregistrationv1.MutatingWebhookConfiguration{}:   {Field: named(o.Certificate.Configuration)},
-		&admissionregistrationv1.ValidatingWebhookConfiguration{}: {Field: named(o.Certificate.Configuration)},
-	}
+// Watched returns no kinds, as the webhook watches its Secrets and its configurations outside the process's caches.
+func (Options) Watched() map[client.Object]cache.ByObject {
+	return nil
 }
 
-func setUpCertificate(ctx context.Context, p *process.Process, options Options) (certificateSource, error) {
+func setUpCertificate(p *process.Process, options Options) (certificateSource, error) {
 	var source certificateSource
 	if options.Certificate.Mode == "" {
 		var err error
@@ -51,10 +39,8 @@ func setUpCertificate(ctx context.Context, p *process.Process, options Options) 
 		}
 	} else {
 		keeper := certs.NewKeeper(p.Live(), options.Certificate)
-		for watched := range options.Watched() {
-			if err := p.OnChange(ctx, watched, func(string) { keeper.Changed() }); err != nil {
-				return nil, err
-			}
+		if err := p.Add(registration.Watch(p.Cluster.Metadata(), keeper.Configuration, keeper.Secret, keeper.Changed)); err != nil {
+			return nil, err
 		}
 		source = keeper
 	}

@@ -48,7 +48,7 @@ func (r review) fetchChart(
 
 // movedOn asks the source again, and tells whether it has another chart now.
 func (r review) movedOn(ctx context.Context, release *v1.HelmRelease, had source.Resolved) bool {
-	resolver := r.settings.Inputs.Permitting((&policy.Gate{Set: r.policies}).Permit)
+	resolver := r.resolver(&policy.Gate{Set: r.policies}, &content{})
 	chart, problem := resolver.Locate(ctx, release)
 	if problem != nil {
 		return false

@@ -27,35 +27,55 @@ type content struct {
 	overLimit  bool
 	hints      Findings
 	violations policy.Violations
+	// withheld are the objects that were not read. The chart or the values lack what is in them.
+	withheld []inputs.Reference
 }
 
 func (c *content) fails() bool {
 	return len(c.problems) > 0 && c.excuse == "" || len(c.violations.With(v1.PolicyDeny)) > 0
 }
 
-// gather resolves the inputs. It fetches nothing that a policy denies.
+// resolver fetches nothing that a policy denies, and notes in the content what it may not read.
+func (r review) resolver(gate *policy.Gate, c *content) *inputs.Resolver {
+	resolver := r.settings.Inputs.Permitting(gate.Permit)
+	if !r.withholds {
+		return resolver
+	}
+	return resolver.Withholding(func(object inputs.Reference) { c.withheld = append(c.withheld, object) })
+}
+
+// gather resolves the inputs.
 func (r review) gather(ctx context.Context, release *v1.HelmRelease, newChart, withChart bool) *content {
 	c, gate := &content{}, &policy.Gate{Set: r.policies}
-	resolver := r.settings.Inputs.Permitting(gate.Permit)
+	resolver := r.resolver(gate, c)
 	if withChart {
 		c.chart, c.chartProblem = r.fetchChart(ctx, resolver, release, newChart)
 	}
+	if len(c.withheld) > 0 {
+		c.chartProblem = nil // It is only that the credentials are not known.
+	}
 	c.values, c.problems = r.composeValues(ctx, resolver, release, c.chart)
+	c.problems = slices.DeleteFunc(c.problems, func(p inputs.Problem) bool { return p.Reason == inputs.ReasonWithheld })
 	c.violations = gate.Found
 	return c
 }
 
 // checkContent examines the release, and the old one too if a fault may not be new.
 func (r review) checkContent(ctx context.Context, release, old *v1.HelmRelease, changed change, canRender bool) Findings {
-	now, before := r.examine(ctx, release, old, changed.chart, canRender), &content{}
+	now, before := r.examine(ctx, release, old, changed, canRender), &content{}
 	// A range may have moved on, to the chart that these values are for.
 	if changed.content && now.fails() && !now.overLimit && now.chart.Chart != nil && r.movedOn(ctx, release, now.chart) {
-		now = r.examine(ctx, release, old, changed.chart, canRender)
+		now = r.examine(ctx, release, old, changed, canRender)
 	}
 	problemsMayBeOld := changed.content && len(now.problems) > 0 && !now.overLimit
 	violationsMayBeOld := !changed.content && len(now.violations) > 0
 	if old != nil && (problemsMayBeOld || violationsMayBeOld) {
-		before = r.examine(ctx, old, old, false, true)
+		// Whether a fault is old may tell something of a Secret that the update no longer names.
+		earlier := r
+		if !r.withholds && !slices.Equal(referencesIn(inputs.Guarded(old)), referencesIn(inputs.Guarded(release))) {
+			earlier.withholds = len(r.checkAccess(ctx, inputs.Guarded(old)).Errors) > 0
+		}
+		before = earlier.examine(ctx, old, old, change{content: changed.content}, true)
 	}
 	return r.contentFindings(release, changed, now, before)
 }
@@ -69,7 +89,7 @@ func (r review) contentFindings(release *v1.HelmRelease, changed change, now, be
 		findings.add(warning("", "checked against the source's last good answer, as %s", now.chart.Outage.Message))
 	}
 	if changed.content {
-		findings.add(now.hints)
+		findings.add(now.hints, unchecked(now.withheld))
 		for _, problem := range now.problems {
 			excuse := now.excuse
 			if slices.ContainsFunc(before.problems, func(other inputs.Problem) bool { return sameProblem(problem, other) }) {
@@ -80,6 +100,9 @@ func (r review) contentFindings(release *v1.HelmRelease, changed change, now, be
 	}
 	for _, violation := range now.violations {
 		isOld := !changed.content && slices.Contains(before.violations, violation)
+		if isOld && violation.OfContent && len(now.withheld) > 0 {
+			continue // It may come only from the values that were left out.
+		}
 		mayBeMended := violation.OfContent && r.batchMayChange(release)
 		if now.usedLookup && violation.OfContent && violation.Field == "spec.chart" {
 			violation.Message += " (as rendered with lookup finding nothing)"
@@ -87,6 +110,15 @@ func (r review) contentFindings(release *v1.HelmRelease, changed change, now, be
 		findings.add(violationFindings(violation, isOld || mayBeMended))
 	}
 	return findings
+}
+
+// unchecked warns that some objects were not read because the caller is not trusted.
+func unchecked(withheld []inputs.Reference) Findings {
+	if len(withheld) == 0 {
+		return Findings{}
+	}
+	return warning("", "%s was not read, so what needs it was not checked; the webhook cannot tell the API server from other "+
+		"callers until it has --client-ca-file, or the entries for its token", withheld[0])
 }
 
 // sameProblem does not compare the path of a reference, which may have moved in its list.

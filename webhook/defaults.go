@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/policy"
 )
 
 // Defaults writes the defaults into a release, and returns them as a patch that only adds. old is nil on create.
@@ -46,17 +47,16 @@ func fill[T comparable](patch []jsonpatch.Operation, name string, field *T, valu
 // stamp returns the patch that sets the hash annotation of a release with its defaults. If the hash cannot be
 // computed, the old one stays, and validation or the reconciler says why.
 func (a *Admission) stamp(ctx context.Context, request Request, release, old *v1.HelmRelease) []jsonpatch.Operation {
+	refers := len(release.Spec.ValuesFrom)+len(release.Spec.ValueFileSecrets) > 0
+	if refers && request.caller == seconded {
+		return nil // The route with the token stamps it.
+	}
 	var hash string
 	if old != nil {
 		hash = old.Annotations[v1.SpecHashAnnotation]
 	}
 	if changed := changeOf(release, old); release.Spec.ReleaseName != "" && changed.content {
-		policies, err := a.Policies.For(ctx, release)
-		r, needsChart := review{a, request, policies}, inputs.NeedsChart(release)
-		// Values are only hashed here, but a fetch of the chart would send credentials somewhere.
-		if err == nil && (!needsChart || len(r.checkAccess(ctx, guardedBy(release)).Errors) == 0) {
-			hash = cmp.Or(r.gather(ctx, release, changed.chart, needsChart).values.SpecHash, hash)
-		}
+		hash = cmp.Or(a.specHash(ctx, request, release, changed), hash)
 	}
 	path := "/metadata/annotations/" + strings.ReplaceAll(v1.SpecHashAnnotation, "/", "~1")
 	switch sent, wasSent := release.Annotations[v1.SpecHashAnnotation]; {
@@ -71,4 +71,29 @@ func (a *Admission) stamp(ctx context.Context, request Request, release, old *v1
 	default:
 		return []jsonpatch.Operation{jsonpatch.NewOperation("add", path, hash)}
 	}
+}
+
+// specHash returns "" if the values cannot be had. The hash would let someone test guesses of what they may not read.
+func (a *Admission) specHash(ctx context.Context, request Request, release *v1.HelmRelease, changed change) string {
+	var policies policy.Set
+	if len(release.Spec.ValuesFrom) > 0 {
+		// Only what is fetched is judged here.
+		var err error
+		if policies, err = a.Policies.For(ctx, release); err != nil {
+			return ""
+		}
+	}
+	r := a.review(request, policies)
+	needsChart := inputs.NeedsChart(release)
+	guarded := inputs.GuardedValues(release)
+	if needsChart {
+		guarded = inputs.Guarded(release)
+	}
+	if !r.withholds && len(r.checkAccess(ctx, guarded).Errors) > 0 {
+		return ""
+	}
+	if c := r.gather(ctx, release, changed.chart, needsChart); len(c.withheld) == 0 {
+		return c.values.SpecHash
+	}
+	return ""
 }

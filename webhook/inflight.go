@@ -42,7 +42,7 @@ type announcement func(ctx context.Context, writer client.Writer, stored *v1.Hel
 
 // send only logs a failure, which must not keep the update from being admitted.
 func (a *announcer) send(ctx context.Context, write announcement, request Request, release, old *v1.HelmRelease) {
-	if a == nil || old == nil || request.DryRun || !changeOf(release, old).needsValidation {
+	if a == nil || old == nil || request.DryRun || request.caller != trusted || !changeOf(release, old).needsValidation {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)

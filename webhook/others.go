@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -17,22 +18,20 @@ import (
 	"github.com/helmward/helmward/internal/suggest"
 )
 
-// ValidateSource refuses a ChartSource whose Secret its author may not read. It only warns of one that does not work,
-// because its status says so too, and because each release that uses it is checked.
+// ValidateSource refuses a ChartSource through which its author would get at a Secret that they may not read. It only
+// warns of one that does not work, because its status says so too, and because each release that uses it is checked.
 func (a *Admission) ValidateSource(ctx context.Context, request Request, shared, old *v1.ChartSource) Findings {
 	if shared.DeletionTimestamp != nil || old != nil && equality.Semantic.DeepEqual(shared.Spec, old.Spec) {
 		return Findings{}
 	}
-	r := review{settings: a, request: request}
+	r := a.review(request, nil)
 	options := metavalidation.LabelSelectorValidationOptions{}
 	findings := refusal(
 		metavalidation.ValidateLabelSelector(shared.Spec.AllowedNamespaces, options, specPath.Child("allowedNamespaces"))...)
-	if secret := inputs.SourceSecret(shared); secret != nil {
-		use := inputs.Use{Reference: *secret, Path: specPath.Child("secretRef", "name")}
-		if access := r.checkAccess(ctx, []inputs.Use{use}); len(access.Errors) > 0 {
-			findings.add(access)
-			return findings
-		}
+	access := r.checkSourceAccess(ctx, shared, old)
+	findings.add(access)
+	if len(access.Errors) > 0 || request.caller == seconded {
+		return findings
 	}
 	policies, err := a.Policies.For(ctx, shared)
 	if err != nil {
@@ -41,20 +40,49 @@ func (a *Admission) ValidateSource(ctx context.Context, request Request, shared,
 	}
 	ctx, cancel := r.withTimeShare(ctx, refreshWait)
 	defer cancel()
-	gate := &policy.Gate{Set: policies}
-	_, _, problem := a.Inputs.Permitting(gate.Permit).Probe(ctx, shared, source.Freshness{MaxAge: maxAge, Since: request.Arrived})
-	if problem != nil && problem.Reason != v1.ReasonProgressing {
+	probed := &content{}
+	resolver := r.resolver(&policy.Gate{Set: policies}, probed)
+	_, _, problem := resolver.Probe(ctx, shared, source.Freshness{MaxAge: maxAge, Since: request.Arrived})
+	if problem != nil && problem.Reason != v1.ReasonProgressing && problem.Reason != inputs.ReasonWithheld {
 		findings.add(warning(problem.Field.Field, "%s", problem.Field.ErrorBody()))
 	}
+	findings.add(unchecked(probed.withheld))
 	return findings
 }
 
-// ValidatePolicy refuses a policy that does not compile, and warns of a kind that may be mistyped, as its rule would never apply.
+// checkSourceAccess covers the source's own Secret, and the values of the releases that would get charts from it.
+func (r review) checkSourceAccess(ctx context.Context, shared, old *v1.ChartSource) Findings {
+	if secret := inputs.SourceSecret(shared); secret != nil {
+		use := inputs.Use{Reference: *secret, Path: specPath.Child("secretRef", "name")}
+		if findings := r.checkAccess(ctx, []inputs.Use{use}); len(findings.Errors) > 0 {
+			return findings
+		}
+	}
+	if r.settings.stored == nil {
+		return Findings{}
+	}
+	path := specPath.Child("url")
+	exposed, err := r.settings.stored.exposedBy(ctx, shared, old)
+	if err != nil {
+		return refusal(field.InternalError(path, err))
+	}
+	return r.checkAll(ctx, exposed, path,
+		"%s may not get a Secret or a ConfigMap whose values a HelmRelease gives to charts from this source, and so may not "+
+			"choose where those come from; have someone with that right make the change, or use another ChartSource")
+}
+
+// ValidatePolicy refuses a policy that does not compile, and warns of a kind or a variable that may be mistyped.
 func (a *Admission) ValidatePolicy(_ context.Context, _ Request, object, old *v1.HelmReleasePolicy) Findings {
 	if old != nil && equality.Semantic.DeepEqual(object.Spec, old.Spec) {
 		return Findings{}
 	}
 	findings, served := Findings{Errors: policy.Compile(object).Errors}, sets.New("*")
+	for i, pattern := range object.Spec.AllowedTargetNamespaces {
+		if strings.Contains(strings.ReplaceAll(pattern, policy.OwnNamespace, ""), "$") {
+			at := specPath.Child("allowedTargetNamespaces").Index(i).String()
+			findings.add(warning(at, "%s matches no namespace; the only variable is %s", pattern, policy.OwnNamespace))
+		}
+	}
 	capabilities, err := a.APIs.Capabilities()
 	if err != nil {
 		return findings

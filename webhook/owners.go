@@ -1,9 +1,15 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -25,13 +31,26 @@ type Owners interface {
 	Claim(release *v1.HelmRelease)
 }
 
-// claims are what no two HelmReleases may share: Helm's records, and the name that Helm marks objects with.
-func claims(release *v1.HelmRelease) []string {
+// claim is what no two HelmReleases may share: Helm's records, or the name that Helm marks objects with.
+type claim struct {
+	onRecords       bool
+	namespace, name string
+}
+
+func (c claim) String() string {
+	return fmt.Sprint(c.onRecords, " ", c.namespace, "/", c.name)
+}
+
+func claims(release *v1.HelmRelease) []claim {
 	name := release.GetReleaseName()
-	return []string{
-		"records " + release.GetStorageNamespace() + "/" + name,
-		"objects " + release.GetTargetNamespace() + "/" + name,
+	return []claim{{true, release.GetStorageNamespace(), name}, {false, release.GetTargetNamespace(), name}}
+}
+
+func claimKeys(object client.Object) (keys []string) {
+	for _, claim := range claims(object.(*v1.HelmRelease)) {
+		keys = append(keys, claim.String())
 	}
+	return keys
 }
 
 // Claims are the Owners of the releases that it has been told of.
@@ -40,14 +59,14 @@ type Claims map[string]client.ObjectKey
 // Claim notes a release.
 func (c Claims) Claim(release *v1.HelmRelease) {
 	for _, claim := range claims(release) {
-		c[claim] = client.ObjectKeyFromObject(release)
+		c[claim.String()] = client.ObjectKeyFromObject(release)
 	}
 }
 
 // Rival returns another that was noted with the same Helm release, or "".
 func (c Claims) Rival(_ context.Context, release *v1.HelmRelease) (string, error) {
 	for _, claim := range claims(release) {
-		if owner, ok := c[claim]; ok && owner != client.ObjectKeyFromObject(release) {
+		if owner, ok := c[claim.String()]; ok && owner != client.ObjectKeyFromObject(release) {
 			return owner.String(), nil
 		}
 	}
@@ -57,7 +76,10 @@ func (c Claims) Rival(_ context.Context, release *v1.HelmRelease) (string, error
 // clusterOwners takes suspects from a cache and from recent requests, and asks the API server about each.
 type clusterOwners struct {
 	cached, live client.Reader
-	recent       *lru.Cache[string, client.ObjectKey]
+	recent       *lru.Cache[claim, client.ObjectKey]
+	authorizer   authorizer
+	// defaultAccount is the service account of a release that names none, or "".
+	defaultAccount string
 }
 
 func (o clusterOwners) Claim(release *v1.HelmRelease) {
@@ -69,7 +91,7 @@ func (o clusterOwners) Claim(release *v1.HelmRelease) {
 func (o clusterOwners) Rival(ctx context.Context, release *v1.HelmRelease) (string, error) {
 	for _, claim := range claims(release) {
 		var cached v1.HelmReleaseList
-		if err := o.cached.List(ctx, &cached, client.MatchingFields{byClaim: claim}); err != nil {
+		if err := o.cached.List(ctx, &cached, client.MatchingFields{byClaim: claim.String()}); err != nil {
 			return "", err
 		}
 		var suspects []client.ObjectKey
@@ -83,13 +105,56 @@ func (o clusterOwners) Rival(ctx context.Context, release *v1.HelmRelease) (stri
 			if suspect == client.ObjectKeyFromObject(release) {
 				continue
 			}
-			var other v1.HelmRelease
-			if err := o.live.Get(ctx, suspect, &other); client.IgnoreNotFound(err) != nil {
+			switch holds, err := o.holds(ctx, suspect, claim); {
+			case client.IgnoreNotFound(err) != nil:
 				return "", err
-			} else if err == nil && other.DeletionTimestamp == nil && slices.Contains(claims(&other), claim) {
+			case holds:
 				return suspect.String(), nil
 			}
 		}
 	}
 	return "", nil
+}
+
+// holds tells whether a stored HelmRelease has a claim. The error is NotFound if there is no such HelmRelease.
+func (o clusterOwners) holds(ctx context.Context, key client.ObjectKey, claim claim) (bool, error) {
+	var release v1.HelmRelease
+	if err := o.live.Get(ctx, key, &release); err != nil {
+		return false, err
+	}
+	if release.DeletionTimestamp != nil || !slices.Contains(claims(&release), claim) {
+		return false, nil
+	}
+	return o.mayClaim(ctx, &release, claim)
+}
+
+// usualResources stand for the right to deploy in a namespace, as nearly every chart has one of them.
+var usualResources = []authorizationv1.ResourceAttributes{
+	{Resource: "secrets"}, {Resource: "configmaps"}, {Resource: "services"}, {Resource: "serviceaccounts"},
+	{Group: "apps", Resource: "deployments"},
+}
+
+// mayClaim is false of a claim in another namespace in which the release's service account cannot deploy. Otherwise a
+// tenant could take any name from any other.
+func (o clusterOwners) mayClaim(ctx context.Context, release *v1.HelmRelease, claim claim) (bool, error) {
+	account := cmp.Or(release.Spec.ServiceAccountName, o.defaultAccount)
+	hasRecordsThere := claim.namespace == release.GetStorageNamespace() && len(release.Status.History) > 0
+	if account == "" || claim.namespace == release.Namespace || hasRecordsThere {
+		return true, nil
+	}
+	identity := authenticationv1.UserInfo{
+		Username: serviceaccount.MakeUsername(release.Namespace, account),
+		Groups:   append(serviceaccount.MakeGroupNames(release.Namespace), user.AllAuthenticated),
+	}
+	needed := usualResources
+	if claim.onRecords {
+		needed = needed[:1]
+	}
+	for _, action := range needed {
+		action.Verb, action.Namespace = "create", claim.namespace
+		if may, err := o.authorizer.allows(ctx, identity, action); may || err != nil {
+			return may, err
+		}
+	}
+	return false, nil
 }

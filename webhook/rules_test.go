@@ -145,7 +145,7 @@ func TestAccess(t *testing.T) {
 		"{secretKeyRef: {name: unknown}}":                    "InternalError spec.valuesFrom[0].secretKeyRef.name",
 		strings.Repeat(private+", ", 4):                      "TooMany spec.valuesFrom",
 	} {
-		expect(t, from, review{settings: settings}.checkAccess(t.Context(), guardedBy(named(t, "web", "valuesFrom: ["+from+"]"))), want)
+		expect(t, from, review{settings: settings}.checkAccess(t.Context(), inputs.Guarded(named(t, "web", "valuesFrom: ["+from+"]"))), want)
 	}
 }
 

@@ -19,10 +19,12 @@ import (
 	"github.com/helmward/helmward/internal/certs"
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/process"
+	"github.com/helmward/helmward/internal/vouch"
 )
 
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleases;chartsources;helmreleasepolicies,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=list
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
 
 // Options are the settings of the webhook.
@@ -31,6 +33,12 @@ type Options struct {
 	// CertDir holds tls.crt and tls.key, if Certificate has no mode.
 	CertDir     string
 	Certificate certs.Options
+	// ClientCAFile, unless empty, has the CAs of the only callers that are served. No token is kept then.
+	ClientCAFile string
+	// TokenSecret is the name of the token's Secret, in the namespace of the certificate's.
+	TokenSecret string
+	// DefaultServiceAccount is the reconciler's.
+	DefaultServiceAccount string
 	// ShutdownDelay is how long requests are still served after a signal to stop.
 	ShutdownDelay       time.Duration
 	AdmitUnreachable    bool
@@ -39,7 +47,12 @@ type Options struct {
 
 // Setup adds the webhook to a process. It serves once the caches have synced.
 func Setup(ctx context.Context, p *process.Process, options Options) error {
-	certificate, err := setUpCertificate(ctx, p, options)
+	certificate, err := setUpCertificate(p, options)
+	if err != nil {
+		return err
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificate.GetCertificate}
+	tokens, err := setUpCallers(p, options, config)
 	if err != nil {
 		return err
 	}
@@ -51,34 +64,37 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	if err != nil {
 		return err
 	}
+	owners := clusterOwners{
+		cached: p.GetCache(), live: p.Live(), recent: lru.New[claim, client.ObjectKey](recentClaims, nil),
+		authorizer: authorizer{p.Live()}, defaultAccount: options.DefaultServiceAccount,
+	}
 	rules := &Admission{
 		APIs:                p.Cluster,
 		Pool:                p.Pool,
 		Policies:            policies,
-		Access:              reviewAccess(p.Live()),
+		Access:              owners.authorizer.mayGet,
 		Inputs:              &p.Inputs,
 		AdmitUnreachable:    options.AdmitUnreachable,
 		GitOpsFieldManagers: options.GitOpsFieldManagers,
-		Owners: clusterOwners{
-			cached: p.GetCache(),
-			live:   p.Live(),
-			recent: lru.New[string, client.ObjectKey](recentClaims, nil),
-		},
-		announcer: &announcer{cached: p.GetCache(), writer: p.Live()},
+		Owners:              owners,
+		announcer:           &announcer{cached: p.GetCache(), writer: p.Live()},
+		reservations:        &reservations{owners: owners, client: p.Live(), namespace: options.Certificate.Secret.Namespace},
+		stored:              &stored{cached: p.GetCache(), cluster: p.Cluster, inputs: &p.Inputs},
+		tokens:              tokens,
 	}
+	indexer := p.GetFieldIndexer()
 	return errors.Join(
-		p.GetFieldIndexer().IndexField(ctx, &v1.HelmRelease{}, byClaim, func(object client.Object) []string {
-			return claims(object.(*v1.HelmRelease))
-		}),
-		p.GetFieldIndexer().IndexField(ctx, &v1.HelmRelease{}, byDependency, dependenciesOf),
-		p.Add(&server{handler: rules.Handler(), listener: listener, certificate: certificate, delay: options.ShutdownDelay}),
+		indexer.IndexField(ctx, &v1.HelmRelease{}, byClaim, claimKeys),
+		indexer.IndexField(ctx, &v1.HelmRelease{}, byDependency, dependenciesOf),
+		indexer.IndexField(ctx, &v1.HelmRelease{}, bySource, sourcesOf),
+		p.Add(&server{handler: rules.Handler(), listener: listener, config: config, delay: options.ShutdownDelay}),
 	)
 }
 
 type server struct {
 	handler     http.Handler
 	listener    net.Listener
-	certificate certificateSource
+	config *tls.Config
 	delay       time.Duration
 	leaving     atomic.Bool
 }
@@ -87,7 +103,7 @@ type server struct {
 func (s *server) Start(ctx context.Context) error {
 	web := &http.Server{
 		Handler: s, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
-		TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: s.certificate.GetCertificate},
+		TLSConfig: s.config,
 		ErrorLog:  slog.NewLogLogger(logr.ToSlogHandler(logr.FromContextOrDiscard(ctx)), slog.LevelInfo),
 	}
 	failed := make(chan error, 1)
@@ -115,6 +131,6 @@ func Trim(object metav1.Object) {
 	object.SetManagedFields(nil)
 	object.SetAnnotations(nil)
 	if release, ok := object.(*v1.HelmRelease); ok {
-		release.Spec.Values, release.Status = nil, v1.HelmReleaseStatus{}
+		release.Spec.Values, release.Status = nil, v1.HelmReleaseStatus{Vouched: vouch.OnlyInputs(release.Status.Vouched)}
 	}
 }

@@ -36,13 +36,30 @@ func renamed(release, old *v1.HelmRelease) field.ErrorList {
 
 // checkOwner refuses a release name that another HelmRelease has.
 func checkOwner(ctx context.Context, owners Owners, release *v1.HelmRelease) Findings {
+	rival, err := owners.Rival(ctx, release)
+	return rivalFindings(release, rival, err)
+}
+
+// claim takes the release name for a HelmRelease that has passed every other rule, unless a create that is being
+// admitted at the same moment was first. Only a trusted caller can hold a name against others.
+func (a *Admission) claim(ctx context.Context, request Request, release *v1.HelmRelease) Findings {
+	if a.reservations != nil && request.caller == trusted {
+		if rival, err := a.reservations.reserve(ctx, release); rival != "" || err != nil {
+			return rivalFindings(release, rival, err)
+		}
+	}
+	a.Owners.Claim(release)
+	return Findings{}
+}
+
+func rivalFindings(release *v1.HelmRelease, rival string, err error) Findings {
 	path := specPath.Child("releaseName")
-	switch owner, err := owners.Rival(ctx, release); {
+	switch {
 	case err != nil:
 		return refusal(field.InternalError(path, err))
-	case owner != "":
-		return refusal(field.Invalid(path, release.GetReleaseName(),
-			"HelmRelease "+owner+" owns this release; choose another name, or delete that one with deletionPolicy: Orphan and adopt the release"))
+	case rival != "":
+		return refusal(field.Invalid(path, release.GetReleaseName(), "HelmRelease "+rival+" owns this release; "+
+			"choose another name, or delete that one with deletionPolicy: Orphan and adopt the release"))
 	default:
 		return Findings{}
 	}

@@ -22,6 +22,8 @@ type Request struct {
 	// FieldManager names the client, and User is who runs it.
 	FieldManager string
 	User         authenticationv1.UserInfo
+
+	caller caller
 }
 
 // review has what the rules need for one request. Each rule is a function that returns Findings, and none changes it.
@@ -29,6 +31,12 @@ type review struct {
 	settings *Admission
 	request  Request
 	policies policy.Set
+	// withholds is true if no Secret or ConfigMap may be read, as the caller is not trusted or the user lacks the right.
+	withholds bool
+}
+
+func (a *Admission) review(request Request, policies policy.Set) review {
+	return review{settings: a, request: request, policies: policies, withholds: request.caller != trusted}
 }
 
 // Validate finds every problem that a release, or the change from old, brings. old is nil on create.
@@ -37,23 +45,37 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	if release.DeletionTimestamp != nil || !changed.needsValidation {
 		return Findings{}
 	}
+	if request.caller == seconded {
+		return a.review(request, nil).failClosed(ctx, release, old, changed)
+	}
 	policies, err := a.Policies.For(ctx, release)
 	if err != nil {
 		return refusal(field.InternalError(specPath, err))
 	}
-	findings := review{a, request, policies}.release(ctx, release, old, changed)
+	findings := a.review(request, policies).release(ctx, release, old, changed)
 	if findings.denied {
 		// The policy may have been relaxed a moment ago.
 		newest, err := a.Policies.From(a.Inputs.Objects).For(ctx, release)
 		if err == nil && newest.Version() != policies.Version() {
-			findings = review{a, request, newest}.release(ctx, release, old, changed)
+			findings = a.review(request, newest).release(ctx, release, old, changed)
 		}
 	}
-	switch {
-	case len(findings.Errors) > 0:
+	if len(findings.Errors) == 0 && old == nil && !request.DryRun {
+		findings.add(a.claim(ctx, request, release))
+	}
+	if len(findings.Errors) > 0 {
 		a.announcer.refuse(ctx, request, release, old)
-	case old == nil && !request.DryRun:
-		a.Owners.Claim(release)
+	}
+	return findings
+}
+
+// failClosed applies the rules that the reconciler cannot apply again. They tell a forger next to nothing.
+func (r review) failClosed(ctx context.Context, release, old *v1.HelmRelease, changed change) (findings Findings) {
+	if old != nil {
+		findings.add(refusal(renamed(release, old)...))
+	}
+	if changed.content {
+		findings.add(r.checkReleaseAccess(ctx, release, old))
 	}
 	return findings
 }
@@ -68,16 +90,17 @@ func (r review) release(ctx context.Context, release, old *v1.HelmRelease, chang
 	}
 	malformed := changedErrors(selfContained, release, old)
 	findings.add(checkDependencies(ctx, objects, release, old), specWarnings(release), refusal(malformed...))
-	if changed.content {
-		// Nothing is read on behalf of someone who may not read it, not even to say that it is missing.
-		if access := r.checkAccess(ctx, guardedBy(release)); len(access.Errors) > 0 {
-			findings.add(access)
-			return findings
-		}
+	if !changed.content && len(r.policies) == 0 {
+		return findings
 	}
-	if changed.content || len(r.policies) > 0 {
-		findings.add(r.checkContent(ctx, release, old, changed, len(malformed) == 0))
+	// Nothing is read on behalf of someone who may not read it, not even to say that it is missing.
+	access := r.checkReleaseAccess(ctx, release, old)
+	if len(access.Errors) > 0 && changed.content {
+		findings.add(access)
+		return findings
 	}
+	r.withholds = r.withholds || len(access.Errors) > 0
+	findings.add(r.checkContent(ctx, release, old, changed, len(malformed) == 0))
 	return findings
 }
 

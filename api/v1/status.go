@@ -53,6 +53,10 @@ type HelmReleaseStatus struct {
 	// +optional
 	History []Revision `json:"history,omitempty"`
 
+	// The revisions whose records Helmward vouches for. It runs no hook and applies no object from any other.
+	// +optional
+	Vouched *Vouched `json:"vouched,omitempty"`
+
 	// The first 20 rules of policies that what is deployed, or a change that is held back, violates.
 	// +listType=atomic
 	// +optional
@@ -95,6 +99,34 @@ type Revision struct {
 	// Why it failed, if it did.
 	// +optional
 	Failure string `json:"failure,omitempty"`
+}
+
+// Vouched is what Helmward knows of its records apart from the records themselves, which others may be able to write.
+// It is present, if only empty, once Helmward has seen the HelmRelease.
+type Vouched struct {
+	// The recent revisions, and older ones that a rollback may still go to.
+	// +listType=atomic
+	// +optional
+	Revisions []VouchedRevision `json:"revisions,omitempty"`
+}
+
+// VouchedRevision says what the record of a revision must hold.
+type VouchedRevision struct {
+	// Helm's revision number.
+	Revision int `json:"revision"`
+
+	// A digest of its manifest, its hooks and its values.
+	Digest string `json:"digest"`
+
+	// True once it has been seen to end. It is then never resumed.
+	// +optional
+	Ended bool `json:"ended,omitempty"`
+
+	// The Secrets and the ConfigMaps of other namespaces that its values came from, and the ChartSources that its chart
+	// names by an alias. Access to them is checked at admission.
+	// +listType=atomic
+	// +optional
+	Inputs []string `json:"inputs,omitempty"`
 }
 
 // Cause says why a Helm revision was made.
@@ -185,5 +217,6 @@ const (
 	ReasonInstallFailed      = "InstallFailed"
 	ReasonUpgradeFailed      = "UpgradeFailed"
 	ReasonUninstallFailed    = "UninstallFailed"
+	ReasonRecordChanged = "RecordChanged"
 	ReasonStorageFailed      = "StorageFailed"
 )

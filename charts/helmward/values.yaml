@@ -33,6 +33,9 @@ webhook:
   replicas: 2
   # refuse or warn, for a release whose source has never answered.
   onUnreachable: refuse
+  # A ConfigMap with the key ca.crt. If set, the webhook serves only callers whose client certificate that CA has issued,
+  # and the API server must be set up to show one. Otherwise the API server is known by a token, which needs no setting.
+  clientCAConfigMap: ""
   extraArgs: []
   # Half of the memory limit is GOMEMLIMIT. The other half covers three charts that render at their cap.
   resources:
@@ -69,6 +72,22 @@ rbac:
   aggregateView: true
   # Add the right to write them to edit and admin. That grants all that the reconciler may do for them.
   aggregateEdit: false
+
+networkPolicy:
+  # Close every port of the pods but those of the webhook, the metrics, the probes and --listen.
+  enabled: true
+  # Peers, as in a NetworkPolicy, that may reach the webhook and the metrics. Empty is everyone. Where the API server's
+  # calls come from depends on the cluster: its own addresses, its node's, or the pods of a tunnel.
+  webhookFrom: []
+  metricsFrom: []
+  # Further ingress rules for the pods of both processes.
+  extraIngress: []
+  # Egress rules. With any, all else is closed, so they must cover DNS, the API server and every source.
+  egress: []
+
+metrics:
+  # Serve them over TLS, and only to a service account with the ClusterRole helmward-metrics-reader.
+  secure: false
 
 monitoring:
   # These two need the Prometheus operator's CRDs.

@@ -27,6 +27,8 @@ func (s *server) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.cluster.overrides.ClusterInfo.Server, "master", "", "address of the API server, in place of that in the kubeconfig")
 	flags.StringVar(&s.HealthAddr, "health-addr", ":8081", "address of /healthz and /readyz; 0 serves none")
 	flags.StringVar(&s.MetricsAddr, "metrics-addr", ":8080", "address of /metrics; 0 serves none")
+	flags.BoolVar(&s.SecureMetrics, "metrics-secure", false, "serve /metrics over TLS, and only to a bearer token with the right to get that path")
+	flags.StringVar(&s.MetricsCertDir, "metrics-cert-dir", "", "with --metrics-secure, the folder with tls.crt and tls.key; without it, a self-signed certificate")
 	flags.StringVar(&s.PprofAddr, "pprof-addr", "0", "address of /debug/pprof, which asks for no credentials; 0 serves none")
 	durationFlag(flags, &s.StartTimeout, "start-timeout", "1m", "how long the API server may take to answer at start, and the caches to sync")
 	flags.StringSliceVar((*[]string)(&s.Scope), "allow-namespace", nil, "watch only these namespaces, for which namespaced roles are enough")

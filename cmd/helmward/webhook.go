@@ -30,7 +30,7 @@ func webhookCommand() *cobra.Command {
 			if kind, name, _ := strings.Cut(options.Certificate.Issuer, "/"); kind != "" && name == "" {
 				return errors.New("--cert-issuer must be Issuer/NAME or ClusterIssuer/NAME")
 			}
-			s.Watched, s.StopTimeout = options.Watched(), options.ShutdownDelay
+			s.StopTimeout = options.ShutdownDelay
 			return s.run(command.Context(), func(ctx context.Context, p *process.Process) error { return webhook.Setup(ctx, p, options) })
 		},
 	}
@@ -42,9 +42,13 @@ func webhookCommand() *cobra.Command {
 	flags.StringVar(&options.Certificate.Secret.Name, "cert-secret", "helmward-webhook-tls", "otherwise, the Secret that holds the certificate")
 	durationFlag(flags, &options.Certificate.Lifetime, "cert-lifetime", "2160h", "lifetime of a certificate, which is renewed after two thirds of it")
 	flags.StringVar(&options.Certificate.Issuer, "cert-issuer", "", "with --tls=cert-manager, Issuer/NAME or ClusterIssuer/NAME to use instead of a CA of its own")
-	flags.StringVar(&options.Certificate.Secret.Namespace, "namespace", "helmward-system", "namespace of that Secret and of the Service")
+	flags.StringVar(&options.Certificate.Secret.Namespace, "namespace", "helmward-system", "namespace of the webhook's Service, Secrets and Leases")
 	flags.StringVar(&service, "service", "helmward-webhook", "Service through which the API server calls")
 	flags.StringVar(&options.Certificate.Configuration, "webhook-configuration", "helmward", "name of the two webhook configurations that get the CA; so does one with 0- before that name")
+	flags.StringVar(&options.ClientCAFile, "client-ca-file", "",
+		"serve only callers whose client certificate a CA in this file verifies; without it, the API server is known by a token")
+	flags.StringVar(&options.TokenSecret, "token-secret", "helmward-webhook-token", "the Secret that holds that token; delete it to rotate the token")
+	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "the same as the reconciler's")
 	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long requests are still served after SIGTERM")
 	choiceFlag(flags, &onUnreachable, "on-unreachable", "what to do with a release whose source has never answered", "refuse", "warn")
 	flags.StringSliceVar(&options.GitOpsFieldManagers, "gitops-field-managers", []string{"kustomize-controller", "argocd-controller"},

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "1"
+    helmward.io/crd-revision: "2"
   name: helmreleases.helmward.io
 spec:
   group: helmward.io
@@ -871,6 +871,43 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              vouched:
+                description: The revisions whose records Helmward vouches for. It
+                  runs no hook and applies no object from any other.
+                properties:
+                  revisions:
+                    description: The recent revisions, and older ones that a rollback
+                      may still go to.
+                    items:
+                      description: VouchedRevision says what the record of a revision
+                        must hold.
+                      properties:
+                        digest:
+                          description: A digest of its manifest, its hooks and its
+                            values.
+                          type: string
+                        ended:
+                          description: True once it has been seen to end. It is then
+                            never resumed.
+                          type: boolean
+                        inputs:
+                          description: |-
+                            The Secrets and the ConfigMaps of other namespaces that its values came from, and the ChartSources that its chart
+                            names by an alias. Access to them is checked at admission.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        revision:
+                          description: Helm's revision number.
+                          type: integer
+                      required:
+                      - digest
+                      - revision
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
             type: object
         required:
         - spec

@@ -9,9 +9,15 @@ rules:
   resources:
   - configmaps
   - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - get
+  - list
 - apiGroups:
   - apiextensions.k8s.io
   resources:

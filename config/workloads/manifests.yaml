@@ -34,7 +34,9 @@ spec:
     app.kubernetes.io/name: helmward
     app.kubernetes.io/component: webhook
   ports:
-    - {name: https, port: 443, targetPort: https}
+    - {name: https, port: 443, targetPort: 9443}
+    # Both lead to the same port. Pods of a version without the token have another name for it, and so get no calls here.
+    - {name: trusted, port: 8443, targetPort: admission}
 ---
 # Source: helmward/templates/webhook.yaml
 apiVersion: apps/v1
@@ -98,7 +100,7 @@ spec:
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}
-            - {"containerPort":9443,"name":"https"}
+            - {"containerPort":9443,"name":"admission"}
           # The process exits by itself, with the cause, before this probe would end it.
           startupProbe:
             httpGet: {path: /healthz, port: health}
@@ -296,6 +298,16 @@ rules:
     resources: [secrets]
     resourceNames: ["helmward-webhook-tls"]
     verbs: [get, list, watch, create, patch, update]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [helmward-webhook-token]
+    verbs: [get, list, watch, create, patch, update]
+  # The replicas reserve release names on Leases.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [helmward-claims-0, helmward-claims-1, helmward-claims-2, helmward-claims-3, helmward-claims-4, helmward-claims-5, helmward-claims-6, helmward-claims-7]
+    verbs: [get, update]
 ---
 # Source: helmward/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -338,3 +350,38 @@ rules:
   - apiGroups: [helmward.io]
     resources: [helmreleases, chartsources]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+---
+# Source: helmward/templates/network-policies.yaml
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: helmward-webhook
+  namespace: helmward-system
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: helmward
+      app.kubernetes.io/component: webhook
+  policyTypes: [Ingress]
+  ingress:
+    # Some network plugins apply policies to the kubelet's probes too.
+    - ports: [{port: 8081}]
+    - ports: [{port: 8080}]
+    - ports: [{port: 9443}]
+---
+# Source: helmward/templates/network-policies.yaml
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: helmward-reconciler
+  namespace: helmward-system
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: helmward
+      app.kubernetes.io/component: reconciler
+  policyTypes: [Ingress]
+  ingress:
+    # Some network plugins apply policies to the kubelet's probes too.
+    - ports: [{port: 8081}]
+    - ports: [{port: 8080}]

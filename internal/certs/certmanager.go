@@ -59,9 +59,9 @@ func (o Options) orders(owners []metav1.OwnerReference) []client.Object {
 }
 
 // order asks cert-manager for a certificate and for the injection of its CA, and says why it is not ready.
-func (k *Keeper) order(ctx context.Context, configurations *configurations) error {
+func (k *Keeper) order(ctx context.Context, configurations configurations) error {
 	var unready []error
-	for _, object := range k.orders(configurations.asOwner()) {
+	for _, object := range k.orders(configurations.AsOwner()) {
 		encoded, err := json.Marshal(object)
 		if err == nil {
 			err = k.client.Patch(ctx, object, client.RawPatch(types.ApplyPatchType, encoded), client.ForceOwnership)
@@ -76,12 +76,12 @@ func (k *Keeper) order(ctx context.Context, configurations *configurations) erro
 		}
 	}
 	asked := true
-	for _, object := range configurations.objects() {
+	for _, object := range configurations.Objects() {
 		asked = asked && object.GetAnnotations()[cmv1.WantInjectAnnotation] == k.Secret.String()
 		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{cmv1.WantInjectAnnotation: k.Secret.String()}))
 	}
 	if !asked {
-		unready = append(unready, configurations.write(ctx, k.client))
+		unready = append(unready, configurations.Write(ctx, k.client))
 	}
 	if errors.Join(unready...) == nil && len(configurations.present()) == 0 {
 		return errors.New("cert-manager has put no CA in the webhook configurations; is its cainjector running?")

@@ -11,11 +11,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/helmward/helmward/internal/registration"
 )
 
 // Mode says who issues the certificate.
@@ -31,14 +30,8 @@ const (
 
 const (
 	retryPause = time.Second
-	// recheck catches what no watch tells of, such as a Certificate that fails to renew.
-	recheck = 5 * time.Minute
-
 	// strangersStay is how long CAs that are not in the Secret stay trusted. It outlasts a rolling update.
 	strangersStay = 10 * time.Minute
-
-	managedBy  = "app.kubernetes.io/managed-by"
-	fieldOwner = client.FieldOwner("helmward-webhook")
 )
 
 // Options say where the certificate is, and what it is for.
@@ -58,8 +51,8 @@ type Options struct {
 // Keeper runs in every replica. They agree through the Secret, whose writes are conditional.
 type Keeper struct {
 	Options
+	registration.Loop
 	client  client.Client
-	changed chan struct{}
 	serving atomic.Pointer[tls.Certificate]
 	trouble atomic.Pointer[error]
 
@@ -70,7 +63,7 @@ type Keeper struct {
 
 // NewKeeper returns a Keeper. The client must have no cache.
 func NewKeeper(live client.Client, options Options) *Keeper {
-	return &Keeper{Options: options, client: client.WithFieldOwner(live, string(fieldOwner)), changed: make(chan struct{}, 1)}
+	return &Keeper{Options: options, client: client.WithFieldOwner(live, registration.FieldOwner), Loop: registration.NewLoop()}
 }
 
 // GetCertificate is for a tls.Config. Its error says why there is none yet.
@@ -84,60 +77,42 @@ func (k *Keeper) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) 
 	return nil, errors.New("the certificate has not been read yet")
 }
 
-// Changed says that the Secret or a webhook configuration has.
-func (k *Keeper) Changed() {
-	select {
-	case k.changed <- struct{}{}:
-	default:
-	}
-}
-
 // Start runs until ctx is done.
 func (k *Keeper) Start(ctx context.Context) error {
-	for told := ""; ctx.Err() == nil; {
+	k.Run(ctx, "The webhook's certificate is not in order", func(ctx context.Context) (time.Duration, error) {
 		pause, err := k.sync(ctx)
-		switch {
-		case err == nil:
-			told = ""
-		case apierrors.IsConflict(err):
-			pause = 0 // Another replica was first.
-		default:
-			if pause = retryPause; k.serving.Load() != nil {
-				pause *= 10
-			}
-			if k.trouble.Store(&err); err.Error() != told && ctx.Err() == nil {
-				told = err.Error()
-				log.FromContext(ctx).Error(err, "The webhook's certificate is not in order")
-			}
+		if err == nil {
+			return pause, nil
 		}
-		select {
-		case <-ctx.Done():
-		case <-k.changed:
-		case <-time.After(min(pause, recheck)):
+		k.trouble.Store(&err)
+		if k.serving.Load() != nil {
+			return 10 * retryPause, err
 		}
-	}
+		return retryPause, err
+	})
 	return nil
 }
 
 func (k *Keeper) sync(ctx context.Context) (time.Duration, error) {
 	// They are read before the Secret, so that a bundle that is out of date by the time it is written is refused.
-	configurations, err := readConfigurations(ctx, k.client, k.Configuration)
+	read, err := registration.Read(ctx, k.client, k.Configuration)
 	if err != nil {
 		return 0, errors.Join(err, k.serveStored(ctx))
 	}
+	configurations := configurations{read}
 	switch k.Mode {
 	case CertManager:
-		return recheck, errors.Join(k.order(ctx, configurations), k.serveStored(ctx))
+		return registration.Recheck, errors.Join(k.order(ctx, configurations), k.serveStored(ctx))
 	case Supplied:
-		return recheck, k.take(ctx, configurations)
+		return registration.Recheck, k.take(ctx, configurations)
 	default:
 		return k.rotate(ctx, configurations)
 	}
 }
 
 // take changes nothing for a Secret that would not work.
-func (k *Keeper) take(ctx context.Context, configurations *configurations) error {
-	secret, err := k.read(ctx)
+func (k *Keeper) take(ctx context.Context, configurations configurations) error {
+	secret, err := registration.ReadSecret(ctx, k.client, k.Secret)
 	if err != nil {
 		return err
 	}
@@ -152,7 +127,7 @@ func (k *Keeper) take(ctx context.Context, configurations *configurations) error
 }
 
 // trust puts a bundle in the configurations, and in time takes all else out.
-func (k *Keeper) trust(ctx context.Context, configurations *configurations, bundle []byte) error {
+func (k *Keeper) trust(ctx context.Context, configurations configurations, bundle []byte) error {
 	settled := bytes.Equal(bundle, k.trusted) && configurations.trust(bundle)
 	alone := settled && time.Since(k.trustedSince) > strangersStay
 	if err := configurations.inject(ctx, k.client, bundle, alone); err != nil {
@@ -164,16 +139,10 @@ func (k *Keeper) trust(ctx context.Context, configurations *configurations, bund
 	return nil
 }
 
-func (k *Keeper) rotate(ctx context.Context, configurations *configurations) (time.Duration, error) {
-	secret, err := k.read(ctx)
-	if apierrors.IsNotFound(err) {
-		// Unlike a create, an apply can be allowed for one name alone.
-		return 0, k.client.Apply(ctx, corev1apply.Secret(k.Secret.Name, k.Secret.Namespace))
-	} else if err != nil {
+func (k *Keeper) rotate(ctx context.Context, configurations configurations) (time.Duration, error) {
+	secret, err := registration.OpenSecret(ctx, k.client, k.Secret)
+	if err != nil {
 		return 0, err
-	}
-	if len(secret.Data) > 0 && secret.Labels[managedBy] != "helmward" {
-		return 0, fmt.Errorf("the Secret %s is someone else's; name another, or delete it", k.Secret)
 	}
 	if err := k.trust(ctx, configurations, secret.Data[keyBundle]); err != nil {
 		return 0, err
@@ -185,21 +154,11 @@ func (k *Keeper) rotate(ctx context.Context, configurations *configurations) (ti
 	case maps.EqualFunc(data, secret.Data, bytes.Equal):
 		return pause, k.serve(ctx, secret)
 	}
-	metav1.SetMetaDataLabel(&secret.ObjectMeta, managedBy, "helmward")
-	secret.Data, secret.OwnerReferences = data, configurations.asOwner()
-	return 0, k.client.Update(ctx, secret)
-}
-
-func (k *Keeper) read(ctx context.Context) (*corev1.Secret, error) {
-	secret := &corev1.Secret{}
-	if err := k.client.Get(ctx, k.Secret, secret); err != nil {
-		return nil, fmt.Errorf("reading Secret %s: %w", k.Secret, err)
-	}
-	return secret, nil
+	return 0, configurations.FillSecret(ctx, k.client, secret, data)
 }
 
 func (k *Keeper) serveStored(ctx context.Context) error {
-	secret, err := k.read(ctx)
+	secret, err := registration.ReadSecret(ctx, k.client, k.Secret)
 	if err != nil {
 		return err
 	}

@@ -180,7 +180,7 @@ func (f Facts) unlessJustFailed(d Decision) Decision {
 		return d
 	}
 	if d.Action != RecordSource {
-		d.Verdict = failedVerdict(d.Action, d, failure.Message)
+		d.Verdict = failedVerdict(d, failure)
 	}
 	if due := failure.At.Add(backoff(failure.Count)); f.Now.Before(due) {
 		d.Action, d.RetryAt = None, due
@@ -194,8 +194,16 @@ func (f Facts) lastFailure(d Decision) (Failure, bool) {
 	return failure, failed && failure.Key == d.Key
 }
 
-func failedVerdict(action Action, d Decision, cause string) Verdict {
-	switch action {
+func failedVerdict(d Decision, failure Failure) Verdict {
+	v := failedAction(d, failure.Message)
+	if failure.RecordChanged {
+		v.Readiness, v.Reason = Stalled, v1.ReasonRecordChanged
+	}
+	return v
+}
+
+func failedAction(d Decision, cause string) Verdict {
+	switch d.Action {
 	case Install:
 		return verdict(Retrying, v1.PhaseDeployFailed, v1.ReasonInstallFailed, "cannot install %s: %s", d.Chart, cause)
 	case Upgrade:

@@ -30,7 +30,7 @@ func (f Facts) whenDeleting() Decision {
 		return f.whenDeletingWhileRunning(orphan)
 	case !slices.Contains(f.Finalizers, v1.Finalizer):
 		return report(Removable, progressing(v1.PhaseUninstalling, "waiting for other finalizers"))
-	case orphan || !f.ownsRecords() && !mustSweep:
+	case orphan || !f.OwnsRecords() && !mustSweep:
 		return do(Removable, RemoveFinalizer, progressing(v1.PhaseUninstalling, "nothing is left to uninstall"))
 	case len(f.Dependants.Deleting) > 0:
 		return report(AwaitingDependants, progressing(v1.PhaseUninstalling,
@@ -38,7 +38,7 @@ func (f Facts) whenDeleting() Decision {
 	case f.Dependants.Exist && f.DeletionTimestamp != nil && f.Now.Before(f.DeletionTimestamp.Add(dependantsGrace)):
 		return report(AwaitingDependants, uninstalling).until(f.DeletionTimestamp.Add(dependantsGrace))
 	case f.NamespaceTerminating() && f.Failures[d.FailureSlot()].Count >= lastTries:
-		return do(Removable, GiveUp, failedVerdict(d.Action, d, f.Failures[d.FailureSlot()].Message))
+		return do(Removable, GiveUp, failedVerdict(d, f.Failures[d.FailureSlot()]))
 	default:
 		return d
 	}

@@ -17,7 +17,7 @@ func (f Facts) withDriftCheck(idle Decision) Decision {
 		return idle
 	}
 	pause := f.Interval
-	if done.Failure != "" {
+	if done.Failure != "" && !done.RecordChanged {
 		pause = min(pause, rereadPause)
 	}
 	if due := done.At.Add(pause); f.Now.Before(due) {

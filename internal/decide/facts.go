@@ -23,6 +23,8 @@ type Facts struct {
 	Last *LastRevision
 	// Unreadable is why the records could not be read.
 	Unreadable error
+	// Vouched is the list of the status, with what has been added since. It is nil until the records have been seen.
+	Vouched *v1.Vouched
 	// Rival is another HelmRelease that the records name as their owner.
 	Rival string
 
@@ -104,6 +106,8 @@ type Failure struct {
 	Message string
 	Count   int
 	At      time.Time
+	// RecordChanged is true if the action needs a record that is not vouched for.
+	RecordChanged bool
 }
 
 // Running is an action that is under way.
@@ -118,6 +122,8 @@ type DriftCheck struct {
 	Found, Unchecked []string
 	// Failure, unless empty, says why nothing could be compared.
 	Failure string
+	// RecordChanged is true if that is because the record is not vouched for.
+	RecordChanged bool
 	// Revision and Generation are those that it was made for.
 	Revision   int
 	Generation int64

@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/vouch"
 )
 
 // OwnerToken names a HelmRelease on its records. It leaves out the UID, so that a HelmRelease restored from a backup
@@ -31,12 +34,26 @@ func (f Facts) Owned() bool {
 	return marked != nil && marked.Owner == OwnerToken(f.HelmRelease)
 }
 
-// ownsRecords is like Owned, but is also true of the records that an unfinished uninstall has left.
-func (f Facts) ownsRecords() bool {
+// OwnsRecords is like Owned, but is also true of the records that an unfinished uninstall has left.
+func (f Facts) OwnsRecords() bool {
 	if len(f.History.Current()) > 0 {
 		return f.Owned()
 	}
 	return len(f.History) > 0 && f.History.Last().Owner == OwnerToken(f.HelmRelease)
+}
+
+// SeesRecordsFirst is true if the records are taken as they are: those of an earlier version or a backup when Helmward first
+// sees their HelmRelease, and someone else's when it has made no revision and may adopt them.
+func (f Facts) SeesRecordsFirst() bool {
+	if f.OwnsRecords() {
+		return f.Vouched == nil
+	}
+	return f.mayAdopt() && !vouch.HasRevisions(f.Vouched)
+}
+
+// HasReported tells whether the status has a revision in its history.
+func (f Facts) HasReported(stored record.Record) bool {
+	return FindEntry(f.Status.History, v1.Revision{Revision: stored.Revision, Time: metav1.NewTime(stored.Created)}) != nil
 }
 
 // Deployed returns the last revision that this HelmRelease made with success, or nil.

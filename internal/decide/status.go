@@ -11,6 +11,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/vouch"
 )
 
 const (
@@ -24,6 +25,7 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	status := v1.HelmReleaseStatus{
 		ObservedGeneration: f.Generation, Phase: d.Phase, ReleaseName: f.GetReleaseName(),
 		LastAttemptedRevision: f.Status.LastAttemptedRevision, LastHandledSync: f.Annotations[v1.SyncAnnotation],
+		Vouched: vouch.NotingEnds(f.Vouched, f.History),
 	}
 	if f.Source.AwaitingFirst || f.Values.Fetched != nil {
 		status.LastHandledSync = f.Status.LastHandledSync
@@ -116,6 +118,8 @@ func (f Facts) drifted(c *conditions) {
 		c.set(v1.ConditionDrifted, metav1.ConditionTrue, v1.ReasonExternalRevision, byHand)
 	case done == nil || done.Revision != f.History.LastRevision() || !f.watchesDrift():
 		c.remove(v1.ConditionDrifted)
+	case done.RecordChanged:
+		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonRecordChanged, done.Failure)
 	case done.Failure != "":
 		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonInspectionFailed,
 			"cannot compare the objects: "+done.Failure)

@@ -20,7 +20,6 @@ import (
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/postrender"
-	"github.com/helmward/helmward/internal/redact"
 )
 
 // Report is what a check has found. Each entry names an object and paths, never content.
@@ -39,7 +38,8 @@ type Detector struct {
 	// Correct restores what has drifted.
 	Correct bool
 	// Secrets are masked in the report.
-	Secrets redact.Secrets
+	// Mask takes the secrets out of a message.
+	Mask func(string) string
 }
 
 // Check compares the objects of a manifest with their live forms.
@@ -61,14 +61,14 @@ func (d Detector) Check(ctx context.Context, objects []cluster.Object) (Report, 
 		})
 		switch {
 		case found == "" && err != nil:
-			report.Unchecked = append(report.Unchecked, d.Secrets.From(fmt.Sprintf("%s: %v", object, err)))
+			report.Unchecked = append(report.Unchecked, d.Mask(fmt.Sprintf("%s: %v", object, err)))
 		case err != nil:
 			report.Found = append(report.Found,
-				d.Secrets.From(fmt.Sprintf("%s %s, and cannot be restored: %v", object, found, err)))
+				d.Mask(fmt.Sprintf("%s %s, and cannot be restored: %v", object, found, err)))
 		case found != "" && d.Correct:
-			report.Corrected = append(report.Corrected, d.Secrets.From(object.String()+" "+found))
+			report.Corrected = append(report.Corrected, d.Mask(object.String()+" "+found))
 		case found != "":
-			report.Found = append(report.Found, d.Secrets.From(object.String()+" "+found))
+			report.Found = append(report.Found, d.Mask(object.String()+" "+found))
 		}
 	}
 	return report, nil

@@ -22,7 +22,7 @@ func (r *Resolver) sharedOrigin(ctx context.Context, namespace string, ref v1.Ob
 	if problem := r.get(ctx, path, target, &shared, ""); problem != nil {
 		return Origin{}, problem
 	}
-	if problem := r.mayUse(ctx, namespace, &shared); problem != nil {
+	if problem := r.MayUse(ctx, namespace, &shared); problem != nil {
 		return Origin{}, problem
 	}
 	origin, problem := r.sourceOrigin(ctx, &shared)
@@ -34,7 +34,8 @@ func (r *Resolver) sharedOrigin(ctx context.Context, namespace string, ref v1.Ob
 	return origin, problem
 }
 
-func (r *Resolver) mayUse(ctx context.Context, namespace string, shared *v1.ChartSource) *Problem {
+// MayUse says why the releases of a namespace may not use a ChartSource, or returns nil.
+func (r *Resolver) MayUse(ctx context.Context, namespace string, shared *v1.ChartSource) *Problem {
 	if shared.Namespace == namespace {
 		return nil
 	}
@@ -59,7 +60,11 @@ func (r *Resolver) dependency(ctx context.Context, namespace, repository string)
 	}
 	slices.SortFunc(all.Items, func(a, b v1.ChartSource) int { return cmp.Compare(a.Name, b.Name) })
 	for _, shared := range all.Items {
-		if strings.TrimRight(shared.Spec.URL, "/") == strings.TrimRight(repository, "/") || repository == "@"+shared.Name || repository == "alias:"+shared.Name {
+		isAlias := repository == "@"+shared.Name || repository == "alias:"+shared.Name
+		if isAlias && r.aliased != nil {
+			r.aliased(Reference{KindChartSource, client.ObjectKeyFromObject(&shared)})
+		}
+		if isAlias || strings.TrimRight(shared.Spec.URL, "/") == strings.TrimRight(repository, "/") {
 			origin, problem := r.sourceOrigin(ctx, &shared)
 			if problem != nil {
 				return source.Location{}, &source.Error{Kind: source.Denied, Part: source.PartPath, Message: "ChartSource " + shared.Name + ": " + problem.Field.Error()}

@@ -5,6 +5,7 @@ package inputs
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,8 @@ type Resolver struct {
 	Sources *source.Sources
 	Options Options
 	permit  Permit
+	// withheld and aliased, unless nil, are told of references. See Withholding and NotingAliases.
+	withheld, aliased func(Reference)
 }
 
 // Permit is asked before anything is fetched. field is where the release names the URL.
@@ -48,6 +51,23 @@ func (r *Resolver) Permitting(permit Permit) *Resolver {
 	guarded := *r
 	guarded.permit = permit
 	return &guarded
+}
+
+// ReasonWithheld is that of the problem with an object that was not read.
+const ReasonWithheld = "Withheld"
+
+// Withholding returns a resolver that reads no Secret or ConfigMap. It calls a function with each that it would have.
+func (r *Resolver) Withholding(withheld func(Reference)) *Resolver {
+	changed := *r
+	changed.withheld = withheld
+	return &changed
+}
+
+// NotingAliases returns a resolver that calls a function with each ChartSource that a chart from Git names by an alias.
+func (r *Resolver) NotingAliases(aliased func(Reference)) *Resolver {
+	changed := *r
+	changed.aliased = aliased
+	return &changed
 }
 
 func (r *Resolver) forbids(path *field.Path, url, chartName string) *Problem {
@@ -103,6 +123,13 @@ type Reference struct {
 
 func (r Reference) String() string { return r.Kind + " " + r.NamespacedName.String() }
 
+// ParseReference undoes String.
+func ParseReference(text string) Reference {
+	kind, key, _ := strings.Cut(text, " ")
+	namespace, name, _ := strings.Cut(key, "/")
+	return Reference{kind, types.NamespacedName{Namespace: namespace, Name: name}}
+}
+
 // Use is a reference, and the field that makes it.
 type Use struct {
 	Reference
@@ -126,6 +153,21 @@ func References(release *v1.HelmRelease) []Use {
 	return found
 }
 
+// Guarded lists what a release would let its author read, and so needs their own right: any Secret, and a ConfigMap of
+// another namespace.
+func Guarded(release *v1.HelmRelease) []Use {
+	return slices.DeleteFunc(References(release), func(use Use) bool {
+		return use.Kind == KindChartSource || use.Kind == KindConfigMap && use.Namespace == release.Namespace
+	})
+}
+
+// GuardedValues is like Guarded, but has only what the chart gets to see.
+func GuardedValues(release *v1.HelmRelease) []Use {
+	withoutChart := *release
+	withoutChart.Spec.Chart = v1.Chart{}
+	return Guarded(&withoutChart)
+}
+
 // get reads a referenced object. wayOut is what can be done if it is missing, besides creating it.
 func (r *Resolver) get(ctx context.Context, path *field.Path, ref Reference, into client.Object, wayOut string) *Problem {
 	switch err := r.Objects.Get(ctx, ref.NamespacedName, into); {
@@ -139,6 +181,10 @@ func (r *Resolver) get(ctx context.Context, path *field.Path, ref Reference, int
 
 // data returns the keys of a ConfigMap or a Secret.
 func (r *Resolver) data(ctx context.Context, path *field.Path, ref Reference, wayOut string) (map[string][]byte, *Problem) {
+	if r.withheld != nil {
+		r.withheld(ref)
+		return nil, invalid(ReasonWithheld, path, ref.Name, "%s was not read", ref)
+	}
 	if ref.Kind == KindSecret {
 		var secret corev1.Secret
 		problem := r.get(ctx, path, ref, &secret, wayOut)

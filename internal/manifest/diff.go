@@ -25,10 +25,14 @@ func Diff(before, after []*unstructured.Unstructured, secrets redact.Secrets) st
 		// Writing to a string cannot fail.
 		_ = difflib.WriteUnifiedDiff(&text, difflib.UnifiedDiff{A: lines(a), B: lines(b), FromFile: "deployed " + name, ToFile: "wanted " + name, Context: 3})
 	}
-	// Line by line, so that no mask swallows the sign at the start of one.
-	var shown strings.Builder
+	// The signs are left out, so that no mask swallows one.
+	var signs, rests []string
 	for line := range strings.Lines(text.String()) {
-		shown.WriteString(line[:1] + secrets.From(strings.TrimSuffix(line[1:], "\n")) + "\n")
+		signs, rests = append(signs, line[:1]), append(rests, strings.TrimSuffix(line[1:], "\n"))
+	}
+	var shown strings.Builder
+	for i, rest := range Filter(secrets, slices.Concat(before, after)).FromEach(rests) {
+		shown.WriteString(signs[i] + rest + "\n")
 	}
 	return shown.String()
 }

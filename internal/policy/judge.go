@@ -23,6 +23,9 @@ import (
 // maxPerRule is how many objects are named for breaking one rule.
 const maxPerRule = 5
 
+// OwnNamespace stands for the namespace of the HelmRelease in allowedTargetNamespaces.
+const OwnNamespace = "$namespace"
+
 // Subject is what is judged. Rules about a part that is nil are not applied.
 type Subject struct {
 	Release *v1.HelmRelease
@@ -70,7 +73,7 @@ type trial struct {
 }
 
 func (t *trial) violate(field, rule, format string, args ...any) {
-	message := t.Secrets.From(rule + ": " + fmt.Sprintf(format, args...))
+	message := rule + ": " + fmt.Sprintf(format, args...)
 	t.found = append(t.found, Violation{Violation: v1.Violation{Policy: t.Name, Action: t.spec.Action, Message: message}, Field: field, OfContent: strings.HasPrefix(rule, "validations")})
 }
 
@@ -96,6 +99,21 @@ func (s Set) Judge(ctx context.Context, subject Subject) Violations {
 		}
 		found = append(found, t.found...)
 	}
+	return subject.masked(found)
+}
+
+// masked takes the secrets out of the messages.
+func (s Subject) masked(found Violations) Violations {
+	if len(found) == 0 {
+		return nil
+	}
+	messages := make([]string, len(found))
+	for i, violation := range found {
+		messages[i] = violation.Message
+	}
+	for i, message := range manifest.Filter(s.Secrets, s.Objects).FromEach(messages) {
+		found[i].Message = message
+	}
 	return found
 }
 
@@ -109,7 +127,11 @@ func (t *trial) judgeSpec() {
 	if t.spec.RequirePinnedVersion && spec.Chart.Digest == "" && !source.IsExact(spec.Chart.Version) && !commit.MatchString(spec.Chart.Ref) {
 		t.violate("spec.chart", "requirePinnedVersion", "name an exact version, a Git commit or a digest")
 	}
-	patterns := t.spec.AllowedTargetNamespaces
+	var patterns []string
+	for _, pattern := range t.spec.AllowedTargetNamespaces {
+		// The name of a namespace has no character that is special in a pattern.
+		patterns = append(patterns, strings.ReplaceAll(pattern, OwnNamespace, t.Release.Namespace))
+	}
 	allowed := func(name string) bool {
 		return len(patterns) == 0 || name == "" || slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
 	}

@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -41,6 +42,10 @@ const requestTimeout = 30 * time.Second
 // Options are the settings of a process.
 type Options struct {
 	HealthAddr, MetricsAddr, PprofAddr string
+	// SecureMetrics serves the metrics over TLS, and only to callers that the API server allows to get /metrics.
+	SecureMetrics bool
+	// MetricsCertDir has their tls.crt and tls.key. Without those, a self-signed certificate is made.
+	MetricsCertDir string
 	// StartTimeout bounds the wait for the API server and for the caches.
 	StartTimeout time.Duration
 	Sources      source.Options
@@ -167,13 +172,18 @@ func (p *Process) managerOptions(ctx context.Context, scheme *runtime.Scheme, bo
 		}
 		namespaces[name] = cache.Config{}
 	}
+	metrics := metricsserver.Options{BindAddress: p.options.MetricsAddr}
+	if p.options.SecureMetrics {
+		metrics.SecureServing, metrics.FilterProvider = true, filters.WithAuthenticationAndAuthorization
+		metrics.CertDir = p.options.MetricsCertDir
+	}
 	return manager.Options{
 		BaseContext:                         func() context.Context { return context.WithoutCancel(ctx) },
 		GracefulShutdownTimeout:             new(p.options.StopTimeout + requestTimeout),
 		Scheme:                              scheme,
 		MapperProvider:                      p.mapper,
 		HealthProbeBindAddress:              p.options.HealthAddr,
-		Metrics:                             metricsserver.Options{BindAddress: p.options.MetricsAddr},
+		Metrics:                             metrics,
 		PprofBindAddress:                    p.options.PprofAddr,
 		LeaderElection:                      p.options.Lease != "",
 		LeaderElectionID:                    p.options.Lease,
@@ -201,6 +211,11 @@ func (p *Process) managerOptions(ctx context.Context, scheme *runtime.Scheme, bo
 // Live returns a client that has no cache, and a deadline on every request.
 func (p *Process) Live() client.Client {
 	return p.live
+}
+
+// SecuresMetrics tells whether the metrics are only for callers with the right to get them.
+func (p *Process) SecuresMetrics() bool {
+	return p.options.SecureMetrics
 }
 
 // Leads is true of a process that holds its lease, or needs none.

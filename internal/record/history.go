@@ -94,6 +94,26 @@ func (h History) LastMarked() *Record {
 	return h.Newest(func(r Record) bool { return r.Owner != "" })
 }
 
+// Needed returns the revisions that decisions rest on: the last, the deployed one, and one that a rollback may go to or
+// has just undone.
+func (h History) Needed() map[int]bool {
+	last := h.Last()
+	if last == nil {
+		return map[int]bool{}
+	}
+	needed := map[int]bool{last.Revision: true, last.RollbackTo: !last.Succeeded()}
+	// A rollback has the old chart. While the source is down, only the revision that it undid tells which is wanted.
+	if attempt := h.LastAttempt(); attempt != nil && last.RollbackTo > 0 {
+		needed[attempt.Revision] = true
+	}
+	for _, kept := range []*Record{h.LastTested(last.Revision + 1), h.Deployed()} {
+		if kept != nil {
+			needed[kept.Revision] = true
+		}
+	}
+	return needed
+}
+
 // Same tells whether two readings saw the very same Secrets.
 func (h History) Same(other History) bool {
 	return slices.EqualFunc(h, other, func(a, b Record) bool { return a.ResourceVersion == b.ResourceVersion })

@@ -242,13 +242,14 @@ func overlay(base, changes map[string]string) map[string]string {
 // ReleaseOf returns the name of the release that a Secret is a record of, or "".
 func ReleaseOf(secret metav1.Object) string {
 	labels := secret.GetLabels()
-	if labels["owner"] != "helm" || secret.GetName() != secretName(labels["name"], number(labels["version"])) {
+	if labels["owner"] != "helm" || secret.GetName() != SecretName(labels["name"], number(labels["version"])) {
 		return ""
 	}
 	return labels["name"]
 }
 
-func secretName(release string, revision int) string {
+// SecretName is the name of the Secret of a revision.
+func SecretName(release string, revision int) string {
 	return "sh.helm.release.v1." + release + ".v" + strconv.Itoa(revision)
 }
 

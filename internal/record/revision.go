@@ -132,7 +132,7 @@ func (r *Revision) secret() (*corev1.Secret, error) {
 		return nil, err
 	}
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: secretName(r.Name, r.Version)},
+		ObjectMeta: metav1.ObjectMeta{Name: SecretName(r.Name, r.Version)},
 		Type:       secretType,
 		Data:       map[string][]byte{secretKey: encoded},
 	}

@@ -136,7 +136,7 @@ func (s *Store) Get(ctx context.Context, number int) (*Revision, error) {
 }
 
 func (s *Store) read(ctx context.Context, number int) (*corev1.Secret, error) {
-	return s.client.Core().Secrets(s.namespace).Get(ctx, secretName(s.name, number), metav1.GetOptions{})
+	return s.client.Core().Secrets(s.namespace).Get(ctx, SecretName(s.name, number), metav1.GetOptions{})
 }
 
 // Create writes a new revision. It fails if someone else has taken the number.
@@ -263,7 +263,7 @@ func (s *Store) Supersede(ctx context.Context, record Record) error {
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{"status":%q}}}`, record.ResourceVersion, Superseded)
-	secret, err := s.client.Core().Secrets(s.namespace).Patch(ctx, secretName(s.name, record.Revision),
+	secret, err := s.client.Core().Secrets(s.namespace).Patch(ctx, SecretName(s.name, record.Revision),
 		types.MergePatchType, patch, metav1.PatchOptions{FieldManager: cluster.FieldManager})
 	if err != nil {
 		return fmt.Errorf("labelling revision %d: %w", record.Revision, err)
@@ -275,7 +275,7 @@ func (s *Store) Supersede(ctx context.Context, record Record) error {
 // Delete removes a record, but never a later one of the same name.
 func (s *Store) Delete(ctx context.Context, record Record) error {
 	options := metav1.NewPreconditionDeleteOptions(string(record.UID))
-	err := s.client.Core().Secrets(s.namespace).Delete(ctx, secretName(s.name, record.Revision), *options)
+	err := s.client.Core().Secrets(s.namespace).Delete(ctx, SecretName(s.name, record.Revision), *options)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("deleting the record of revision %d: %w", record.Revision, err)
 	}

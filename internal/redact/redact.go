@@ -3,6 +3,8 @@ package redact
 
 import (
 	"encoding/base64"
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,53 +24,149 @@ const (
 // Secrets are texts that must not be shown.
 type Secrets []string
 
+// Span is the bytes of a text from Start up to End.
+type Span struct{ Start, End int }
+
+// Filter masks secrets, except in references to objects.
+type Filter struct {
+	Secrets Secrets
+	Names   Names
+}
+
 // From returns the message without the secrets or parts of them, whether plain, quoted, in base64 or in another case.
 func (s Secrets) From(message string) string {
+	return Filter{Secrets: s}.From(message)
+}
+
+// From is like that of Secrets.
+func (f Filter) From(message string) string {
+	return f.FromEach([]string{message})[0]
+}
+
+// FromEach is like From for each of some messages, but goes through the secrets only once.
+func (f Filter) FromEach(messages []string) []string {
+	if len(f.Secrets) == 0 {
+		return messages
+	}
+	shown := make([]string, len(messages))
+	for i, hidden := range f.Secrets.mark(messages) {
+		message := messages[i]
+		if slices.Contains(hidden, true) {
+			for _, public := range f.Names.references(message) {
+				clear(hidden[public.Start:public.End])
+			}
+		}
+		var text strings.Builder
+		end := 0
+		for _, span := range spansOf(hidden) {
+			text.WriteString(message[end:span.Start] + Mask)
+			end = span.End
+		}
+		shown[i] = strings.ToValidUTF8(text.String()+message[end:], "")
+	}
+	return shown
+}
+
+// Find returns where each of some texts has the secrets or parts of them.
+func (s Secrets) Find(texts []string) [][]Span {
 	if len(s) == 0 {
-		return message
+		return nil
 	}
-	folded := fold(message)
-	// Messages are short and secrets may be long, so the message is what gets indexed.
-	places := map[string][]int{}
-	for i := 0; i+window <= len(folded); i++ {
-		places[folded[i:i+window]] = append(places[folded[i:i+window]], i)
+	found := make([][]Span, len(texts))
+	for i, hidden := range s.mark(texts) {
+		found[i] = spansOf(hidden)
 	}
-	hidden := make([]bool, len(message))
+	return found
+}
+
+// mark says of each byte of each text whether it is a part of a secret. Its time is linear in the texts and the secrets.
+func (s Secrets) mark(texts []string) [][]bool {
+	// Texts are short as a rule and secrets may be long, so the texts are what gets indexed.
+	folded, isSecret := make([]string, len(texts)), map[string]bool{}
+	for i, text := range texts {
+		folded[i] = fold(text)
+		for _, part := range parts(folded[i]) {
+			isSecret[part] = false
+		}
+	}
+	note := func(part string) {
+		if _, occurs := isSecret[part]; occurs {
+			isSecret[part] = true
+		}
+	}
 	for _, secret := range s {
 		if len(secret) < shortest {
 			continue
 		}
 		for _, form := range forms(secret) {
-			if form = fold(form); len(form) < window {
-				hideWord(hidden, folded, form)
-			}
+			form = fold(form)
+			note(form)
 			for i := 0; i+window <= len(form); i++ {
-				for _, at := range places[form[i:i+window]] {
-					hide(hidden, at, window)
-				}
-				delete(places, form[i:i+window])
+				note(form[i : i+window])
 			}
 		}
 	}
-	var shown strings.Builder
-	for i := range len(message) {
-		if !hidden[i] {
-			shown.WriteByte(message[i])
-		} else if i == 0 || !hidden[i-1] {
-			shown.WriteString(Mask)
+	hidden := make([][]bool, len(texts))
+	for i, text := range folded {
+		hidden[i] = make([]bool, len(text))
+		for at, part := range parts(text) {
+			if isSecret[part] {
+				hide(hidden[i], at, len(part))
+			}
 		}
 	}
-	return strings.ToValidUTF8(shown.String(), "")
+	return hidden
+}
+
+// parts yields, with its position, each part of a text that could be recognised as secret: every window, and every
+// shorter part that is not inside a longer word.
+func parts(text string) iter.Seq2[int, string] {
+	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	return func(yield func(int, string) bool) {
+		for at := range len(text) {
+			if at+window <= len(text) && !yield(at, text[at:at+window]) {
+				return
+			}
+			if inWord(utf8.DecodeLastRuneInString(text[:at])) {
+				continue
+			}
+			for end := at + shortest; end < at+window && end <= len(text); end++ {
+				if !inWord(utf8.DecodeRuneInString(text[end:])) && !yield(at, text[at:end]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func spansOf(hidden []bool) (spans []Span) {
+	for i, is := range hidden {
+		switch {
+		case !is:
+		case i > 0 && hidden[i-1]:
+			spans[len(spans)-1].End++
+		default:
+			spans = append(spans, Span{i, i + 1})
+		}
+	}
+	return spans
 }
 
 // Error returns an error whose text is without the secrets. It wraps the original, so errors.Is and errors.As still
 // work, but the text of what they find is not masked.
-func (s Secrets) Error(err error) error {
-	if err == nil {
-		return nil
+func (f Filter) Error(err error) error {
+	if _, quotesNothing := err.(publicError); err == nil || quotesNothing { //nolint:errorlint // What wraps it may quote anything.
+		return err
 	}
-	return maskedError{text: s.From(err.Error()), cause: err}
+	return maskedError{text: f.From(err.Error()), cause: err}
 }
+
+// Public marks an error that quotes no secret, and that would be of no use with a part of it masked by chance.
+func Public(err error) error { return publicError{err} }
+
+type publicError struct{ error }
+
+func (p publicError) Unwrap() error { return p.error }
 
 type maskedError struct {
 	text  string
@@ -98,17 +196,6 @@ func fold(text string) string {
 		}
 	}
 	return string(folded)
-}
-
-// hideWord hides a short secret wherever it is not a part of a longer word.
-func hideWord(hidden []bool, message, word string) {
-	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	for at := range len(message) {
-		after, found := strings.CutPrefix(message[at:], word)
-		if found && len(word) >= shortest && !inWord(utf8.DecodeLastRuneInString(message[:at])) && !inWord(utf8.DecodeRuneInString(after)) {
-			hide(hidden, at, len(word))
-		}
-	}
 }
 
 func hide(hidden []bool, at, length int) {

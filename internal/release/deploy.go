@@ -69,7 +69,9 @@ func (s *Session) Deploy(
 	if err := e.createPrerequisites(ctx, prepared.Rendered.CRDs); err != nil {
 		return s.mask(err)
 	}
-	return s.mask(e.begin(ctx, s.deployKind(), prepared.Content(), mark, prepared.Plan))
+	content := prepared.Content()
+	record.NoteLookedUp(content, s.lookedUp.UnsortedList())
+	return s.mask(e.begin(ctx, s.deployKind(), content, mark, prepared.Plan))
 }
 
 // Redeploy is like Deploy, but takes the content from a stored revision, and so needs neither the source nor the values.
@@ -93,7 +95,7 @@ func (s *Session) Resume(ctx context.Context, settings Settings, control *operat
 }
 
 func (e *execution) beginFrom(ctx context.Context, k kind, from int, mark record.Mark) error {
-	source, err := e.Revision(ctx, from)
+	source, err := e.vouchedRevision(ctx, from)
 	if err != nil {
 		return err
 	}
@@ -164,7 +166,7 @@ func (e *execution) begin(ctx context.Context, k kind, content *release.Release,
 
 func (e *execution) resume(ctx context.Context) (err error) {
 	pending := *e.History().Last()
-	if e.revision, err = e.Revision(ctx, pending.Revision); err != nil {
+	if e.revision, err = e.vouchedRevision(ctx, pending.Revision); err != nil {
 		return err
 	}
 	// This write also makes every later write of the record by the previous process fail.

@@ -98,7 +98,7 @@ func (s *Session) pruneTo(ctx context.Context, count, keep int) error {
 	if len(history) <= count {
 		return nil
 	}
-	needed := neededForDecisions(history)
+	needed := history.Needed()
 	needed[keep] = true
 	if err := s.addNeededForCleanup(ctx, history, needed); err != nil {
 		return err
@@ -111,22 +111,6 @@ func (s *Session) pruneTo(ctx context.Context, count, keep int) error {
 		}
 	}
 	return nil
-}
-
-// neededForDecisions are the last revision, the deployed one, and one that a rollback may go to or has just undone.
-func neededForDecisions(history record.History) map[int]bool {
-	last := history.Last()
-	needed := map[int]bool{last.Revision: true, last.RollbackTo: !last.Succeeded()}
-	// A rollback has the old chart. While the source is down, only the revision that it undid tells which is wanted.
-	if attempt := history.LastAttempt(); attempt != nil && last.RollbackTo > 0 {
-		needed[attempt.Revision] = true
-	}
-	for _, kept := range []*record.Record{history.LastTested(last.Revision + 1), history.Deployed()} {
-		if kept != nil {
-			needed[kept.Revision] = true
-		}
-	}
-	return needed
 }
 
 // addNeededForCleanup adds each failed revision that alone knows of some object or field in the cluster.

@@ -37,7 +37,7 @@ func TestPruningSparesWhatDecisionsNeed(t *testing.T) {
 		for i := range c.history {
 			c.history[i].Revision, c.history[i].Marked = i+1, true
 		}
-		if got := kept(neededForDecisions(c.history)); !slices.Equal(got, c.want) {
+		if got := kept(c.history.Needed()); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v", c.why, got)
 		}
 	}

@@ -23,7 +23,7 @@ func (e *execution) logOutput(ctx context.Context, hook *release.Hook, policy re
 		return
 	}
 	for _, object := range e.everyObject(e.revision, false) {
-		e.addSecretData(object.Object)
+		e.addSecrets(secretContent(object.Object)...)
 	}
 	logger := log.FromContext(ctx).WithValues("hook", hook.Path)
 	err := e.eachLiveObject(ctx, hook, func(object cluster.Object, live *unstructured.Unstructured) error {
@@ -48,7 +48,7 @@ func (e *execution) logOutput(ctx context.Context, hook *release.Hook, policy re
 					return err
 				}
 				logger.Info("Output of a hook", "pod", pod.Name, "container", container.Name, "output",
-					e.Secrets().From(string(output)))
+					e.shown(string(output)))
 			}
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/manifest"
@@ -69,8 +70,11 @@ func (s *Session) isAbandonedHook(ctx context.Context, object cluster.Object, li
 	if other == nil || plan.HoldsData(object.GetKind()) {
 		return false
 	}
-	found, err := record.Locate(ctx, s.client.Cluster(), other.Name, other.Namespace)
-	return err == nil && len(found) == 0
+	if _, known := s.uninstalled[*other]; !known {
+		found, err := record.Locate(ctx, s.client.Cluster(), other.Name, other.Namespace)
+		s.uninstalled[*other] = err == nil && len(found) == 0
+	}
+	return s.uninstalled[*other]
 }
 
 func isHook(live *unstructured.Unstructured) bool {
@@ -79,16 +83,24 @@ func isHook(live *unstructured.Unstructured) bool {
 
 // hasContent tells whether a live object has all that a hook asks for outside its metadata.
 func hasContent(live *unstructured.Unstructured, object cluster.Object) bool {
-	wanted := object.DeepCopy().Object
-	// The API server stores a Secret's stringData in its data.
-	stringData, _, _ := unstructured.NestedStringMap(wanted, "stringData")
-	for key, plain := range stringData {
-		_ = unstructured.SetNestedField(wanted, base64.StdEncoding.EncodeToString([]byte(plain)), "data", key)
-	}
-	for _, field := range []string{"metadata", "status", "stringData"} {
-		delete(wanted, field)
-	}
+	wanted := withStringDataFolded(object.Object)
+	delete(wanted, "metadata")
+	delete(wanted, "status")
 	return equality.Semantic.DeepDerivative(wanted, live.Object)
+}
+
+// withStringDataFolded returns a copy of an object with its stringData in its data, as the API server stores a Secret.
+func withStringDataFolded(object map[string]any) map[string]any {
+	folded := runtime.DeepCopyJSON(object)
+	stringData, _, _ := unstructured.NestedStringMap(folded, "stringData")
+	if len(stringData) > 0 && folded["data"] == nil {
+		folded["data"] = map[string]any{}
+	}
+	for key, plain := range stringData {
+		_ = unstructured.SetNestedField(folded, base64.StdEncoding.EncodeToString([]byte(plain)), "data", key)
+	}
+	delete(folded, "stringData")
+	return folded
 }
 
 // hookConflicts returns what stands at the names of some hooks and is in their way. An object that cannot be read is

@@ -76,6 +76,7 @@ func (e *execution) runHook(ctx context.Context, hooks []*release.Hook, progress
 	if err != nil {
 		return err
 	}
+	e.addNames(parsed...)
 	objects, err := e.resolveHook(parsed, hooks[:progress.Index])
 	if err != nil {
 		return err

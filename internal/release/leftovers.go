@@ -22,6 +22,10 @@ func (s *Session) leftoverHooks(ctx context.Context, revision *record.Revision) 
 	if status := revision.Info.Status; status != record.Failed && status != record.Uninstalling {
 		return nil, nil
 	}
+	// Helm marks no hook with its release, so only a record that is vouched for shows that one is ours.
+	if !s.isVouched(ctx, revision.Version) {
+		return nil, nil
+	}
 	for _, hook := range revision.Hooks {
 		if hook.LastRun.StartedAt.IsZero() || !plan.DeletesOn(hook, release.HookSucceeded) {
 			continue

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/candidate"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/record"
@@ -20,6 +21,8 @@ type Prepared struct {
 	Obstacle error
 	// sensitive is true if values were kept from a revision that had some from a Secret.
 	sensitive bool
+	// KeptFrom, unless nil, is the entry of the revision whose values were kept.
+	KeptFrom *v1.VouchedRevision
 }
 
 // PrepareOptions say what a candidate and its plan take from the past.
@@ -37,6 +40,10 @@ func (s *Session) Prepare(
 ) (*Prepared, error) {
 	prepared := &Prepared{}
 	if options.KeepValuesOf > 0 {
+		var err error
+		if prepared.KeptFrom, err = s.Vouched(ctx, options.KeepValuesOf); err != nil {
+			return nil, err
+		}
 		base, err := s.Revision(ctx, options.KeepValuesOf)
 		if err != nil {
 			return nil, err
@@ -51,6 +58,7 @@ func (s *Session) Prepare(
 	if prepared.Candidate, err = pipeline.Make(ctx, request); err != nil {
 		return nil, s.mask(err)
 	}
+	s.addNames(prepared.Objects...)
 	if prepared.Failure == nil && len(prepared.Denied()) == 0 {
 		prepared.Plan, err = s.planCandidate(ctx, prepared.Candidate, options.RecordsLost)
 		prepared.Obstacle = s.mask(err)
@@ -85,7 +93,7 @@ func (s *Session) planCandidate(ctx context.Context, c *candidate.Candidate, rec
 		return nil, err
 	}
 	for i, name := range p.Destructive {
-		p.Destructive[i] = s.Secrets().From(name)
+		p.Destructive[i] = s.shown(name)
 	}
 	p.Conflicts = append(p.Conflicts, s.hookConflicts(ctx, hooks)...)
 	if err := p.Err(); err != nil {

@@ -6,23 +6,19 @@ package release
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"helm.sh/helm/v3/pkg/release"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/redact"
-	"github.com/helmward/helmward/internal/render"
-	"github.com/helmward/helmward/internal/values"
 )
 
 // Options name a release, and say as whom a Session acts.
@@ -35,6 +31,8 @@ type Options struct {
 	// Values are the values that the HelmRelease has now, and Secrets are those of them that came from Secrets.
 	Values  map[string]any
 	Secrets redact.Secrets
+	// Vouched are the revisions that hooks may be run and objects applied from.
+	Vouched *v1.Vouched
 }
 
 // Session is one look at a release, and at most one action on it. The text of every error and warning that
@@ -49,9 +47,15 @@ type Session struct {
 	earlierHooks []*release.Hook
 	// masked has the revisions whose values are among the secrets already.
 	masked map[int]bool
+	// uninstalled says of other releases, whose hooks were in the way, whether they have no records left.
+	uninstalled map[plan.Owner]bool
+	// digests has those of the revisions that have been checked.
+	digests map[int]string
+	// lookedUp is the content of the Secrets that templates have read.
+	lookedUp sets.Set[string]
 
 	mu       sync.Mutex
-	secrets  redact.Secrets
+	filter   redact.Filter
 	warnings []string
 }
 
@@ -59,10 +63,14 @@ type Session struct {
 func Open(c *cluster.Cluster, options Options, history record.History) (*Session, error) {
 	s := &Session{
 		options: options,
-		secrets: slices.Clip(options.Secrets),
+		filter: redact.Filter{Secrets: slices.Clip(options.Secrets)},
+		uninstalled: map[plan.Owner]bool{},
+		digests: map[int]string{},
+		lookedUp: sets.New[string](),
 		objects: map[int][]cluster.Object{},
 		masked:  map[int]bool{},
 	}
+	s.filter.Names.Add(nil, options.Name, options.Namespace, options.StorageNamespace)
 	client, err := c.Client(cluster.ClientOptions{User: options.User, Fence: options.Fence, Warn: s.warn})
 	if err != nil {
 		return nil, err
@@ -82,10 +90,8 @@ func (s *Session) Revision(ctx context.Context, number int) (*record.Revision, e
 	if err != nil {
 		return nil, s.mask(err)
 	}
-	if !s.masked[number] && revision.Record().Sensitive {
-		// The record does not say which of its values came from a Secret, so all but the present ones count as secret.
-		present := sets.New(values.Scalars(s.options.Values)...)
-		s.addSecrets(slices.DeleteFunc(values.Scalars(revision.Config), present.Has)...)
+	if !s.masked[number] {
+		s.learnSecrets(revision)
 	}
 	s.masked[number] = true
 	return revision, nil
@@ -104,6 +110,7 @@ func (s *Session) objectsOf(ctx context.Context, number int) ([]cluster.Object, 
 	if err != nil {
 		return nil, fmt.Errorf("revision %d: %w", number, err)
 	}
+	s.addNames(parsed...)
 	objects, err := s.client.ResolveStored(parsed, s.options.Namespace)
 	if err != nil {
 		return nil, fmt.Errorf("revision %d: %w", number, err)
@@ -125,67 +132,14 @@ func (s *Session) previous(ctx context.Context) ([]plan.Previous, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !live.Status.IsPending() {
+		// What is not vouched for proves nothing. It only names objects, which are deleted if they carry our marks.
+		vouched := s.isVouched(ctx, live.Revision)
+		if vouched && !live.Status.IsPending() {
 			s.earlierHooks = append(s.earlierHooks, revision.Hooks...)
 		}
-		all = append(all, plan.Previous{Objects: objects, Succeeded: live.Succeeded()})
+		all = append(all, plan.Previous{Objects: objects, Succeeded: vouched && live.Succeeded()})
 	}
 	return all, nil
-}
-
-// lookup answers a template with the session's rights. What it finds in a Secret is kept out of messages.
-func (s *Session) lookup(ctx context.Context, query render.Query) (map[string]any, error) {
-	found, err := s.client.Lookup(ctx, query.APIVersion, query.Kind, query.Namespace, query.Name)
-	items, _ := found["items"].([]any)
-	for _, item := range append(items, found) {
-		object, _ := item.(map[string]any)
-		s.addSecretData(object)
-	}
-	return found, err
-}
-
-// addSecretData adds the content of an object to the secrets, if it is a Secret.
-func (s *Session) addSecretData(object map[string]any) {
-	if object["kind"] != "Secret" {
-		return
-	}
-	data, _, _ := unstructured.NestedStringMap(object, "data")
-	for _, encoded := range data {
-		if plain, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			s.addSecrets(string(plain))
-		}
-	}
-	stringData, _, _ := unstructured.NestedStringMap(object, "stringData")
-	for _, plain := range stringData {
-		s.addSecrets(plain)
-	}
-}
-
-func (s *Session) addSecrets(more ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.secrets = append(s.secrets, more...)
-}
-
-// Secrets returns all that the session knows to be secret.
-func (s *Session) Secrets() redact.Secrets {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clip(s.secrets)
-}
-
-// mask hides the secrets in an error's text, and keeps its structure.
-func (s *Session) mask(err error) error {
-	return s.Secrets().Error(err)
-}
-
-// Describe returns an error as one line for people to read, with the secrets masked.
-func (s *Session) Describe(err error) string {
-	message := strings.ReplaceAll(s.Secrets().From(err.Error()), "\n", "; ")
-	if s.options.User != "" && cluster.LacksRights(err) {
-		message += "; grant that to the service account, or check spec.serviceAccountName"
-	}
-	return message
 }
 
 // Warnings returns what the API server warned of, such as unknown fields, and what failed without failing the action.
@@ -198,7 +152,7 @@ func (s *Session) Warnings() []string {
 func (s *Session) warn(message string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	message = s.secrets.From(message)
+	message = s.filter.From(message)
 	if !slices.Contains(s.warnings, message) {
 		s.warnings = append(s.warnings, message)
 	}

@@ -22,7 +22,7 @@ type TestSettings struct {
 // Test runs the tests of the last revision, and records the result for the Mark's goal and attempt. A failed test is a
 // result. An error means that there is none, and that the tests are still to be run.
 func (s *Session) Test(ctx context.Context, mark record.Mark, settings TestSettings, control *operation.WaitControl) error {
-	revision, err := s.Revision(ctx, s.History().LastRevision())
+	revision, err := s.vouchedRevision(ctx, s.History().LastRevision())
 	if err != nil {
 		return err
 	}

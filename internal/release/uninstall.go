@@ -32,6 +32,11 @@ func (e *execution) uninstall(ctx context.Context) error {
 	}
 	// A record that says "uninstalled" has had its hooks, but failed revisions before it may still have objects.
 	e.DisableHooks = e.DisableHooks || e.revision.Info.Status == record.Uninstalled
+	if !e.DisableHooks {
+		if err := e.useVouchedHooks(ctx); err != nil {
+			return err
+		}
+	}
 	if err := e.beginUninstall(ctx); err != nil {
 		return err
 	}
@@ -94,7 +99,7 @@ func (s *Session) Sweep(ctx context.Context, control *operation.WaitControl) (Sw
 		return Swept{}, s.mask(err)
 	}
 	for _, object := range objects {
-		swept.Deleted = append(swept.Deleted, s.Secrets().From(object.String()))
+		swept.Deleted = append(swept.Deleted, object.String())
 	}
 	e := &execution{Session: s, control: control}
 	return swept, s.mask(errors.Join(e.deleteObjects(ctx, objects)...))
@@ -130,7 +135,7 @@ func (s *Session) Remains(ctx context.Context, outside string) ([]string, error)
 			continue
 		}
 		if live, err := s.client.Get(ctx, object); err != nil || live != nil && s.options.Owns(live) {
-			remains = append(remains, s.Secrets().From(object.String()))
+			remains = append(remains, s.shown(object.String()))
 		}
 	}
 	return remains, nil

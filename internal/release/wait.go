@@ -162,7 +162,7 @@ func (w *wait) run(ctx context.Context) error {
 		if state.HandOverAll || state.HandOverWorkloads && w.workloads {
 			return operation.ErrHandedOver
 		}
-		w.control.WaitFor(w.Secrets().From(first.String() + ": " + first.waitingFor + cause[first]))
+		w.control.WaitFor(w.shown(first.String() + ": " + first.waitingFor + cause[first]))
 		select {
 		case n := <-updates:
 			if f := n.of; w.mayChange(f) {
@@ -258,6 +258,7 @@ func (w *wait) podTrouble(ctx context.Context, f *followed) string {
 	if err != nil {
 		return ""
 	}
+	w.addPodNames(pods.Items)
 	if trouble := readiness.Trouble(pods.Items); trouble != "" {
 		return "; " + trouble
 	}

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -26,7 +28,8 @@ type Webhook struct {
 	kubeconfig string
 }
 
-// Webhook runs the webhook with no rights but its generated role, and returns when the API server calls it by the generated configurations.
+// Webhook runs the webhook with no rights but those that it is installed with, and returns when the API server calls it
+// by the generated configurations, with a token.
 func (c *Cluster) Webhook() (*Webhook, error) {
 	w := &Webhook{Address: FreeAddress(), CertDir: filepath.Join(c.Dir, "certificates"), CA: testcerts.NewCA(), cluster: c}
 	if err := errors.Join(os.Mkdir(w.CertDir, 0o700), w.Certify(w.CA.Issue()), w.authorise()); err != nil {
@@ -42,12 +45,23 @@ func (c *Cluster) Webhook() (*Webhook, error) {
 	return w, nil
 }
 
-func (w *Webhook) authorise() (err error) {
-	const name = "helmward-webhook"
-	_, roleErr := w.cluster.Kubectl("", "create", "-f", filepath.Join(w.cluster.Root, "config", "rbac", "webhook.yaml"))
-	_, bindingErr := w.cluster.Kubectl("", "create", "clusterrolebinding", name, "--clusterrole="+name, "--user="+name)
-	w.kubeconfig, err = w.cluster.User(name)
-	return errors.Join(roleErr, bindingErr, err)
+func (w *Webhook) authorise() error {
+	config := filepath.Join(w.cluster.Root, "config")
+	_, roleErr := w.cluster.Kubectl("", "apply", "-f", filepath.Join(config, "default", "namespace.yaml"),
+		"-f", filepath.Join(config, "rbac", "webhook.yaml"))
+	workloads, readErr := os.ReadFile(filepath.Join(config, "workloads", "manifests.yaml"))
+	rbac := slices.DeleteFunc(strings.Split(string(workloads), "\n---\n"), func(document string) bool {
+		return !strings.Contains(document, "apiVersion: rbac.authorization.k8s.io")
+	})
+	_, bindingErr := w.cluster.Kubectl(strings.Join(rbac, "\n---\n"), "apply", "-f", "-")
+	var userErr error
+	w.kubeconfig, userErr = w.cluster.User("system:serviceaccount:helmward-system:helmward-webhook")
+	return errors.Join(roleErr, readErr, bindingErr, userErr)
+}
+
+// Replica runs another program with the same certificate and rights, to which the API server sends nothing.
+func (w *Webhook) Replica(address string, flags ...string) (*Program, error) {
+	return w.cluster.Run(append([]string{"webhook", "--listen=" + address, "--cert-dir=" + w.CertDir, "--kubeconfig=" + w.kubeconfig}, flags...)...)
 }
 
 // Certify puts a certificate where the webhook reads it.
@@ -60,7 +74,7 @@ func (w *Webhook) Restart(flags ...string) (err error) {
 	if w.Program != nil {
 		w.Kill()
 	}
-	w.Program, err = w.cluster.Run(append([]string{"webhook", "--listen=" + w.Address, "--cert-dir=" + w.CertDir, "--kubeconfig=" + w.kubeconfig}, flags...)...)
+	w.Program, err = w.Replica(w.Address, flags...)
 	return err
 }
 
@@ -79,7 +93,9 @@ func (w *Webhook) register() error {
 			return err
 		}
 	}
-	w.redirect(&announcing.Webhooks[0].ClientConfig)
+	for i := range announcing.Webhooks {
+		w.redirect(&announcing.Webhooks[i].ClientConfig)
+	}
 	for i := range mutating.Webhooks {
 		w.redirect(&mutating.Webhooks[i].ClientConfig)
 	}
@@ -91,6 +107,11 @@ func (w *Webhook) register() error {
 			return err
 		}
 	}
+	refuser := "validate.helmreleases.helmward.io"
+	// A released binary may know no token.
+	if usage, _ := w.cluster.Helmward("", "webhook", "--help"); strings.Contains(usage, "--token-secret") {
+		refuser = "trusted." + refuser
+	}
 	return Until(func() (bool, error) {
 		// Only the validator, which was registered last, refuses this address.
 		probe := &v1.HelmRelease{
@@ -98,10 +119,10 @@ func (w *Webhook) register() error {
 			Spec:       v1.HelmReleaseSpec{Chart: v1.Chart{Repository: "https://", Name: "probe"}},
 		}
 		err := w.cluster.Create(ctx, probe, client.DryRunAll)
-		return err != nil && strings.Contains(err.Error(), "denied the request"), nil
+		return err != nil && strings.Contains(err.Error(), refuser+`" denied the request`), nil
 	})
 }
 
 func (w *Webhook) redirect(config *admissionregistrationv1.WebhookClientConfig) {
-	*config = admissionregistrationv1.WebhookClientConfig{URL: new("https://" + w.Address + *config.Service.Path), CABundle: w.CA.Certificate}
+	*config = admissionregistrationv1.WebhookClientConfig{URL: new("https://" + w.Address + ptr.Deref(config.Service.Path, "")), CABundle: w.CA.Certificate}
 }

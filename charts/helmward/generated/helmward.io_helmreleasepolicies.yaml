@@ -98,7 +98,8 @@ spec:
               allowedTargetNamespaces:
                 description: |-
                   Patterns such as `team-*` for the target and storage namespaces, for that of every rendered object, and for the
-                  name of a rendered Namespace. Other cluster-scoped objects are not limited by this.
+                  name of a rendered Namespace. `$namespace` in one stands for the HelmRelease's own. Other cluster-scoped objects
+                  are not limited by this.
                 items:
                   type: string
                 minItems: 1

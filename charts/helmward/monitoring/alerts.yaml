@@ -61,6 +61,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The API server fails to call the webhook
+      - alert: HelmwardAdmittingUnchecked
+        expr: sum(increase(apiserver_admission_webhook_fail_open_count{name=~"trusted[.]validate[.].*[.]helmward[.]io"}[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The API server fails to call the webhook's port 8443, and admits HelmReleases with only their access checked
       - alert: HelmwardShardWithoutLeader
         expr: count(helmward_queue_depth) < quantile_over_time(0.5, count(helmward_queue_depth)[2h:])
         for: 5m

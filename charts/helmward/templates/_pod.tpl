@@ -4,7 +4,7 @@ app.kubernetes.io/name: helmward
 app.kubernetes.io/component: {{ . }}
 {{- end }}
 
-{{/* What the two Deployments' pods have in common. Takes root, component, labels, args, ports and grace. */}}
+{{/* What the two Deployments' pods have in common. Takes root, component, labels, args, ports, grace and clientCA. */}}
 {{- define "helmward.pod" -}}
 {{- $values := .root.Values }}
 {{- $own := get $values .component -}}
@@ -45,6 +45,12 @@ spec:
         - --log-format={{ $values.logFormat }}
         - --cache-dir=/cache
         - --cache-disk-size={{ int $values.cacheSizeMiB }}Mi
+        {{- if dig "metrics" "secure" false $values.AsMap }}
+        - --metrics-secure
+        {{- end }}
+        {{- with $values.reconciler.defaultServiceAccount }}
+        - {{ print "--default-service-account=" . | quote }}
+        {{- end }}
         {{- range $values.allowNamespaces }}
         - --allow-namespace={{ . }}
         {{- end }}
@@ -89,9 +95,16 @@ spec:
         capabilities: {drop: [ALL]}
       volumeMounts:
         - {name: cache, mountPath: /cache}
+        {{- if .clientCA }}
+        - {name: client-ca, mountPath: /etc/helmward/client-ca, readOnly: true}
+        {{- end }}
   volumes:
     - name: cache
       emptyDir: {}
+    {{- with .clientCA }}
+    - name: client-ca
+      configMap: {name: {{ quote . }}}
+    {{- end }}
 {{- end }}
 
 {{/* Half of a memory limit, in bytes. The rest is for the processes that render. */}}

@@ -26,6 +26,12 @@ spec:
       {{- include "helmward.labels" "metrics" | nindent 6 }}
   endpoints:
     - port: metrics
+      {{- if dig "metrics" "secure" false .Values.AsMap }}
+      scheme: https
+      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      # Each pod makes a certificate of its own.
+      tlsConfig: {insecureSkipVerify: true}
+      {{- end }}
 {{- end }}
 {{- if .Values.monitoring.alerts }}
 ---

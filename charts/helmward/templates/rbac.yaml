@@ -43,6 +43,16 @@ rules:
     resources: [secrets]
     resourceNames: [{{ quote $secret }}]
     verbs: [get, list, watch{{ if eq .Values.tls.mode "self-managed" }}, create, patch, update{{ end }}]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [helmward-webhook-token]
+    verbs: [get, list, watch, create, patch, update]
+  # The replicas reserve release names on Leases.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ range until 8 }}{{ if . }}, {{ end }}helmward-claims-{{ . }}{{ end }}]
+    verbs: [get, update]
   {{- if eq .Values.tls.mode "cert-manager" }}
   - apiGroups: [cert-manager.io]
     resources: [issuers, certificates]
@@ -61,3 +71,24 @@ rules:
     resourceNames: [helmward, 0-helmward]
     verbs: [get, list, watch, update]
 {{- include "helmward.binding" (dict "root" . "name" "helmward-ca-bundle" "component" "webhook") }}
+{{- if dig "metrics" "secure" false .Values.AsMap }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-metrics-auth
+rules:
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+{{- range list "webhook" "reconciler" }}
+{{- include "helmward.binding" (dict "root" $ "name" (print "helmward-metrics-auth-" .) "role" "helmward-metrics-auth" "component" .) }}
+{{- end }}
+---
+# Bind this to the service account of whatever scrapes the metrics.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-metrics-reader
+rules:
+  - {nonResourceURLs: [/metrics], verbs: [get]}
+{{- end }}

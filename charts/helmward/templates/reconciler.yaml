@@ -12,9 +12,6 @@ metadata:
 {{- end }}
 {{- $named = append $named $shard.name }}
 {{- $args := list (print "--workers=" (int $settings.workers)) (list "--leader-election-id=helmward" $shard.name | compact | join "-") }}
-{{- with $settings.defaultServiceAccount }}
-{{- $args = append $args (print "--default-service-account=" .) }}
-{{- end }}
 {{- with $shard.selector }}
 {{- $args = append $args (print "--shard-selector=" .) }}
 {{- end }}

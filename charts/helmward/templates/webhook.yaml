@@ -5,6 +5,9 @@
 {{- with $tls.issuer }}
 {{- $args = append $args (print "--cert-issuer=" .) }}
 {{- end }}
+{{- if .Values.webhook.clientCAConfigMap }}
+{{- $args = append $args "--client-ca-file=/etc/helmward/client-ca/ca.crt" }}
+{{- end }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -22,7 +25,9 @@ spec:
   selector:
     {{- $labels | nindent 4 }}
   ports:
-    - {name: https, port: 443, targetPort: https}
+    - {name: https, port: 443, targetPort: 9443}
+    # Both lead to the same port. Pods of a version without the token have another name for it, and so get no calls here.
+    - {name: trusted, port: 8443, targetPort: admission}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -40,7 +45,7 @@ spec:
       {{- $labels | nindent 6 }}
   template:
     {{- include "helmward.pod" (dict "root" . "component" "webhook" "labels" $labels "args" $args "grace" 40
-      "ports" (list (dict "name" "https" "containerPort" 9443))) | nindent 4 }}
+      "clientCA" .Values.webhook.clientCAConfigMap "ports" (list (dict "name" "admission" "containerPort" 9443))) | nindent 4 }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
