@@ -1,5 +1,7 @@
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := v2.12.2
+# The commit of the last released version.
+RELEASED := 3ec02bb
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE ?= localhost/helmward:$(VERSION)
@@ -47,8 +49,12 @@ bench: build
 image:
 	$(CONTAINER_TOOL) build --tag $(IMAGE) --build-arg VERSION=$(VERSION) $(if $(BUILDER),--build-arg BUILDER=$(BUILDER)) $(IMAGE_FLAGS) .
 
+# The suite begins with an update from the released version, so it needs that commit's image and chart too.
 e2e: image helm
-	$(WITH_ASSETS) IMAGE=$(IMAGE) CONTAINER_TOOL=$(CONTAINER_TOOL) test/e2e/run.sh
+	mkdir -p $(TOOLS)/$(RELEASED) && git archive $(RELEASED) | tar -x -C $(TOOLS)/$(RELEASED)
+	$(MAKE) -C $(TOOLS)/$(RELEASED) image IMAGE=$(IMAGE)-released VERSION=$(RELEASED)
+	$(WITH_ASSETS) IMAGE=$(IMAGE) RELEASED_IMAGE=$(IMAGE)-released RELEASED_CHART=$(TOOLS)/$(RELEASED)/charts/helmward \
+	  CONTAINER_TOOL=$(CONTAINER_TOOL) test/e2e/run.sh
 
 # The linter's cache holds absolute paths. Shared with another checkout, it would report that one's files, which no exclusion matches.
 lint: $(GOLANGCI_LINT)

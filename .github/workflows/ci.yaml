@@ -15,6 +15,8 @@ jobs:
         target: [test, chaos SEED=1, demo, lint, verify, e2e]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The end-to-end suite builds the released commit too.
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod

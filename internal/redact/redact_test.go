@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"cmp"
 	"encoding/base64"
 	"strconv"
 	"strings"
@@ -42,6 +43,25 @@ func TestFrom(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestAFilterLeavesReferencesToObjects(t *testing.T) {
+	filter := redact.Filter{Secrets: redact.Secrets{"postgresql", "stateful", "shop", password}}
+	filter.Names.Add([]string{"StatefulSet", "statefulsets"}, "apps", "shop", "postgresql", "db-postgresql", password)
+	for message, want := range map[string]string{
+		"waiting for StatefulSet shop/db-postgresql: 0 of 1":       "",
+		`statefulsets.apps "postgresql" is forbidden`:              "",
+		`in the namespace "shop"`:                                  "",
+		"error at (postgresql/templates/primary/statefulset.yaml)": "",
+		`the password "postgresql" is too short`:                   `the password "***" is too short`,
+		`StatefulSet shop/db-postgresql: bad value "postgresql"`:   `StatefulSet shop/db-postgresql: bad value "***"`,
+		`StatefulSet shop/db-postgresql "postgresql-2"`:            `StatefulSet shop/db-postgresql "***-2"`,
+		"StatefulSet shop/" + password:                             "StatefulSet shop/***",
+	} {
+		if got := filter.From(message); got != cmp.Or(want, message) {
+			t.Errorf("%s became %s", message, got)
+		}
 	}
 }
 

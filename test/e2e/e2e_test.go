@@ -3,19 +3,26 @@
 package e2e
 
 import (
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmward/helmward/test/testchart"
 )
 
-var shop = testchart.New("shop", "1.0.0").With("values.yaml", "message: default\ndelay: 0\nimage: "+busybox).With("templates/workload.yaml", `
+var shop = testchart.New("shop", "1.0.0").With("values.yaml", "message: default\ndelay: 0\nimage: "+busybox).
+	With("values.schema.json", `{"properties": {"message": {"type": "string"}}}`).
+	With("templates/reveal.yaml", `{{ with .Values.password }}{{ fail (splitList "" . | join "_") }}{{ end }}`).
+	With("templates/workload.yaml", `
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: {{ .Release.Name }}}
@@ -78,6 +85,46 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 		_, err := try(manifest("refused", "^7", ""), "apply", "-f", "-")
 		return err
 	}
+	// badSecret is a refusal that needs the content of a Secret.
+	badSecret := func() error {
+		_, err := try(manifest("refused", "1.x", "valuesFrom: [{secretKeyRef: {name: breaks-schema}}]"), "apply", "--dry-run=server", "-f", "-")
+		return err
+	}
+	const schemaRefusal = "spec.values.message: Invalid value"
+	token := func() string {
+		return kubectl("get", "secret", "helmward-webhook-token", "--namespace", system, "--ignore-not-found",
+			"--output=go-template={{ with .data }}{{ base64decode .token }}{{ end }}")
+	}
+	// forge has a pod post a review in the name of an administrator, whose chart spells out a Secret.
+	forge := func(port, path string) string {
+		object := must(yaml.YAMLToJSON([]byte(manifest("forged", "1.x", "valuesFrom: [{secretKeyRef: {name: private, namespace: "+apps+"}}]"))))
+		review := fmt.Sprintf(`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","operation":"CREATE",`+
+			`"namespace":%q,"userInfo":{"username":"admin","groups":["system:masters"]},"object":%s}}`, apps, object)
+		address := kubectl("get", "service", "helmward-webhook", "--namespace", system, "--output=jsonpath={.spec.clusterIP}")
+		answer, _ := try("", "exec", "charts", "--", "wget", "-q", "-O-", "--no-check-certificate", "--header=Content-Type: application/json",
+			"--post-data="+review, "https://"+address+":"+port+path)
+		return answer
+	}
+	const revealed = "h_u_n_t_e_r_2"
+	// resistsForgery tries every route that a pod can know, at both ports of the Service.
+	resistsForgery := func() {
+		GinkgoHelper()
+		for _, port := range []string{"443", "8443"} {
+			for _, path := range []string{
+				"/", "/announce-helmrelease", "/mutate-helmrelease", "/validate-helmrelease", "/validate-chartsource",
+				"/validate-helmreleasepolicy", "/trusted/aaaaaaaaaaaaaaaaaaaaaaaaaa/validate-helmrelease",
+				"/trusted/aaaaaaaaaaaaaaaaaaaaaaaaaa/stamp-helmrelease",
+			} {
+				answer := forge(port, path)
+				Expect(answer).To(And(ContainSubstring(`"allowed":true`), Not(ContainSubstring(revealed))), path)
+				if patch := regexp.MustCompile(`"patch":"([^"]*)"`).FindStringSubmatch(answer); patch != nil {
+					Expect(string(must(base64.StdEncoding.DecodeString(patch[1])))).NotTo(ContainSubstring("spec-hash"), path)
+				}
+			}
+		}
+		Expect(forge("8443", "/trusted/"+token()+"/validate-helmrelease")).To(ContainSubstring(revealed), "the review must be one that works")
+		Expect(badSecret()).To(MatchError(ContainSubstring(schemaRefusal)))
+	}
 	leader := func() string {
 		pod, _, _ := strings.Cut(kubectl("get", "lease", "helmward", "--namespace", system, "--output=jsonpath={.spec.holderIdentity}"), "_")
 		return pod
@@ -87,7 +134,7 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 		helm(append([]string{"upgrade", "helmward", "../../charts/helmward", "--namespace", system, "--reuse-values", "--wait"}, flags...)...)
 		awaitRollout()
 	}
-	// underApplies fails if any of a stream of applies does.
+	// underApplies fails if any of a stream of good applies does, or if a bad one among them is admitted.
 	underApplies := func(during func()) {
 		GinkgoHelper()
 		var stop atomic.Bool
@@ -96,6 +143,9 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 			var err error
 			for ; err == nil && !stop.Load(); count++ {
 				_, err = try(manifest("stream", "1.x", ""), "apply", "--server-side", "--dry-run=server", "-f", "-")
+				if refusal := fmt.Sprint(badSecret()); !strings.Contains(refusal, schemaRefusal) {
+					err = errors.Join(err, errors.New("a bad Secret got the answer: "+refusal))
+				}
 			}
 			failure <- err
 		}()
@@ -113,17 +163,54 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 		kubectl("create", "namespace", apps)
 		Eventually(try).WithArguments("", "get", "serviceaccount", "default").Should(ContainSubstring("default"))
 		repository = serve(folder)
+		kubectl("create", "secret", "generic", "private", "--from-literal=values.yaml=password: hunter2")
+		kubectl("create", "secret", "generic", "breaks-schema", "--from-literal=values.yaml=message: [1]")
+		kubectl("apply", "-f", "../../config/default/namespace.yaml", "--namespace=")
+	})
+
+	It("updates the released version, which a pod can fool, and loses no apply, no check and no revision by it", func() {
+		helm(append([]string{"install", "helmward", releasedChart, "--namespace", system, "--wait"}, imageValues(releasedImage)...)...)
+		Eventually(badSecret).Should(MatchError(ContainSubstring(schemaRefusal)))
+		Expect(forge("443", "/validate-helmrelease")).To(ContainSubstring(revealed))
+		apply("old", "")
+		awaitReady("old")
+		underApplies(func() {
+			upgrade(imageValues(image)...)
+			Eventually(kubectl).WithArguments("get", "pods", "--namespace", system, "--output=jsonpath={..image}").
+				ShouldNot(ContainSubstring(releasedImage))
+		})
+		resistsForgery()
+		kubectl("wait", "helmrelease/old", "--for=jsonpath={.status.vouched.revisions[0].revision}=1", "--timeout=1m")
+		Expect(revisions(apps, "old")).To(Equal("1 deployed,"))
+		kubectl("delete", "helmrelease", "old")
+		helm("uninstall", "helmward", "--namespace", system, "--wait")
+		Eventually(kubectl).WithArguments("get", "pods,secrets", "--namespace", system, "--output=name").Should(BeEmpty())
 	})
 
 	It("installs with Helm into a restricted namespace", func() {
-		kubectl("apply", "-f", "../../config/default/namespace.yaml", "--namespace=")
-		name, tag := imageParts()
-		helm("install", "helmward", "../../charts/helmward", "--namespace", system, "--wait", "--set", "image.repository="+name, "--set-string", "image.tag="+tag)
+		helm(append([]string{"install", "helmward", "../../charts/helmward", "--namespace", system, "--wait"}, imageValues(image)...)...)
 		Expect(kubectl("exec", "--namespace", system, "deployment/helmward-webhook", "--", "/helmward", "version")).To(HavePrefix("helmward "))
 	})
 
 	It("refuses through the Service, over TLS", func() {
 		Eventually(refusal).Should(MatchError(ContainSubstring(`spec.chart.version: Invalid value: "^7": no version of shop matches`)))
+	})
+
+	It("tells a pod that forges a review nothing, and still refuses a value from a Secret", resistsForgery)
+
+	It("loses no apply and no check when the token is rotated, and logs no token", func() {
+		tokens := []string{token()}
+		underApplies(func() {
+			for range 3 {
+				kubectl("delete", "secret", "helmward-webhook-token", "--namespace", system, "--wait=false")
+				Eventually(token).ShouldNot(Or(BeEmpty(), BeElementOf(tokens)))
+				tokens = append(tokens, token())
+			}
+			Eventually(forge).WithArguments("8443", "/trusted/"+tokens[0]+"/validate-helmrelease").Should(ContainSubstring("were not checked"))
+		})
+		said := kubectl("logs", "--namespace", system, "--selector=app.kubernetes.io/name=helmward", "--tail=-1") +
+			kubectl("get", "events", "--all-namespaces", "--output=yaml")
+		Expect(said).NotTo(MatchRegexp(strings.Join(tokens, "|")))
 	})
 
 	It("waits for a workload, runs its hook once, and tests it", func() {
@@ -182,7 +269,7 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 
 	It("upgrades itself, and no other release gains a revision", func() {
 		before := []string{revisions(apps, "web"), revisions(apps, "bad")}
-		name, tag := imageParts()
+		name, tag := imageParts(image)
 		self := func(run string) {
 			must(try(fmt.Sprintf(`apiVersion: helmward.io/v1
 kind: HelmRelease
@@ -234,12 +321,17 @@ spec:
 	It("installs the same with Kustomize, and takes up the releases as they are", func() {
 		overlay := must(os.MkdirTemp("../../bin", "overlay"))
 		DeferCleanup(os.RemoveAll, overlay)
-		name, tag := imageParts()
+		name, tag := imageParts(image)
 		Expect(os.WriteFile(filepath.Join(overlay, "kustomization.yaml"),
 			fmt.Appendf(nil, "resources: [../../config/default]\nimages: [{name: helmward, newName: %q, newTag: %q}]\n", name, tag), 0o600)).To(Succeed())
 		kubectl("apply", "--kustomize", overlay, "--namespace=")
 		awaitRollout()
 		Eventually(refusal).Should(MatchError(ContainSubstring("no version of shop matches")))
+		underApplies(func() {
+			kubectl("apply", "--kustomize", overlay, "--namespace=")
+			kubectl("apply", "--kustomize", overlay, "--namespace=", "--server-side", "--force-conflicts", "--field-manager=gitops")
+		})
+		resistsForgery()
 		apply("web", "interval: 2s, values: {delay: 15}")
 		awaitReady("web")
 		Expect(revisions(apps, "web")).To(Equal("1 superseded, 2 deployed,"))

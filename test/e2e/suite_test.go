@@ -27,6 +27,8 @@ const (
 
 var (
 	image   = os.Getenv("IMAGE")
+	// These are of the released version, from which an update is tried.
+	releasedImage, releasedChart = os.Getenv("RELEASED_IMAGE"), os.Getenv("RELEASED_CHART")
 	busybox = cmp.Or(os.Getenv("E2E_BUSYBOX"), "docker.io/library/busybox:1.37")
 )
 
@@ -75,9 +77,14 @@ func helm(args ...string) string {
 	return must(run("", "../../bin/helm", args...))
 }
 
-func imageParts() (repository, tag string) {
+func imageParts(image string) (repository, tag string) {
 	at := strings.LastIndex(image, ":")
 	return image[:at], image[at+1:]
+}
+
+func imageValues(image string) []string {
+	repository, tag := imageParts(image)
+	return []string{"--set", "image.repository=" + repository, "--set-string", "image.tag=" + tag}
 }
 
 // revisions gives Helm's records of a release, as "1 superseded, 2 deployed,".

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -112,6 +113,77 @@ var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
 		Eventually(inSystem).
 			WithArguments("get", "mutatingwebhookconfiguration", "0-helmward", "--output=jsonpath={..caBundle}").
 			ShouldNot(BeEmpty())
+	})
+
+	It("has the webhook write its token into the entries with no path, where Helm and GitOps tools leave it", func() {
+		must(install())
+		program, _ := replica("self-managed")
+		Eventually(program.Answers).WithArguments("/readyz").Should(BeTrue(), program.Log)
+		token := string(must(base64.StdEncoding.DecodeString(inSystem("get", "secret", "helmward-webhook-token", "--output=jsonpath={.data.token}"))))
+		paths := func() string {
+			return inSystem("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations",
+				`--output=jsonpath={..webhooks[?(@.failurePolicy=="Ignore")].clientConfig.service.path}`)
+		}
+		written := paths()
+		Expect(strings.Count(written, token)).To(Equal(4), written)
+		program.Kill()
+		must(install("--set", "webhook.replicas=3"))
+		inSystem("apply", "-f", "../../config/webhook/manifests.yaml")
+		inSystem("apply", "--server-side", "--force-conflicts", "--field-manager=gitops", "-f", "../../config/webhook/manifests.yaml")
+		Expect(paths()).To(Equal(written))
+
+		By("writing it again after a tool has replaced the configurations")
+		program, _ = replica("self-managed")
+		Eventually(program.Answers).WithArguments("/readyz").Should(BeTrue(), program.Log)
+		manifest := must(spare.Helm("get", "manifest", "helmward", "--namespace", system))
+		inSystem("delete", "-f", "../../config/webhook/manifests.yaml")
+		must(install())
+		Eventually(paths).Should(Equal(written))
+		Expect(manifest + program.Log()).NotTo(ContainSubstring(token))
+	})
+
+	It("has no such entries with a client CA", func() {
+		must(install("--set", "webhook.clientCAConfigMap=api-server-ca"))
+		Expect(inSystem("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--output=jsonpath={..webhooks[*].name}")).
+			To(And(ContainSubstring("announce"), Not(ContainSubstring("trusted"))))
+		Expect(inSystem("get", "deployment", "helmward-webhook", "--output=yaml")).
+			To(containing("--client-ca-file=/etc/helmward/client-ca/ca.crt", "mountPath: /etc/helmward/client-ca", "name: api-server-ca"))
+	})
+
+	It("ships NetworkPolicies that open only the ports in use, to the peers that are named", func() {
+		ingress := func(component string) string {
+			return inSystem("get", "networkpolicy", "helmward-"+component, "--output=jsonpath={.spec.policyTypes} {..port} {..cidr}")
+		}
+		must(install("--set", "reconciler.extraArgs={--listen=:3030}"))
+		Expect([]string{ingress("webhook"), ingress("reconciler")}).To(Equal([]string{`["Ingress"] 8081 8080 9443 `, `["Ingress"] 8081 8080 3030 `}))
+		must(install("--set-json", `networkPolicy={"webhookFrom":[{"ipBlock":{"cidr":"192.0.2.0/28"}}],"egress":[{"ports":[{"port":443}]}]}`))
+		Expect(ingress("webhook")).To(containing(`["Ingress","Egress"]`, " 443", "192.0.2.0/28"))
+		must(install("--set", "networkPolicy.enabled=false"))
+		Expect(inSystem("get", "networkpolicies", "--output=name")).To(BeEmpty())
+	})
+
+	It("serves secure metrics only to a service account with the reader's role", func() {
+		must(install("--set", "metrics.secure=true"))
+		Expect(inSystem("get", "deployments", "--output=jsonpath={..args}")).To(MatchRegexp("--metrics-secure.*--metrics-secure"))
+		program, _ := replica("self-managed", "--metrics-secure")
+		anyCertificate := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+		scrapeAs := func(account string) (int, error) {
+			request := must(http.NewRequest(http.MethodGet, strings.Replace(program.Metrics, "http:", "https:", 1)+"/metrics", nil))
+			if account != "" {
+				request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(inSystem("create", "token", account)))
+			}
+			response, err := anyCertificate.Do(request)
+			if err != nil {
+				return 0, err
+			}
+			return response.StatusCode, response.Body.Close()
+		}
+		inSystem("create", "serviceaccount", "scraper")
+		inSystem("create", "serviceaccount", "stranger")
+		inSystem("create", "clusterrolebinding", "scraper", "--clusterrole=helmward-metrics-reader", "--serviceaccount="+system+":scraper")
+		Eventually(scrapeAs).WithArguments("scraper").Should(Equal(http.StatusOK))
+		Expect(scrapeAs("stranger")).To(Equal(http.StatusForbidden))
+		Expect(scrapeAs("")).To(Equal(http.StatusUnauthorized))
 	})
 
 	It("serves a Secret that the user brings, and says what is wrong with one", func() {

@@ -207,6 +207,32 @@ var _ = DescribeTable("The sample policy", func(name, allowed string, denied ...
 		deployment("containers: [{resources: {limits: {cpu: 1}}}]"), deployment("containers: [{resources: null}]"), deployment("containers: [], initContainers: [{name: a}]")),
 )
 
+var _ = It("The sample policy tenants-stay-at-home keeps each tenant in its own namespace", func() {
+	var sample v1.HelmReleasePolicy
+	Expect(yaml.UnmarshalStrict(must(os.ReadFile("../../config/samples/tenants-stay-at-home.yaml")), &sample)).To(Succeed())
+	publish(templated("1.0.0", `{{ with .Values.object }}{{ toYaml . }}{{ end }}`))
+	tenants := []string{namespace, newNamespace()}
+	kubectl("label", "namespace", tenants[0], tenants[1], "tenant=yes")
+	enact(&sample)
+	for i, own := range tenants {
+		other := tenants[1-i]
+		try := func(overlay string) error {
+			object := release("web", "serviceAccountName: deployer", overlay)
+			object.Namespace = own
+			return cluster.Create(ctx, object, client.DryRunAll)
+		}
+		Expect(try("targetNamespace: " + own)).To(Succeed())
+		for _, overlay := range []string{
+			"targetNamespace: " + other, "storageNamespace: " + other,
+			"values: {object: {apiVersion: v1, kind: Secret, metadata: {name: a, namespace: " + other + "}}}",
+		} {
+			Expect(try(overlay)).To(MatchError(ContainSubstring("is not in "+own)), overlay)
+		}
+	}
+	Expect(apply(policyOf("allowedTargetNamespaces: [$namespace-*, $ns]"), "--dry-run=server")).
+		To(And(ContainSubstring("allowedTargetNamespaces[1]: $ns matches no namespace"), Not(ContainSubstring("[0]"))))
+})
+
 func deployment(pod string) string {
 	return "object: {apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {spec: {" + pod + "}}}}"
 }

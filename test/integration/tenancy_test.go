@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmward/helmward/test/chartrepo"
+	"github.com/helmward/helmward/test/gitserver"
 )
 
 var _ = Describe("A user who may write only HelmReleases and ChartSources", func() {
@@ -60,6 +61,96 @@ var _ = Describe("A user who may write only HelmReleases and ChartSources", func
 		deploy("web", withSecret)
 		Expect(applyAs(release("web", withSecret, "chart: {version: 1.0.0}"))).To(MatchError(ContainSubstring("may not get Secret")))
 		Expect(applyAs(release("web", withSecret, "suspend: true"))).To(Succeed())
+	})
+
+	It("causes no read of a Secret by an edit that a policy has to judge", func() {
+		const withSecret = "valuesFrom: [{secretKeyRef: {name: private}}]"
+		deploy("web", withSecret)
+		enact(policyOf(`validations:
+  - {expression: "values.message != 'hunter2' || release.spec.maxHistory != 3"}
+  - {expression: "release.spec.maxHistory != 4"}`))
+		Expect(applyAs(release("web", withSecret, "maxHistory: 4"))).To(MatchError(ContainSubstring("validations[1]")))
+		refused(release("web", withSecret, "maxHistory: 3"), "validations[0]")
+		Expect(applyAs(release("web", withSecret, "maxHistory: 3"))).To(Succeed())
+	})
+
+	It("may not keep a Secret's values with resetValues: false, in one step or in several", func() {
+		const keeping, denial = "resetValues: false", "spec.resetValues: Forbidden"
+		deploy("web", "valuesFrom: [{secretKeyRef: {name: private}}]")
+		editAs := func(change string) error {
+			_, err := kubectlWith("", "patch", "helmrelease", "web", "--type=merge", "--patch={spec: "+change+"}", "--kubeconfig="+identity)
+			return err
+		}
+		Expect(editAs("{valuesFrom: null, " + keeping + "}")).To(MatchError(ContainSubstring(denial)))
+		Expect(editAs("{valuesFrom: null, suspend: true}")).To(Succeed())
+		Expect(editAs("{" + keeping + "}")).To(MatchError(ContainSubstring(denial)))
+
+		By("an administrator dropping the reference, whose values stay")
+		edit("web", "{suspend: false, "+keeping+"}")
+		ready("web", "revision 2")
+		Expect(editAs("{values: {extra: more}}")).To(MatchError(ContainSubstring(denial)))
+		allow(namespace, "secrets", "private")
+		Eventually(editAs).WithArguments("{values: {extra: more}}").Should(Succeed())
+		ready("web", "revision 3")
+
+		By("making the HelmRelease anew")
+		Expect(editAs("{deletionPolicy: Orphan}")).To(Succeed())
+		remove("web")
+		Expect(applyAs(release("web", keeping))).To(MatchError(ContainSubstring(denial)))
+
+		By("keeping values that came from no Secret")
+		ready("plain")
+		Expect(applyAs(release("plain", keeping, "values: {extra: other}"))).To(Succeed())
+		Expect(applyAs(release("new", keeping))).To(Succeed())
+	})
+
+	It("may not choose where the charts come from that get a Secret's values", func() {
+		const denial = "spec.url: Forbidden"
+		theirs := chartrepo.Start(nil)
+		DeferCleanup(theirs.Close)
+		moved := func(name string) error { return applyAs(chartSource(name, "url: "+theirs.URL)) }
+		from := func(name string) string { return `chart: {repository: "", sourceRef: {name: ` + name + `}}` }
+		create(chartSource("charts", "{}"), chartSource("harmless", "{}"))
+		deploy("open", from("harmless"))
+		deploy("web", from("charts"), "valuesFrom: [{secretKeyRef: {name: private}}]")
+		Expect(moved("charts")).To(MatchError(And(ContainSubstring(denial), Not(ContainSubstring("private")))))
+		Expect(applyAs(chartSource("charts", "interval: 1m"))).To(Succeed())
+		Expect(moved("harmless")).To(Succeed())
+		kubectl("delete", "chartsource", "charts")
+		Expect(moved("charts")).To(MatchError(ContainSubstring(denial)))
+
+		By("a dependency that a chart from Git names by an alias")
+		create(chartSource("parts", "{}"))
+		server := gitserver.Start(GinkgoT().TempDir(), nil)
+		DeferCleanup(server.Close)
+		server.Commit(map[string]string{
+			"whole/Chart.yaml": `{apiVersion: v2, name: whole, version: 1.0.0, dependencies: [{name: app, version: 1.x, repository: "@parts"}]}`,
+		})
+		deploy("whole", `chart: {repository: "", name: "", version: "", path: whole, git: `+server.URL+`}`, "valuesFrom: [{secretKeyRef: {name: private}}]")
+		Expect(moved("parts")).To(MatchError(ContainSubstring(denial)))
+
+		allow(namespace, "secrets", "private")
+		Eventually(moved).WithArguments("charts").Should(Succeed())
+	})
+
+	It("may shut another namespace out of a ChartSource, but not move the source and let it in again", func() {
+		create(chartSource("charts", "allowedNamespaces: {}"))
+		far, farSecret := release("far", `chart: {repository: "", sourceRef: {name: charts, namespace: `+namespace+`}}`,
+			"{suspend: true, valuesFrom: [{secretKeyRef: {name: far}}]}"), secret("far", "values.yaml", "")
+		far.Namespace = newNamespace()
+		farSecret.Namespace = far.Namespace
+		create(farSecret, far)
+		moved := "url: " + repo.URL + "/theirs"
+		Eventually(func() error {
+			_, err := apply(chartSource("charts", "{allowedNamespaces: {}, "+moved+"}"), "--server-side", "--force-conflicts", "--dry-run=server", "--kubeconfig="+identity)
+			return err
+		}).Should(MatchError(ContainSubstring("spec.url: Forbidden")))
+		patchAs := func(spec string) error {
+			_, err := kubectlWith("", "patch", "chartsource", "charts", "--type=merge", "--patch={spec: "+spec+"}", "--kubeconfig="+identity)
+			return err
+		}
+		Expect(patchAs("{allowedNamespaces: null, " + moved + "}")).To(Succeed())
+		Expect(patchAs("{allowedNamespaces: {}}")).To(MatchError(ContainSubstring("spec.url: Forbidden")))
 	})
 
 	It("gets nothing from the cache that someone else's credentials have filled", func() {

@@ -275,7 +275,11 @@ func chartSource(name, spec string) *v1.ChartSource {
 
 // apply is `kubectl apply`.
 func apply(object client.Object, flags ...string) (string, error) {
-	return applyText(string(must(json.Marshal(object))), flags...)
+	return applyText(asJSON(object), flags...)
+}
+
+func asJSON(object client.Object) string {
+	return string(must(json.Marshal(object)))
 }
 
 func applyText(manifest string, flags ...string) (string, error) {
