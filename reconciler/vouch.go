@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"sigs.k8s.io/controller-runtime/pkg/log"
+	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
@@ -75,8 +75,9 @@ func (p *pass) deniesStored(ctx context.Context, session *release.Session, store
 	}
 	subject.Release = p.facts.HelmRelease
 	denied := policies.Judge(ctx, subject).With(v1.PolicyDeny)
-	if len(denied) > 0 {
-		log.FromContext(ctx).Info("Not vouching for a record that a policy denies", "revision", stored.Revision, "why", denied.Error())
+	if len(denied) > 0 && !p.previewing {
+		message := fmt.Sprintf("nothing is run or applied from revision %d, whose origin is not known, as it violates %v", stored.Revision, denied)
+		p.events().send(ctx, string(stored.UID), corev1.EventTypeWarning, v1.ReasonRecordChanged, message)
 	}
 	return len(denied) > 0, nil
 }

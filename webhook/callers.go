@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -52,7 +53,7 @@ func (a *Admission) callerOf(request *http.Request, second string) caller {
 	switch {
 	case request.TLS != nil && len(request.TLS.VerifiedChains) > 0:
 		return trusted
-	case a.tokens != nil && a.tokens.IsCalled(second):
+	case a.tokens != nil && a.tokens.IsCalled(request.Context(), second):
 		return seconded
 	default:
 		return untrusted
@@ -66,8 +67,8 @@ func (a *Admission) hasToken(request *http.Request) bool {
 
 // withoutToken answers a call of an entry whose path has no token, or a wrong one. It admits, as the API server would if
 // the call failed. But if the other routes count on that entry, nobody has checked the object, and the user is told.
-func (a *Admission) withoutToken() Findings {
-	if a.tokens == nil || !a.tokens.IsCalled(routeRelease) {
+func (a *Admission) withoutToken(ctx context.Context) Findings {
+	if a.tokens == nil || !a.tokens.IsCalled(ctx, routeRelease) {
 		return Findings{}
 	}
 	return warning("", "the chart and its values were not checked, as the API server did not have the webhook's present token; "+
@@ -84,12 +85,13 @@ func setUpCallers(p *process.Process, options Options, config *tls.Config) (*tok
 	return keeper, errors.Join(
 		p.Add(manager.RunnableFunc(keeper.Start)),
 		p.Add(registration.Watch(p.Cluster.Metadata(), keeper.Configuration, secret, keeper.Changed)),
-		// A replica that served before it knew of the other entries would leave out checks that they make.
 		p.Require("token", func(*http.Request) error {
-			if !keeper.Settled() {
+			select {
+			case <-keeper.Settled():
+				return nil
+			default:
 				return errors.New("the token is not in the webhook configurations yet")
 			}
-			return nil
 		}),
 	)
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/candidate"
 	"github.com/helmward/helmward/internal/inputs"

@@ -25,8 +25,8 @@ type handler func(context.Context, caller, admission.Request) admission.Response
 // Handler serves the paths that the webhook configurations name.
 func (a *Admission) Handler() http.Handler {
 	routes := http.NewServeMux()
-	tokenless := serve("without-token", trusted, func(_ context.Context, _ caller, request admission.Request) admission.Response {
-		return respond(request, a.withoutToken())
+	tokenless := serve("without-token", trusted, func(ctx context.Context, _ caller, request admission.Request) admission.Response {
+		return respond(request, a.withoutToken(ctx))
 	})
 	routes.Handle("POST /{$}", tokenless)
 	for _, route := range []struct {

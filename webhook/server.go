@@ -92,11 +92,11 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 }
 
 type server struct {
-	handler     http.Handler
-	listener    net.Listener
-	config *tls.Config
-	delay       time.Duration
-	leaving     atomic.Bool
+	handler  http.Handler
+	listener net.Listener
+	config   *tls.Config
+	delay    time.Duration
+	leaving  atomic.Bool
 }
 
 // Start serves until ctx is done, and then for as long as a Service may take to stop sending requests here.

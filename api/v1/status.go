@@ -217,6 +217,6 @@ const (
 	ReasonInstallFailed      = "InstallFailed"
 	ReasonUpgradeFailed      = "UpgradeFailed"
 	ReasonUninstallFailed    = "UninstallFailed"
-	ReasonRecordChanged = "RecordChanged"
+	ReasonRecordChanged      = "RecordChanged"
 	ReasonStorageFailed      = "StorageFailed"
 )

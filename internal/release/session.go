@@ -62,13 +62,13 @@ type Session struct {
 // Open starts a session from a history that was just read from the API server. It makes no request.
 func Open(c *cluster.Cluster, options Options, history record.History) (*Session, error) {
 	s := &Session{
-		options: options,
-		filter: redact.Filter{Secrets: slices.Clip(options.Secrets)},
+		options:     options,
+		filter:      redact.Filter{Secrets: slices.Clip(options.Secrets)},
 		uninstalled: map[plan.Owner]bool{},
-		digests: map[int]string{},
-		lookedUp: sets.New[string](),
-		objects: map[int][]cluster.Object{},
-		masked:  map[int]bool{},
+		digests:     map[int]string{},
+		lookedUp:    sets.New[string](),
+		objects:     map[int][]cluster.Object{},
+		masked:      map[int]bool{},
 	}
 	s.filter.Names.Add(nil, options.Name, options.Namespace, options.StorageNamespace)
 	client, err := c.Client(cluster.ClientOptions{User: options.User, Fence: options.Fence, Warn: s.warn})

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,8 +46,9 @@ type Options struct {
 type Keeper struct {
 	Options
 	registration.Loop
-	client client.Client
-	state  atomic.Pointer[state]
+	client  client.Client
+	state   atomic.Pointer[state]
+	settled chan struct{}
 	// rereads limits the requests to the API server that callers with a wrong token can cause.
 	rereads rate.Sometimes
 }
@@ -58,27 +60,29 @@ type state struct {
 	accepted map[[sha256.Size]byte]time.Time
 	// called are the routes that the API server has been told to call with a token.
 	called []string
-	// settled is set once the entries are up to date, or have been found to be out of reach.
-	settled bool
 }
 
 // NewKeeper returns a Keeper. The client must have no cache.
 func NewKeeper(live client.Client, options Options) *Keeper {
 	k := &Keeper{
 		Options: options, Loop: registration.NewLoop(), client: client.WithFieldOwner(live, registration.FieldOwner),
-		rereads: rate.Sometimes{Interval: time.Second},
+		rereads: rate.Sometimes{Interval: time.Second}, settled: make(chan struct{}),
 	}
 	k.state.Store(&state{})
 	return k
 }
 
-// Settled tells whether the Keeper knows yet which routes are called.
-func (k *Keeper) Settled() bool {
-	return k.state.Load().settled
+// Settled is closed once the entries are up to date, or have been found to be out of reach.
+func (k *Keeper) Settled() <-chan struct{} {
+	return k.settled
 }
 
-// IsCalled tells whether the API server calls a route with a token.
-func (k *Keeper) IsCalled(route string) bool {
+// IsCalled tells whether the API server calls a route with a token. Just after the start, it waits until that is known.
+func (k *Keeper) IsCalled(ctx context.Context, route string) bool {
+	select {
+	case <-k.settled:
+	case <-ctx.Done():
+	}
 	return slices.Contains(k.state.Load().called, route)
 }
 
@@ -97,12 +101,11 @@ func (k *Keeper) Accepts(ctx context.Context, token string) bool {
 // Start runs until ctx is done.
 func (k *Keeper) Start(ctx context.Context) error {
 	const complaint = "The routes with a token are not in order, so admission may leave out what needs a trusted caller"
+	settle := sync.OnceFunc(func() { close(k.settled) })
 	k.Run(ctx, complaint, func(ctx context.Context) (time.Duration, error) {
 		err := k.sync(ctx)
 		if !apierrors.IsConflict(err) {
-			settled := *k.state.Load()
-			settled.settled = true
-			k.state.Store(&settled)
+			settle()
 		}
 		if err != nil {
 			return retryPause, err
@@ -178,7 +181,7 @@ func isWellFormed(token string) bool {
 // note takes in the configurations, which may be nil, and a token that is about to be written into them, or "".
 func (k *Keeper) note(configurations *registration.Configurations, coming string) {
 	before, now := k.state.Load(), time.Now()
-	next := &state{accepted: map[[sha256.Size]byte]time.Time{}, settled: before.settled}
+	next := &state{accepted: map[[sha256.Size]byte]time.Time{}}
 	for hash, until := range before.accepted {
 		if until.IsZero() {
 			until = now.Add(overlap)

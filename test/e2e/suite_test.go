@@ -26,10 +26,10 @@ const (
 )
 
 var (
-	image   = os.Getenv("IMAGE")
+	image = os.Getenv("IMAGE")
 	// These are of the released version, from which an update is tried.
 	releasedImage, releasedChart = os.Getenv("RELEASED_IMAGE"), os.Getenv("RELEASED_CHART")
-	busybox = cmp.Or(os.Getenv("E2E_BUSYBOX"), "docker.io/library/busybox:1.37")
+	busybox                      = cmp.Or(os.Getenv("E2E_BUSYBOX"), "docker.io/library/busybox:1.37")
 )
 
 func TestEndToEnd(t *testing.T) {

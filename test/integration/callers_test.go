@@ -141,7 +141,7 @@ var _ = Describe("The webhook's caller", func() {
 			Eventually(kubectl).WithArguments("get", "validatingwebhookconfiguration", "helmward", "--output=yaml").
 				Should(ContainSubstring(presentToken()))
 		}
-		Eventually(direct.post).WithArguments("/trusted/"+first+"/validate-helmrelease", revealing, nil).
+		Eventually(func() (string, error) { return direct.post("/trusted/"+first+"/validate-helmrelease", revealing, nil) }).
 			Should(And(ContainSubstring("were not checked"), Not(ContainSubstring(spelled))))
 		Expect(webhook.Log() + scrape(webhook.Program)).NotTo(Or(ContainSubstring(first), ContainSubstring(presentToken())))
 	})

@@ -4,6 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmward/helmward/test/chartrepo"
 	"github.com/helmward/helmward/test/gitserver"
@@ -13,6 +14,11 @@ var _ = Describe("A user who may write only HelmReleases and ChartSources", func
 	var user, identity string
 	applyAs := func(object client.Object) error {
 		_, err := apply(object, "--server-side", "--force-conflicts", "--kubeconfig="+identity)
+		return err
+	}
+	patchAs := func(object, spec string) error {
+		patch := string(must(yaml.YAMLToJSON([]byte("spec: " + spec))))
+		_, err := kubectlWith("", "patch", object, "--type=merge", "--patch="+patch, "--kubeconfig="+identity)
 		return err
 	}
 	allow := func(in, resource, name string) {
@@ -77,10 +83,7 @@ var _ = Describe("A user who may write only HelmReleases and ChartSources", func
 	It("may not keep a Secret's values with resetValues: false, in one step or in several", func() {
 		const keeping, denial = "resetValues: false", "spec.resetValues: Forbidden"
 		deploy("web", "valuesFrom: [{secretKeyRef: {name: private}}]")
-		editAs := func(change string) error {
-			_, err := kubectlWith("", "patch", "helmrelease", "web", "--type=merge", "--patch={spec: "+change+"}", "--kubeconfig="+identity)
-			return err
-		}
+		editAs := func(change string) error { return patchAs("helmrelease/web", change) }
 		Expect(editAs("{valuesFrom: null, " + keeping + "}")).To(MatchError(ContainSubstring(denial)))
 		Expect(editAs("{valuesFrom: null, suspend: true}")).To(Succeed())
 		Expect(editAs("{" + keeping + "}")).To(MatchError(ContainSubstring(denial)))
@@ -145,12 +148,8 @@ var _ = Describe("A user who may write only HelmReleases and ChartSources", func
 			_, err := apply(chartSource("charts", "{allowedNamespaces: {}, "+moved+"}"), "--server-side", "--force-conflicts", "--dry-run=server", "--kubeconfig="+identity)
 			return err
 		}).Should(MatchError(ContainSubstring("spec.url: Forbidden")))
-		patchAs := func(spec string) error {
-			_, err := kubectlWith("", "patch", "chartsource", "charts", "--type=merge", "--patch={spec: "+spec+"}", "--kubeconfig="+identity)
-			return err
-		}
-		Expect(patchAs("{allowedNamespaces: null, " + moved + "}")).To(Succeed())
-		Expect(patchAs("{allowedNamespaces: {}}")).To(MatchError(ContainSubstring("spec.url: Forbidden")))
+		Expect(patchAs("chartsource/charts", "{allowedNamespaces: null, "+moved+"}")).To(Succeed())
+		Expect(patchAs("chartsource/charts", "{allowedNamespaces: {}}")).To(MatchError(ContainSubstring("spec.url: Forbidden")))
 	})
 
 	It("gets nothing from the cache that someone else's credentials have filled", func() {

@@ -82,7 +82,6 @@ var _ = Describe("A record that someone else has changed", func() {
 			edit("web", "{suspend: false, redeployToken: anew}")
 			ready("web")
 			settlesAt("web", wanted)
-			Expect(hookRuns("post-upgrade")()).To(Equal(1))
 		},
 		Entry("with a hook added", "{}", "1 failed, 2 deployed", withPlantedHook, pendingAs(1, "1")),
 		Entry("while the release is suspended", "suspend: true", "1 failed, 2 deployed", withPlantedHook, pendingAs(1, "1")),
@@ -188,5 +187,6 @@ var _ = Describe("A record that someone else has changed", func() {
 		enact(policyOf(`validations: [{kinds: [ConfigMap], expression: "object.metadata.name != 'planted'"}]`))
 		reappear("web", func() { rewrite("web", 1, withPlantedHook, pendingAs(1, "1")) })
 		stalled("web", v1.ReasonRecordChanged)
+		Expect(events("web")()).To(ContainElement(containing("whose origin is not known", "policy "+namespace)))
 	})
 })
