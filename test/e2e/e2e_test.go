@@ -101,8 +101,7 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 		review := fmt.Sprintf(`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","operation":"CREATE",`+
 			`"namespace":%q,"userInfo":{"username":"admin","groups":["system:masters"]},"object":%s}}`, apps, object)
 		address := kubectl("get", "service", "helmward-webhook", "--namespace", system, "--output=jsonpath={.spec.clusterIP}")
-		answer, _ := try("", "exec", "charts", "--", "wget", "-q", "-O-", "--no-check-certificate", "--header=Content-Type: application/json",
-			"--post-data="+review, "https://"+address+":"+port+path)
+		answer, _ := try(review, "exec", "--stdin", "charts", "--", "/post", "https://"+address+":"+port+path)
 		return answer
 	}
 	const revealed = "h_u_n_t_e_r_2"
@@ -163,6 +162,7 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 		kubectl("create", "namespace", apps)
 		Eventually(try).WithArguments("", "get", "serviceaccount", "default").Should(ContainSubstring("default"))
 		repository = serve(folder)
+		copyPoster("charts")
 		kubectl("create", "secret", "generic", "private", "--from-literal=values.yaml=password: hunter2")
 		kubectl("create", "secret", "generic", "breaks-schema", "--from-literal=values.yaml=message: [1]")
 		kubectl("apply", "-f", "../../config/default/namespace.yaml", "--namespace=")

@@ -128,3 +128,12 @@ spec:
 	kubectl("wait", "pod/charts", "--for=condition=Ready", "--timeout=3m")
 	return "http://" + kubectl("get", "service", "charts", "--output=jsonpath={.spec.clusterIP}") + ":8080"
 }
+
+// copyPoster builds the program in post/ for the node, and puts it in a pod as /post.
+func copyPoster(pod string) {
+	GinkgoHelper()
+	program := filepath.Join(GinkgoT().TempDir(), "post")
+	architecture := kubectl("get", "nodes", "--output=jsonpath={.items[0].status.nodeInfo.architecture}")
+	must(run("", "env", "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+architecture, "go", "build", "-o", program, "./post"))
+	must(try(string(must(os.ReadFile(program))), "exec", "--stdin", pod, "--", "sh", "-c", "cat >/post && chmod +x /post"))
+}
