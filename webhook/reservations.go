@@ -96,7 +96,7 @@ func (r *reservations) take(ctx context.Context, holder client.ObjectKey, wanted
 	known.Lock()
 	defer known.Unlock()
 	for {
-		lease, now := known.Lease.DeepCopy(), time.Now()
+		lease, now := known.DeepCopy(), time.Now()
 		lease.Namespace, lease.Name = key.Namespace, key.Name
 		maps.DeleteFunc(lease.Annotations, func(name, value string) bool {
 			_, until := parseReservation(value)

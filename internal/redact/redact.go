@@ -49,8 +49,9 @@ func (f Filter) FromEach(messages []string) []string {
 		return messages
 	}
 	shown := make([]string, len(messages))
-	for i, hidden := range f.Secrets.mark(messages) {
-		message := messages[i]
+	marks := f.Secrets.mark(messages)
+	for i, message := range messages {
+		hidden := marks[i]
 		if slices.Contains(hidden, true) {
 			for _, public := range f.Names.references(message) {
 				clear(hidden[public.Start:public.End])

@@ -25,7 +25,7 @@ func RecordReference(hr *v1.HelmRelease, revision int) inputs.Reference {
 func NewInputs(hr *v1.HelmRelease, revision int, aliased []inputs.Reference, kept *v1.VouchedRevision) []string {
 	var all []string
 	for _, use := range inputs.GuardedValues(hr) {
-		all = append(all, use.Reference.String())
+		all = append(all, use.String())
 	}
 	if kept != nil {
 		for _, reference := range ValuesFrom(&v1.Vouched{Revisions: []v1.VouchedRevision{*kept}}) {
