@@ -34,7 +34,7 @@ func (s *Sources) File(
 			case got.Unchanged:
 				return previous, nil
 			}
-			return got, nil
+			return transport.Downloaded{Content: got.Content, ETag: got.ETag}, nil
 		},
 	})
 	if !got.Usable() {

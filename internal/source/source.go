@@ -40,7 +40,7 @@ func New(ctx context.Context, options Options) (*Sources, error) {
 	return &Sources{
 		shared:   shared,
 		backends: backends,
-		files:    cache.New(ctx, "values", options.Timeout, shared.Contents, fileSize),
+		files:    cache.New(ctx, "values", options.Timeout, shared.Contents, shared.Slots, fileSize),
 	}, nil
 }
 

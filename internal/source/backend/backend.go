@@ -114,23 +114,30 @@ type Shared struct {
 	Pool     *transport.Pool
 	Disk     *cache.Disk
 	Archives *cache.Archives
+	Slots    *cache.Slots
 	// Lists is the half of the memory budget for indexes, tags and refs. Contents is the half for charts and files.
 	Lists, Contents *cache.Memory
 }
 
+// leastSpoolBudget bounds the downloads under way together, unless a flag allows a single one to be larger.
+const leastSpoolBudget = 1 << 30
+
 // NewShared opens the cache folder. Background fetches end when ctx is done.
 func NewShared(ctx context.Context, options Options) (*Shared, error) {
-	disk, err := cache.OpenDisk(ctx, options.CacheDir, options.DiskBudget)
+	spoolBudget := max(leastSpoolBudget, options.MaxIndexSize, options.MaxArchiveSize)
+	disk, err := cache.OpenDisk(ctx, options.CacheDir, options.DiskBudget, spoolBudget)
 	if err != nil {
 		return nil, fmt.Errorf("opening the cache folder (--cache-dir): %w", err)
 	}
 	contents := cache.NewMemory(options.MemoryBudget / 2)
+	slots := cache.NewSlots()
 	return &Shared{
 		Options:  options,
 		Pool:     transport.NewPool(options.DenyCIDRs),
 		Disk:     disk,
-		Archives: cache.NewArchives(ctx, options.Timeout, contents, disk, options.MaxUnpackedSize),
+		Archives: cache.NewArchives(ctx, options.Timeout, contents, slots, disk, options.MaxUnpackedSize),
 		Lists:    cache.NewMemory(options.MemoryBudget / 2),
 		Contents: contents,
+		Slots:    slots,
 	}, nil
 }

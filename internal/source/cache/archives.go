@@ -28,11 +28,11 @@ type Archive struct {
 
 // NewArchives returns a cache that refuses charts which unpack to more than maxUnpackedSize bytes.
 func NewArchives(
-	background context.Context, timeout time.Duration, memory *Memory, disk *Disk, maxUnpackedSize int64,
+	background context.Context, timeout time.Duration, memory *Memory, slots *Slots, disk *Disk, maxUnpackedSize int64,
 ) *Archives {
 	size := func(a Archive) int64 { return a.Chart.Size }
 	return &Archives{
-		Cache:           New(background, "archive", timeout, memory, size),
+		Cache:           New(background, "archive", timeout, memory, slots, size),
 		disk:            disk,
 		maxUnpackedSize: maxUnpackedSize,
 	}
@@ -45,20 +45,34 @@ func Checksum(content []byte) string {
 }
 
 // LoadAndStore unpacks a .tgz file, and stores it on disk if it is a valid chart. what names it in messages.
-func (a *Archives) LoadAndStore(key, what string, content []byte) (*charts.Chart, *failure.Error) {
-	chart, err := charts.Load(content, a.maxUnpackedSize)
+func (a *Archives) LoadAndStore(ctx context.Context, key, what string, file *Spool) (*charts.Chart, *failure.Error) {
+	var chart *charts.Chart
+	var invalid error
+	err := Holding(ctx, a.slots.Parsing, func() error {
+		content, err := file.Bytes()
+		if err != nil {
+			return err
+		}
+		chart, invalid = charts.Load(content, a.maxUnpackedSize)
+		if invalid == nil {
+			a.disk.Write(key, content)
+		}
+		return nil
+	})
 	switch {
-	case errors.Is(err, charts.ErrTooLarge):
+	case err != nil:
+		return nil, failure.Newf(failure.Unreachable, failure.PartURL, "%s could not be unpacked: %v", what, err)
+	case errors.Is(invalid, charts.ErrTooLarge):
 		return nil, failure.Newf(failure.BadChart, failure.PartVersion,
 			"%s unpacks to more than %s (--max-unpacked-size)", what, failure.Size(a.maxUnpackedSize))
-	case err != nil:
-		return nil, failure.Newf(failure.BadChart, failure.PartVersion, "%s is not a valid chart: %v", what, err)
+	case invalid != nil:
+		return nil, failure.Newf(failure.BadChart, failure.PartVersion, "%s is not a valid chart: %v", what, invalid)
 	}
-	a.disk.Write(key, content)
 	return chart, nil
 }
 
 // FromDisk returns the archive that is stored under a key, if it has this checksum. An empty checksum matches all.
+// The caller must hold a slot to parse, as a job's Restore does.
 func (a *Archives) FromDisk(key, checksum string) (Archive, bool) {
 	content := a.disk.Read(key)
 	actual := Checksum(content)
@@ -77,11 +91,18 @@ func (a *Archives) Remembered(ctx context.Context, key string) *charts.Chart {
 	return a.Get(ctx, Freshness{MaxAge: LongestRetry}, Job[Archive]{
 		Key:   "remembered " + key,
 		Local: true,
-		Fetch: func(context.Context, Archive) (Archive, *failure.Error) {
-			if found, ok := a.FromDisk(key, ""); ok {
-				return found, nil
+		Fetch: func(ctx context.Context, _ Archive) (found Archive, _ *failure.Error) {
+			if a.disk.Touch(key) {
+				// The wait fails only when the process ends.
+				_ = Holding(ctx, a.slots.Parsing, func() error {
+					found, _ = a.FromDisk(key, "")
+					return nil
+				})
 			}
-			return Archive{}, failure.Newf(failure.NotFound, failure.PartVersion, "not in the cache")
+			if found.Chart == nil {
+				return found, failure.Newf(failure.NotFound, failure.PartVersion, "not in the cache")
+			}
+			return found, nil
 		},
 	}).Value.Chart
 }

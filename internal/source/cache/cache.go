@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/metrics"
 	"github.com/helmward/helmward/internal/source/failure"
@@ -19,7 +20,7 @@ type Freshness struct {
 	MaxAge time.Duration
 	// Since, unless zero, requires the result of a fetch that began at or after this time.
 	Since time.Time
-	// Patience, unless zero, ends the wait once the fetch has run this long. The caller's context ends it too.
+	// Patience, unless zero, ends the wait once the fetch is this old. The caller's context ends it too.
 	Patience time.Duration
 	// LastGood accepts the last successful result, however old, without asking the source.
 	LastGood bool
@@ -59,6 +60,7 @@ type Cache[T any] struct {
 	timeout    time.Duration
 	size       func(T) int64
 	memory     *Memory
+	slots      *Slots
 }
 
 // Memory is a memory budget that several caches share, so that a kind of source that is not in use takes none of it.
@@ -90,11 +92,6 @@ type entry[T any] struct {
 	running  *runningFetch
 }
 
-type runningFetch struct {
-	began time.Time
-	done  chan struct{}
-}
-
 // Result is the last value that was fetched successfully, if there is one, and the outcome of the latest fetch.
 type Result[T any] struct {
 	Value    T
@@ -120,28 +117,40 @@ type Job[T any] struct {
 	Fetch func(ctx context.Context, previous T) (T, *failure.Error)
 	// Restore, unless nil, returns the value that an earlier process stored.
 	Restore func() (T, bool)
+	// Stored must be set with Restore. It says whether there may be a value, as only then a slot is waited for.
+	Stored func() bool
 	// Immutable means that a value, once there is one, is never fetched again.
 	Immutable bool
-	// Local means that Fetch contacts no source, so it is left out of the metrics.
+	// Local means that Fetch contacts no source, so it takes no slot to fetch and is left out of the metrics.
 	Local bool
+	// Indirect means that Fetch contacts its source only by way of another job, so it takes no slot to fetch. If it did,
+	// such jobs could take all the slots and wait for ever.
+	Indirect bool
 }
 
 // New returns a cache whose fetches run until they end, time out, or background is done. kind labels their metrics.
 // size estimates the bytes that a value holds, and may be nil for values of negligible size.
 func New[T any](
-	background context.Context, kind string, timeout time.Duration, memory *Memory, size func(T) int64,
+	background context.Context, kind string, timeout time.Duration, memory *Memory, slots *Slots, size func(T) int64,
 ) *Cache[T] {
-	return &Cache[T]{background: background, kind: kind, timeout: timeout, size: size, memory: memory}
+	return &Cache[T]{background: background, kind: kind, timeout: timeout, size: size, memory: memory, slots: slots}
 }
 
 // Get returns the cached result if it is fresh enough. Otherwise it starts a fetch, or joins the one that is running,
 // and waits for it. If the wait ends first, the fetch continues, and the result's Fetched says when it has ended.
+// The work counts against the context's tenant.
 func (c *Cache[T]) Get(ctx context.Context, fresh Freshness, job Job[T]) Result[T] {
 	e := c.entry(job.Key)
+	if c.restore(ctx, e, job) != nil {
+		return Result[T]{
+			Err:    failure.Newf(failure.Pending, failure.PartURL, "%s is still being loaded", job.What),
+			Expiry: Expiry{At: time.Now().Add(firstRetry)},
+		}
+	}
 	// waited is set once this call has seen the end of a fetch that began late enough for fresh.Since.
 	waited := false
 	for {
-		latest, running := c.lookUp(e, job, fresh, waited)
+		latest, running := c.lookUp(fair.Tenant(ctx), e, job, fresh, waited)
 		if running == nil {
 			return latest
 		}
@@ -157,16 +166,35 @@ func (c *Cache[T]) Get(ctx context.Context, fresh Freshness, job Job[T]) Result[
 	}
 }
 
+// restore loads the value that an earlier process stored, once for each entry. It fails only if ctx ends first.
+func (c *Cache[T]) restore(ctx context.Context, e *entry[T], job Job[T]) error {
+	e.mu.Lock()
+	e.restored = e.restored || job.Restore == nil || !job.Stored()
+	restored := e.restored
+	e.mu.Unlock()
+	if restored {
+		return nil
+	}
+	// The entry is not locked during the wait, or another tenant that wants it would wait in this one's line.
+	return Holding(ctx, c.slots.Parsing, func() error {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if !e.restored {
+			e.restored = true
+			e.latest.Value, e.latest.HasValue = job.Restore()
+			c.recordSize(job.Key, e)
+		}
+		return nil
+	})
+}
+
 // lookUp returns the latest result. If that is not fresh enough, it also returns a fetch to wait for, which it starts
 // unless one is running.
-func (c *Cache[T]) lookUp(e *entry[T], job Job[T], fresh Freshness, waited bool) (Result[T], *runningFetch) {
+func (c *Cache[T]) lookUp(
+	tenant string, e *entry[T], job Job[T], fresh Freshness, waited bool,
+) (Result[T], *runningFetch) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !e.restored && job.Restore != nil {
-		e.latest.Value, e.latest.HasValue = job.Restore()
-		c.recordSize(job.Key, e)
-	}
-	e.restored = true
 	latest := e.latest
 	if job.Immutable && latest.HasValue {
 		return latest, nil
@@ -175,10 +203,17 @@ func (c *Cache[T]) lookUp(e *entry[T], job Job[T], fresh Freshness, waited bool)
 	if waited || e.satisfies(fresh, latest.At) {
 		return latest, nil
 	}
-	if e.running == nil {
-		e.running = &runningFetch{began: time.Now(), done: make(chan struct{})}
-		go c.run(e, job, latest.Value)
+	if e.running != nil {
+		return latest, e.running
 	}
+	if !c.slots.begin(tenant) {
+		latest.Err = failure.Newf(failure.Pending, failure.PartURL,
+			"%s is fetched later, as this namespace already has %d fetches under way", job.What, MaxUnfinished)
+		latest.At = time.Now().Add(firstRetry)
+		return latest, nil
+	}
+	e.running = &runningFetch{began: time.Now(), done: make(chan struct{}), tenants: map[string]bool{tenant: true}}
+	go c.run(tenant, e, e.running, job, latest.Value)
 	return latest, e.running
 }
 
@@ -225,12 +260,15 @@ func (e *entry[T]) satisfies(fresh Freshness, expiry time.Time) bool {
 
 // run fetches a value and records the outcome. It uses the cache's own context, so that the fetch continues when the
 // caller that started it gives up.
-func (c *Cache[T]) run(e *entry[T], job Job[T], previous T) {
-	timeout := failure.Newf(failure.Unreachable, failure.PartURL,
-		"%s: timeout: no complete answer within %s", job.What, c.timeout)
-	ctx, cancel := context.WithTimeoutCause(c.background, c.timeout, timeout)
-	defer cancel()
-	value, err := fetchAndRecover(ctx, job, previous)
+func (c *Cache[T]) run(tenant string, e *entry[T], running *runningFetch, job Job[T], previous T) {
+	ctx, cancel := context.WithCancelCause(fair.WithTenant(c.background, tenant))
+	defer cancel(nil)
+	running.timeout = startTimer(c.timeout, func() {
+		cancel(failure.Newf(failure.Unreachable, failure.PartURL,
+			"%s: timeout: no complete answer within %s", job.What, c.timeout))
+	})
+	value, err := c.fetchInTurn(context.WithValue(ctx, runningFetchKey{}, running), job, previous)
+	running.timeout.pause()
 	timedOut := failure.As(context.Cause(ctx))
 	if err != nil && timedOut != nil {
 		err = timedOut
@@ -240,9 +278,9 @@ func (c *Cache[T]) run(e *entry[T], job Job[T], previous T) {
 	defer e.mu.Unlock()
 	if !job.Local {
 		metrics.Fetches.WithLabelValues(c.kind, resultLabel(err)).Inc()
-		metrics.FetchDuration.WithLabelValues(c.kind).Observe(time.Since(e.running.began).Seconds())
+		metrics.FetchDuration.WithLabelValues(c.kind).Observe((c.timeout - running.timeout.left).Seconds())
 	}
-	e.began = e.running.began
+	e.began = running.began
 	e.latest.Ended = time.Now()
 	e.latest.Err = err
 	if err == nil {
@@ -252,8 +290,24 @@ func (c *Cache[T]) run(e *entry[T], job Job[T], previous T) {
 		e.failures++
 	}
 	c.recordSize(job.Key, e)
-	close(e.running.done)
+	c.slots.end(tenant)
+	close(running.done)
 	e.running = nil
+}
+
+// fetchInTurn waits for a slot to fetch, if the job needs one.
+func (c *Cache[T]) fetchInTurn(ctx context.Context, job Job[T], previous T) (value T, err *failure.Error) {
+	if job.Local || job.Indirect {
+		return fetchAndRecover(ctx, job, previous)
+	}
+	cancelled := Holding(ctx, c.slots.fetching, func() error {
+		value, err = fetchAndRecover(ctx, job, previous)
+		return nil
+	})
+	if cancelled != nil {
+		err = failure.Newf(failure.Unreachable, failure.PartURL, "%s was not fetched: %v", job.What, cancelled)
+	}
+	return value, err
 }
 
 // resultLabel returns the metric label for the outcome of a fetch.
@@ -279,19 +333,4 @@ func fetchAndRecover[T any](ctx context.Context, job Job[T], previous T) (value 
 		}
 	}()
 	return job.Fetch(ctx, previous)
-}
-
-// wait reports whether the fetch ended in time. maxWait, unless zero, counts from the start of the fetch.
-func (f *runningFetch) wait(ctx context.Context, maxWait time.Duration) bool {
-	if maxWait > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, f.began.Add(maxWait))
-		defer cancel()
-	}
-	select {
-	case <-f.done:
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -29,7 +29,7 @@ type counter struct {
 func withCounter(t *testing.T, test func(*testing.T, *counter)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		test(t, &counter{t: t, cache: New[int32](t.Context(), "test", time.Minute, NewMemory(1<<20), nil)})
+		test(t, &counter{t: t, cache: New[int32](t.Context(), "test", time.Minute, NewMemory(1<<20), NewSlots(), nil)})
 	})
 }
 

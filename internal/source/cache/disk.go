@@ -26,11 +26,19 @@ type Disk struct {
 	dir   string
 	files *lru.Cache[string, struct{}]
 	log   logr.Logger
+	// spooled bounds all spools together, and spooledInMemory that part of them which the folder did not take.
+	spooled, spooledInMemory *Quota
 }
 
-// OpenDisk opens or creates the cache folder, and removes any temporary files in it.
-func OpenDisk(ctx context.Context, cacheDir string, budget int64) (*Disk, error) {
-	d := &Disk{dir: filepath.Join(cacheDir, "files"), log: logr.FromContextOrDiscard(ctx)}
+// OpenDisk opens or creates the cache folder, and removes any temporary files in it. budget is for the files that
+// are kept, and spoolBudget for the downloads under way.
+func OpenDisk(ctx context.Context, cacheDir string, budget, spoolBudget int64) (*Disk, error) {
+	d := &Disk{
+		dir:             filepath.Join(cacheDir, "files"),
+		log:             logr.FromContextOrDiscard(ctx),
+		spooled:         NewQuota(spoolBudget),
+		spooledInMemory: NewQuota(maxSpooledInMemory),
+	}
 	d.files = lru.New(budget, func(key string, _ struct{}) { _ = os.Remove(filepath.Join(d.dir, key)) })
 	if err := os.MkdirAll(d.dir, 0o700); err != nil {
 		return nil, err
@@ -158,6 +166,7 @@ func Persist[T any](d *Disk, job Job[*T]) Job[*T] {
 // PersistWith is like Persist, for a value that has its own JSON encoder.
 func PersistWith[T any](d *Disk, job Job[*T], encode func(*T, io.Writer) error) Job[*T] {
 	fetch := job.Fetch
+	job.Stored = func() bool { return d.Touch(job.Key) }
 	job.Restore = func() (*T, bool) {
 		var stored *T
 		if err := json.Unmarshal(d.Read(job.Key), &stored); err != nil {

@@ -6,8 +6,17 @@ import (
 	"testing"
 )
 
+func openDisk(t *testing.T, spoolBudget int64) *Disk {
+	t.Helper()
+	disk, err := OpenDisk(t.Context(), t.TempDir(), 1<<20, spoolBudget)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return disk
+}
+
 func TestASpoolKeepsWhatItsFileDoesNotTake(t *testing.T) {
-	s := (&Disk{dir: t.TempDir()}).NewSpool()
+	s := openDisk(t, 1<<20).NewSpool(t.Context())
 	defer s.Discard()
 	_, _ = io.WriteString(s, "filed ")
 	readOnly, err := os.Open(s.file.Name())

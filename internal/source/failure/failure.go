@@ -5,6 +5,7 @@ package failure
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -66,7 +67,19 @@ func (e *Error) Error() string { return e.Message }
 
 // Newf returns an Error with a formatted message.
 func Newf(kind Kind, part Part, format string, args ...any) *Error {
-	return &Error{Kind: kind, Part: part, Message: fmt.Sprintf(format, args...)}
+	return &Error{Kind: kind, Part: part, Message: shorten(fmt.Sprintf(format, args...))}
+}
+
+// longestMessage keeps a failure that quotes a source within what its cache entry is charged.
+const longestMessage = 3000
+
+// shorten cuts the middle out of a long message, as its end says what to do.
+func shorten(message string) string {
+	if len(message) <= longestMessage {
+		return message
+	}
+	const half = longestMessage / 2
+	return strings.ToValidUTF8(message[:half]+" ... "+message[len(message)-half:], "")
 }
 
 // FixInSecret returns an Error that the user can fix in the secretRef, as the advice explains.

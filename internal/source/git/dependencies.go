@@ -77,9 +77,12 @@ func (r repository) addDependencies(
 		What:      r.what,
 		Immutable: true,
 		Local:     true,
-		Fetch: func(context.Context, cache.Archive) (cache.Archive, *failure.Error) {
-			chart, err := found.assemble(fetched)
-			return cache.Archive{Chart: chart}, r.folderFailure(found.path, resolved.Revision, err)
+		Fetch: func(ctx context.Context, _ cache.Archive) (assembled cache.Archive, _ *failure.Error) {
+			err := cache.Holding(ctx, r.shared.Slots.Parsing, func() (err error) {
+				assembled.Chart, err = found.assemble(fetched)
+				return err
+			})
+			return assembled, r.folderFailure(found.path, resolved.Revision, err)
 		},
 	})
 	if !whole.HasValue {

@@ -103,6 +103,7 @@ func (r repository) folder(
 		Key:       folderKey(request, commit),
 		What:      r.what,
 		Immutable: true,
+		Indirect:  true,
 		Fetch: func(ctx context.Context, _ *folder) (found *folder, _ *failure.Error) {
 			// This runs in the background, so it waits for the pack however soon the caller gives up.
 			packFreshness := cache.Freshness{MaxAge: fresh.MaxAge, Since: fresh.Since}

@@ -27,7 +27,9 @@ func (r repository) listOverHTTP(ctx context.Context) (*listedRefs, *failure.Err
 	const advice = "use the URL that `git clone` takes"
 	target := r.url.JoinPath("info/refs")
 	target.RawQuery = "service=git-upload-pack"
-	download := transport.Download{URL: target, Limit: r.shared.Options.IndexLimit()}
+	body := r.shared.Disk.NewSpool(ctx)
+	defer body.Discard()
+	download := transport.Download{URL: target, Limit: r.shared.Options.IndexLimit(), Into: body}
 	got, err := download.Do(ctx, r.httpClient())
 	switch {
 	case err != nil && err.Kind == failure.NotFound:
@@ -36,7 +38,10 @@ func (r repository) listOverHTTP(ctx context.Context) (*listedRefs, *failure.Err
 	case err != nil:
 		return nil, err
 	}
-	refs, cause := pack.ReadRefs(bytes.NewReader(got.Content))
+	refs, cause := r.readRefs(ctx, body)
+	if own := failure.As(cause); own != nil {
+		return nil, own
+	}
 	if cause != nil {
 		return nil, failure.Newf(failure.NotFound, failure.PartURL,
 			"not a Git repository: %s does not answer in Git's smart HTTP protocol with SHA-1 names; %s",

@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/source/cache"
 	"github.com/helmward/helmward/internal/source/failure"
 	"github.com/helmward/helmward/internal/source/git/pack"
@@ -49,11 +50,13 @@ func (r repository) readPack(ctx context.Context, file *os.File, commit string, 
 	if err != nil {
 		return pack.ErrDamaged
 	}
-	checkout, err := pack.Open(ctx, file, info.Size(), commit, r.shared.Options.MaxUnpackedSize)
-	if err != nil {
-		return err
-	}
-	return use(checkout)
+	return cache.Holding(ctx, r.shared.Slots.Parsing, func() error {
+		checkout, err := pack.Open(ctx, file, info.Size(), commit, r.shared.Options.MaxUnpackedSize)
+		if err != nil {
+			return err
+		}
+		return use(checkout)
+	})
 }
 
 // ensurePack puts a commit's pack on disk. Concurrent callers share one fetch, and failures back off.
@@ -81,8 +84,8 @@ func (r repository) ensurePack(
 func (r repository) fetchPack(ctx context.Context, listed *listedRefs, commit string) *failure.Error {
 	var plan pack.Fetch
 	cause := r.shared.Disk.Fill(r.packKey(commit), func(file *os.File) (err error) {
-		into := &packWriter{backend: r.Backend, file: file}
-		defer func() { r.bytesInFlight.Add(-into.size) }()
+		into := &packWriter{quota: r.inFlight, tenant: fair.Tenant(ctx), file: file}
+		defer func() { r.inFlight.GiveBack(into.tenant, into.size) }()
 		if r.url.Scheme == "ssh" {
 			plan, err = r.fetchOverSSH(ctx, commit, into)
 		} else {
@@ -91,14 +94,8 @@ func (r repository) fetchPack(ctx context.Context, listed *listedRefs, commit st
 		if err != nil {
 			return err
 		}
-		select {
-		case r.indexing <- struct{}{}:
-			defer func() { <-r.indexing }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
 		limits := pack.Limits{Total: r.shared.Options.MaxCheckoutSize, Object: r.shared.Options.MaxUnpackedSize}
-		return pack.Index(ctx, file, file, commit, limits)
+		return cache.Holding(ctx, r.indexing, func() error { return pack.Index(ctx, file, file, commit, limits) })
 	})
 
 	// Some failures take a large download to discover, and would come out the same for the same cache key. Those are
@@ -142,17 +139,17 @@ func (r repository) explain(cause error) *failure.Error {
 // packWriter writes a pack that is being fetched. The disk budget does not cover such files yet, so all of them
 // together are limited to twice --max-checkout-size.
 type packWriter struct {
-	backend *Backend
-	file    io.Writer
-	size    int64
+	quota  *cache.Quota
+	tenant string
+	file   io.Writer
+	size   int64
 }
 
 func (w *packWriter) Write(content []byte) (int, error) {
-	w.size += int64(len(content))
-	inFlight := w.backend.bytesInFlight.Add(int64(len(content)))
-	if inFlight/2 > w.backend.shared.Options.MaxCheckoutSize {
+	if !w.quota.Take(w.tenant, int64(len(content))) {
 		return 0, failure.Newf(failure.Unreachable, failure.PartURL,
 			"the Git fetches under way are together larger than twice --max-checkout-size; this one is tried again")
 	}
+	w.size += int64(len(content))
 	return w.file.Write(content)
 }

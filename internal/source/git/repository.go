@@ -3,17 +3,20 @@
 package git
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/source/address"
 	"github.com/helmward/helmward/internal/source/backend"
 	"github.com/helmward/helmward/internal/source/cache"
@@ -31,10 +34,10 @@ type Backend struct {
 	// packs holds only the outcome of each fetch. The pack files themselves are on disk.
 	packs   *cache.Cache[struct{}]
 	folders *cache.Cache[*folder]
-	// indexing is a semaphore for maxIndexing.
-	indexing chan struct{}
-	// bytesInFlight is the size of all packs that are being fetched and are not in the disk cache yet.
-	bytesInFlight atomic.Int64
+	// indexing is held to index a pack. That can take many seconds, so it does not take a slot to parse.
+	indexing *fair.Slots
+	// inFlight bounds the packs that are being fetched and are not in the disk cache yet.
+	inFlight *cache.Quota
 }
 
 // New returns a Backend whose background fetches end when ctx is done. It resolves the remote dependencies of a chart
@@ -44,10 +47,11 @@ func New(ctx context.Context, shared *backend.Shared, packaged map[v1.SourceType
 	return &Backend{
 		shared:   shared,
 		packaged: packaged,
-		refLists: cache.New(ctx, "git-refs", timeout, shared.Lists, (*listedRefs).size),
-		packs:    cache.New[struct{}](ctx, "git-pack", timeout, shared.Lists, nil),
-		folders:  cache.New(ctx, "git-chart", timeout, shared.Contents, (*folder).size),
-		indexing: make(chan struct{}, maxIndexing),
+		refLists: cache.New(ctx, "git-refs", timeout, shared.Lists, shared.Slots, (*listedRefs).size),
+		packs:    cache.New[struct{}](ctx, "git-pack", timeout, shared.Lists, shared.Slots, nil),
+		folders:  cache.New(ctx, "git-chart", timeout, shared.Contents, shared.Slots, (*folder).size),
+		indexing: fair.NewSlots(maxIndexing, 1),
+		inFlight: cache.NewQuota(2 * min(shared.Options.MaxCheckoutSize, math.MaxInt64/2)),
 	}
 }
 
@@ -68,8 +72,12 @@ type listedRefs struct {
 }
 
 func (l *listedRefs) size() int64 {
-	const perRef = 250
-	return int64(len(l.Tips)) * perRef
+	const perRef = 220
+	total := len(l.Base) + len(l.Capabilities)
+	for name := range l.Tips {
+		total += perRef + len(name)
+	}
+	return int64(total)
 }
 
 func (b *Backend) open(location backend.Location) (repository, *failure.Error) {
@@ -176,6 +184,19 @@ func (r repository) refs(ctx context.Context, fresh cache.Freshness) cache.Resul
 			return listed, nil
 		},
 	}))
+}
+
+// readRefs decodes an advertisement that has been downloaded.
+func (r repository) readRefs(ctx context.Context, advertisement *cache.Spool) (refs pack.Refs, err error) {
+	err = cache.Holding(ctx, r.shared.Slots.Parsing, func() (err error) {
+		refs, err = pack.ReadRefs(bufio.NewReader(advertisement.Open()))
+		return err
+	})
+	if errors.Is(err, pack.ErrTooManyRefs) {
+		err = failure.Newf(failure.BadChart, failure.PartURL,
+			"%s %v; remove old ones, or keep the chart in another repository", r.what, err)
+	}
+	return refs, err
 }
 
 func (l *listedRefs) equal(other *listedRefs) bool {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -70,7 +71,7 @@ func (r repository) uploadPack(
 		return err
 	}
 	limited := &io.LimitedReader{R: answer, N: r.shared.Options.MaxIndexSize + 1}
-	refs, err := pack.ReadRefs(limited)
+	refs, err := r.receiveRefs(ctx, limited)
 	refusal, refused := errors.AsType[*pktline.ErrorLine](err)
 	switch {
 	case limited.N == 0:
@@ -86,6 +87,17 @@ func (r repository) uploadPack(
 		return err
 	}
 	return exchange(refs, send, answer)
+}
+
+// receiveRefs spools the advertisement before it decodes it, so that a slow server holds neither memory nor a slot.
+func (r repository) receiveRefs(ctx context.Context, from io.Reader) (pack.Refs, error) {
+	advertisement := r.shared.Disk.NewSpool(ctx)
+	defer advertisement.Discard()
+	buffered := bufio.NewWriter(advertisement)
+	if err := errors.Join(pack.CopyRefs(buffered, from), buffered.Flush()); err != nil {
+		return pack.Refs{}, err
+	}
+	return r.readRefs(ctx, advertisement)
 }
 
 func (r repository) notServed(reply string) *failure.Error {

@@ -15,9 +15,12 @@ import (
 	"github.com/Masterminds/semver/v3"
 	goyaml "go.yaml.in/yaml/v2"
 
+	"github.com/helmward/helmward/internal/fair"
+	"github.com/helmward/helmward/internal/source/cache"
 	"github.com/helmward/helmward/internal/source/failure"
 	"github.com/helmward/helmward/internal/source/versions"
 	"github.com/helmward/helmward/internal/suggest"
+	"github.com/helmward/helmward/internal/yamlsize"
 )
 
 // index is the part of a repository's index.yaml that resolving needs. The disk cache stores it as JSON.
@@ -37,34 +40,80 @@ type entry struct {
 
 const byteOrderMark = "\ufeff"
 
-var errNoAPIVersion = errors.New("it has no apiVersion")
+var (
+	errNoAPIVersion = errors.New("it has no apiVersion")
+	errNotInPieces  = errors.New("it cannot be read in pieces")
+)
 
-// parseIndex reads an index in YAML or JSON. It may call open several times, and each reader must begin at the start.
-// An entry of the wrong shape is skipped, and does not affect the others.
-func parseIndex(ctx context.Context, open func() io.Reader) (*index, error) {
-	parsed, ok := decodeInPieces(ctx, open, defaultPieceSize)
-	if !ok {
-		content, err := io.ReadAll(open())
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		parsed, err = decodeWhole(content)
-		if err != nil {
-			return nil, err
-		}
+// indexParser reads indexes, and bounds how many are read at once.
+type indexParser struct {
+	// pieces is held to read an index in pieces, or a small one whole. whole is held to read a large one whole.
+	pieces, whole *fair.Slots
+}
+
+// parse reads an index in YAML or JSON. It may call open several times, and each reader must begin at the start.
+// An entry of the wrong shape is skipped, and does not affect the others. Past a limit, the error is a limitError.
+func (p indexParser) parse(ctx context.Context, open func() io.Reader) (parsed *index, err error) {
+	err = cache.Holding(ctx, p.pieces, func() (err error) {
+		parsed, err = parseCheaply(ctx, open)
+		return err
+	})
+	if errors.Is(err, errTooLargeWhole) {
+		err = cache.Holding(ctx, p.whole, func() (err error) {
+			parsed, err = parseWhole(ctx, open(), wholeLimit)
+			return err
+		})
+	}
+	return parsed, err
+}
+
+// parseCheaply returns errTooLargeWhole for an index that has to be read whole, and is larger than a piece may be.
+func parseCheaply(ctx context.Context, open func() io.Reader) (*index, error) {
+	parsed, err := decodeInPieces(ctx, open, defaultPieceSize)
+	if errors.Is(err, errNotInPieces) {
+		return parseWhole(ctx, open(), pieceLimit)
+	}
+	if err != nil {
+		return nil, err
 	}
 	parsed.normalize()
 	return parsed, nil
 }
 
-// decodeInPieces needs little memory beyond that of its result. It returns false for any index that it cannot
-// read with certainty, including a malformed one, so that decodeWhole gives the result or the error.
-func decodeInPieces(ctx context.Context, open func() io.Reader, pieceSize int) (*index, bool) {
-	parsed, ok := streamJSON(skipByteOrderMark(open()))
-	if !ok {
-		parsed, ok = cutYAML(ctx, skipByteOrderMark(open()), pieceSize)
+func parseWhole(ctx context.Context, from io.Reader, limit yamlsize.Size) (*index, error) {
+	content, err := readWithin(from, limit)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
 	}
-	return parsed, ok && parsed.APIVersion != ""
+	parsed, err := decodeWhole(content)
+	if err != nil {
+		return nil, err
+	}
+	var held tally
+	held.addIndex(parsed)
+	if held.exceeded() {
+		return nil, errTooManyEntries
+	}
+	parsed.normalize()
+	return parsed, nil
+}
+
+// decodeInPieces needs little memory beyond that of its result. It returns errNotInPieces for any index that it cannot
+// read with certainty, including a malformed one, so that decodeWhole gives the result or the error.
+func decodeInPieces(ctx context.Context, open func() io.Reader, pieceSize int) (*index, error) {
+	var held tally
+	parsed, ok := streamJSON(skipByteOrderMark(open()), &held)
+	if !ok && !held.exceeded() {
+		held = tally{}
+		parsed, ok = cutYAML(ctx, skipByteOrderMark(open()), pieceSize, &held)
+	}
+	switch {
+	case held.exceeded():
+		return nil, errTooManyEntries
+	case !ok || parsed.APIVersion == "":
+		return nil, errNotInPieces
+	}
+	return parsed, nil
 }
 
 func skipByteOrderMark(content io.Reader) io.Reader {
@@ -76,24 +125,33 @@ func skipByteOrderMark(content io.Reader) io.Reader {
 }
 
 func decodeWhole(content []byte) (*index, error) {
-	parsed, text := &index{}, bytes.TrimPrefix(content, []byte(byteOrderMark))
+	parsed := &index{}
 	var err error
-	if json.Valid(text) {
-		err = json.Unmarshal(text, parsed)
+	if isJSON(content) {
+		err = json.Unmarshal(bytes.TrimPrefix(content, []byte(byteOrderMark)), parsed)
 	} else {
 		err = goyaml.Unmarshal(content, parsed)
 	}
-	notAnIndex := isMalformed(err) || parsed.APIVersion == ""
-	looksLikeHTML := bytes.HasPrefix(bytes.TrimSpace(text), []byte("<"))
 	switch {
-	case notAnIndex && looksLikeHTML:
-		return nil, errors.New("it is a web page")
 	case isMalformed(err):
-		return nil, err
+		return nil, explainMalformed(content, err)
 	case parsed.APIVersion == "":
-		return nil, errNoAPIVersion
+		return nil, explainMalformed(content, errNoAPIVersion)
 	}
 	return parsed, nil
+}
+
+func isJSON(content []byte) bool {
+	return json.Valid(bytes.TrimPrefix(content, []byte(byteOrderMark)))
+}
+
+// explainMalformed replaces the parser's error if the content was never meant to be an index.
+func explainMalformed(content []byte, err error) error {
+	text := bytes.TrimSpace(bytes.TrimPrefix(content, []byte(byteOrderMark)))
+	if bytes.HasPrefix(text, []byte("<")) {
+		return errors.New("it is a web page")
+	}
+	return err
 }
 
 // isMalformed reports whether decoding failed. A value of the wrong type does not count: both decoders skip it.
@@ -118,11 +176,12 @@ func (i *index) normalize() {
 		}
 		// Helm uses the same unstable sort on the same list, so equal versions end up in the same order as in Helm.
 		slices.SortFunc(ranking, func(a, b ranked) int { return b.version.Compare(a.version) })
-		entries = entries[:0]
+		// The lists are new, so that what is dropped here is not kept alive by them.
+		entries = make([]entry, 0, len(ranking))
 		for _, r := range ranking {
 			if len(r.URLs) > 0 {
 				digest := strings.TrimPrefix(strings.ToLower(r.Digest), "sha256:")
-				entries = append(entries, entry{Version: r.Version, Digest: digest, URLs: r.URLs[:1]})
+				entries = append(entries, entry{Version: r.Version, Digest: digest, URLs: []string{r.URLs[0]}})
 			}
 		}
 		i.Entries[name] = entries
@@ -133,12 +192,11 @@ func (i *index) normalize() {
 }
 
 // size estimates the memory that the index holds, in bytes.
-func (i *index) size() (total int64) {
-	const perEntry = 300
-	for _, entries := range i.Entries {
-		total += int64(len(entries)) * perEntry
-	}
-	return total
+func (i *index) size() int64 {
+	const perEntry = 130
+	var held tally
+	held.addIndex(i)
+	return held.entries*perEntry + held.text
 }
 
 // find returns the entry that a version or a range selects.

@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/source/cache"
 )
 
@@ -17,7 +18,11 @@ func opener(content string) func() io.Reader {
 }
 
 func parseText(content string) (*index, error) {
-	return parseIndex(context.Background(), opener(content))
+	return newParser().parse(context.Background(), opener(content))
+}
+
+func newParser() indexParser {
+	return indexParser{pieces: fair.NewSlots(1, 0), whole: fair.NewSlots(1, 0)}
 }
 
 // helmVersion is an entry as `helm repo index` writes it. The arguments are a name, a version, a digest and a day.

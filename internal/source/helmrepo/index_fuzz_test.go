@@ -111,7 +111,8 @@ func FuzzIndexLines(f *testing.F) {
 // It asks nothing of a text that the library refuses as a whole.
 func agreesWithWhole(t *testing.T, content string) {
 	t.Helper()
-	got, inPieces := decodeInPieces(t.Context(), opener(content), everyVersion)
+	got, notInPieces := decodeInPieces(t.Context(), opener(content), everyVersion)
+	inPieces := notInPieces == nil
 	want, err := decodeWhole([]byte(content))
 	refusedByLibrary := err != nil && !errors.Is(err, errNoAPIVersion)
 	if !inPieces || refusedByLibrary {

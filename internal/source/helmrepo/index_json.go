@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/helmward/helmward/internal/yamlsize"
 )
 
-// streamJSON decodes an index one entry at a time. It returns false if the index has to be decoded whole.
-func streamJSON(content io.Reader) (*index, bool) {
-	stream, parsed := jsonStream{json.NewDecoder(content)}, &index{}
+// streamJSON decodes an index one entry at a time. It returns false if the index has to be decoded whole, or if
+// held is exceeded.
+func streamJSON(content io.Reader, held *tally) (*index, bool) {
+	input := &valueReader{from: content}
+	stream, parsed := jsonStream{Decoder: json.NewDecoder(input), input: input, held: held}, &index{}
 	ok := stream.object(func(key string) bool {
 		// As in json.Unmarshal, the case of a key does not count.
 		switch {
@@ -24,6 +28,7 @@ func streamJSON(content io.Reader) (*index, bool) {
 		}
 		parsed.Entries = map[string][]entry{}
 		return stream.object(func(name string) (ok bool) {
+			held.addChart(name)
 			parsed.Entries[name], ok = stream.entries()
 			return ok
 		})
@@ -35,7 +40,11 @@ func streamJSON(content io.Reader) (*index, bool) {
 	return parsed, errors.Is(err, io.EOF)
 }
 
-type jsonStream struct{ *json.Decoder }
+type jsonStream struct {
+	*json.Decoder
+	input *valueReader
+	held  *tally
+}
 
 // object calls member to read the value of each key.
 func (s jsonStream) object(member func(key string) bool) bool {
@@ -49,7 +58,10 @@ func (s jsonStream) object(member func(key string) bool) bool {
 func (s jsonStream) entries() (entries []entry, ok bool) {
 	ok = s.collection('[', func() bool {
 		entries = append(entries, entry{})
-		return !isMalformed(s.Decode(&entries[len(entries)-1]))
+		last := &entries[len(entries)-1]
+		err := s.Decode(last)
+		s.held.addVersions(*last)
+		return !isMalformed(err)
 	})
 	return entries, ok
 }
@@ -60,7 +72,8 @@ func (s jsonStream) collection(opening json.Delim, element func() bool) bool {
 		return token == nil && err == nil
 	}
 	for s.More() {
-		if !element() {
+		s.input.read = yamlsize.Size{}
+		if !element() || s.held.exceeded() {
 			return false
 		}
 	}

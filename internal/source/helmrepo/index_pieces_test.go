@@ -148,8 +148,8 @@ func TestIndexLayouts(t *testing.T) {
 				if got := versionsOfWeb(parsed); got != c.want {
 					t.Errorf("got %q, want %q", got, c.want)
 				}
-				if _, inPieces := decodeInPieces(t.Context(), opener(c.content), everyVersion); inPieces != cheap {
-					t.Errorf("decoded in pieces: %t", inPieces)
+				if _, err := decodeInPieces(t.Context(), opener(c.content), everyVersion); (err == nil) != cheap {
+					t.Errorf("decoding in pieces gave %v", err)
 				}
 			})
 		}
@@ -171,13 +171,9 @@ func TestAnIndexOfManyPieces(t *testing.T) {
 		"JSON":              asJSON(t, clean),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, ok := decodeInPieces(
-				t.Context(),
-				opener(content),
-				defaultPieceSize,
-			); !ok ||
-				!reflect.DeepEqual(got, want) {
-				t.Errorf("decoded in pieces: %t, or else not to the same", ok)
+			got, err := decodeInPieces(t.Context(), opener(content), defaultPieceSize)
+			if err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("decoding in pieces gave %v, or else not the same", err)
 			}
 			agreesWithHelm(t, content)
 		})
@@ -185,7 +181,7 @@ func TestAnIndexOfManyPieces(t *testing.T) {
 }
 
 func TestAPieceIsSmall(t *testing.T) {
-	c := newCutter(defaultPieceSize)
+	c := newCutter(defaultPieceSize, &tally{})
 	for text := range bytes.Lines([]byte(helmIndex(1, 1000))) {
 		if !c.take(newLine(text)) || len(c.piece) > 2*defaultPieceSize {
 			t.Fatalf("at %q the piece has %d bytes", text, len(c.piece))
@@ -213,7 +209,7 @@ func TestBrokenYAML(t *testing.T) {
 func TestParsingEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := parseIndex(ctx, opener(webOne)); !errors.Is(err, context.Canceled) {
+	if _, err := newParser().parse(ctx, opener(webOne)); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

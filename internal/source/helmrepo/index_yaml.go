@@ -7,6 +7,8 @@ import (
 	"io"
 
 	goyaml "go.yaml.in/yaml/v2"
+
+	"github.com/helmward/helmward/internal/yamlsize"
 )
 
 const (
@@ -20,13 +22,13 @@ const (
 )
 
 // cutYAML decodes an index in pieces: the text before the entries, runs of one chart's versions, and the text after
-// the entries. It returns false if the index has to be decoded whole.
+// the entries. It returns false if the index has to be decoded whole, or if held is exceeded.
 //
 // The cuts are chosen by indentation, which can mislead only inside a quoted scalar or a flow collection. A cut through
 // one of those, or between an alias and its anchor, leaves a piece that the library rejects. So a wrong cut is always
 // noticed.
-func cutYAML(ctx context.Context, content io.Reader, pieceSize int) (*index, bool) {
-	c := newCutter(pieceSize)
+func cutYAML(ctx context.Context, content io.Reader, pieceSize int, held *tally) (*index, bool) {
+	c := newCutter(pieceSize, held)
 	lines := bufio.NewScanner(content)
 	lines.Buffer(make([]byte, defaultPieceSize), longestLine)
 	lines.Split(linesWithEnds)
@@ -34,7 +36,7 @@ func cutYAML(ctx context.Context, content io.Reader, pieceSize int) (*index, boo
 		if ctx.Err() != nil || hasUnusualBreak(lines.Bytes()) {
 			return nil, false
 		}
-		if !c.take(newLine(lines.Bytes())) {
+		if !c.take(newLine(lines.Bytes())) || int64(len(c.piece)) > pieceLimit.Bytes || held.exceeded() {
 			return nil, false
 		}
 	}
@@ -42,6 +44,9 @@ func cutYAML(ctx context.Context, content io.Reader, pieceSize int) (*index, boo
 		return nil, false
 	}
 	ok := c.endEntries() && decodes(c.piece, &c.parsed)
+	// The text after the entries may have added more.
+	*held = tally{}
+	held.addIndex(&c.parsed)
 	return &c.parsed, ok
 }
 
@@ -61,6 +66,7 @@ func linesWithEnds(data []byte, atEOF bool) (int, []byte, error) {
 // Its methods return false if the index cannot be read this way.
 type cutter struct {
 	parsed index
+	held   *tally
 	// take handles the next line. It is beforeEntries, inEntries or afterEntries.
 	take      func(line) bool
 	piece     []byte
@@ -80,14 +86,15 @@ type chartText struct {
 	entries    []entry
 }
 
-func newCutter(pieceSize int) *cutter {
-	c := &cutter{pieceSize: pieceSize, chartIndent: unknown}
+func newCutter(pieceSize int, held *tally) *cutter {
+	c := &cutter{held: held, pieceSize: pieceSize, chartIndent: unknown}
 	c.take = c.beforeEntries
 	return c
 }
 
 func decodes(text []byte, into *index) bool {
-	return !isMalformed(goyaml.Unmarshal(text, into))
+	_, err := yamlsize.Check(text, pieceLimit)
+	return err == nil && !isMalformed(goyaml.Unmarshal(text, into))
 }
 
 func (c *cutter) beforeEntries(l line) bool {
@@ -180,6 +187,10 @@ func (c *cutter) cut() bool {
 		return false
 	}
 	for name, entries := range part.Entries {
+		if len(c.chart.entries) == 0 {
+			c.held.addChart(name)
+		}
+		c.held.addVersions(entries...)
 		c.chart.entries = append(c.chart.entries, entries...)
 		c.parsed.Entries[name] = c.chart.entries
 	}

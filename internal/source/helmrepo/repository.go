@@ -5,8 +5,7 @@ package helmrepo
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/source/address"
 	"github.com/helmward/helmward/internal/source/backend"
 	"github.com/helmward/helmward/internal/source/cache"
@@ -27,6 +27,7 @@ import (
 type Backend struct {
 	shared  *backend.Shared
 	indexes *cache.Cache[*index]
+	parser  indexParser
 	// registries serves the index entries that have an oci:// URL.
 	registries *oci.Backend
 }
@@ -35,7 +36,8 @@ type Backend struct {
 func New(ctx context.Context, shared *backend.Shared, registries *oci.Backend) *Backend {
 	return &Backend{
 		shared:     shared,
-		indexes:    cache.New(ctx, "index", shared.Options.Timeout, shared.Lists, (*index).size),
+		indexes:    cache.New(ctx, "index", shared.Options.Timeout, shared.Lists, shared.Slots, (*index).size),
+		parser:     indexParser{pieces: shared.Slots.Parsing, whole: fair.NewSlots(1, 0)},
 		registries: registries,
 	}
 }
@@ -142,10 +144,9 @@ func (r repository) index(ctx context.Context, fresh cache.Freshness) cache.Resu
 
 // fetchIndex downloads the index, and parses it only if its content differs from previous, which may be nil.
 func (r repository) fetchIndex(ctx context.Context, target *url.URL, previous *index) (*index, *failure.Error) {
-	body := r.shared.Disk.NewSpool()
+	body := r.shared.Disk.NewSpool(ctx)
 	defer body.Discard()
-	hash := sha256.New()
-	download := transport.Download{URL: target, Limit: r.shared.Options.IndexLimit(), Into: io.MultiWriter(body, hash)}
+	download := transport.Download{URL: target, Limit: r.shared.Options.IndexLimit(), Into: body}
 	if previous != nil {
 		download.ETag = previous.ETag
 	}
@@ -160,7 +161,7 @@ func (r repository) fetchIndex(ctx context.Context, target *url.URL, previous *i
 	case got.Unchanged:
 		return previous, nil
 	}
-	sum := hex.EncodeToString(hash.Sum(nil))
+	sum := body.Checksum()
 	if previous != nil && previous.Checksum == sum {
 		if previous.ETag == got.ETag {
 			return previous, nil
@@ -169,7 +170,10 @@ func (r repository) fetchIndex(ctx context.Context, target *url.URL, previous *i
 		retagged.ETag = got.ETag
 		return &retagged, nil
 	}
-	parsed, parseErr := parseIndex(ctx, body.Open)
+	parsed, parseErr := r.parser.parse(ctx, body.Open)
+	if limit, exceeded := errors.AsType[limitError](parseErr); exceeded {
+		return nil, failure.Newf(failure.BadChart, failure.PartURL, "%s %s", address.Redact(target.String()), limit)
+	}
 	if parseErr != nil {
 		return nil, failure.Newf(failure.NotFound, failure.PartURL,
 			"not a chart repository: %s is no index: %v; %s", address.Redact(target.String()), parseErr, advice)
@@ -188,24 +192,27 @@ func (r repository) archive(
 		What: what,
 		// If the index lists no digest, the archive itself has to be polled for changes.
 		Immutable: listed.Digest != "",
+		Stored:    func() bool { return r.shared.Disk.Touch(diskKey) },
 		Restore:   func() (cache.Archive, bool) { return r.shared.Archives.FromDisk(diskKey, listed.Digest) },
 		Fetch: func(ctx context.Context, previous cache.Archive) (cache.Archive, *failure.Error) {
-			got, err := r.download(ctx, what, listed, previous)
+			file := r.shared.Disk.NewSpool(ctx)
+			defer file.Discard()
+			got, err := r.download(ctx, what, listed, previous, file)
 			if err != nil || got.Unchanged {
 				return previous, err
 			}
-			chart, err := r.shared.Archives.LoadAndStore(diskKey, what, got.Content)
-			return cache.Archive{Chart: chart, ETag: got.ETag, Checksum: cache.Checksum(got.Content)}, err
+			chart, err := r.shared.Archives.LoadAndStore(ctx, diskKey, what, file)
+			return cache.Archive{Chart: chart, ETag: got.ETag, Checksum: file.Checksum()}, err
 		},
 	})
 }
 
 // download gets the archive of an index entry, and checks it against the entry's digest.
 func (r repository) download(
-	ctx context.Context, what string, listed entry, previous cache.Archive,
+	ctx context.Context, what string, listed entry, previous cache.Archive, into *cache.Spool,
 ) (transport.Downloaded, *failure.Error) {
 	if address.InferType(listed.URLs[0]) == v1.SourceTypeOCI {
-		return r.pull(ctx, what, listed, previous)
+		return r.pull(ctx, what, listed, previous, into)
 	}
 	target, err := address.ParseIndexEntry(r.base, listed.URLs[0])
 	if err != nil {
@@ -217,20 +224,21 @@ func (r repository) download(
 		ETag:     previous.ETag,
 		Verbatim: true,
 		Limit:    r.shared.Options.ArchiveLimit(),
+		Into:     into,
 	}
 	got, err := download.Do(ctx, r.client())
 	switch {
 	case err != nil:
 		return got, r.entryFailure(what, target, err)
-	case listed.Digest != "" && cache.Checksum(got.Content) != listed.Digest:
-		return got, listed.mismatch(what, cache.Checksum(got.Content))
+	case listed.Digest != "" && into.Checksum() != listed.Digest:
+		return got, listed.mismatch(what, into.Checksum())
 	}
 	return got, nil
 }
 
 // pull is like download, for an entry that has an oci:// URL.
 func (r repository) pull(
-	ctx context.Context, what string, listed entry, previous cache.Archive,
+	ctx context.Context, what string, listed entry, previous cache.Archive, into io.Writer,
 ) (transport.Downloaded, *failure.Error) {
 	reference, err := address.ParseOCI(strings.TrimSpace(listed.URLs[0]))
 	if err != nil || reference.Repository == "" {
@@ -257,11 +265,10 @@ func (r repository) pull(
 	if previous.Checksum == layerDigest {
 		return transport.Downloaded{Unchanged: true}, nil
 	}
-	content, err := client.FetchLayer(ctx, manifest)
-	if err != nil {
+	if err := client.FetchLayer(ctx, manifest, into); err != nil {
 		return transport.Downloaded{}, r.entryFailure(what, target, err)
 	}
-	return transport.Downloaded{Content: content}, nil
+	return transport.Downloaded{}, nil
 }
 
 // entryFailure explains why the archive that an index entry points to could not be fetched.

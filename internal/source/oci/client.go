@@ -1,6 +1,7 @@
 package oci
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +19,9 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/source/backend"
+	"github.com/helmward/helmward/internal/source/cache"
 	"github.com/helmward/helmward/internal/source/failure"
 	"github.com/helmward/helmward/internal/source/transport"
 	"github.com/helmward/helmward/internal/source/versions"
@@ -28,6 +31,9 @@ const (
 	// maxManifestSize is what the distribution specification asks registries to accept.
 	maxManifestSize = 4 << 20
 	maxTagPages     = 10_000
+	maxVersionTags  = 100_000
+	// longestTag is what the distribution specification allows, so a longer one could not be pulled.
+	longestTag = 128
 )
 
 // chartLayers are the media types of a chart's archive: the registered one, and that of Helm before 3.7.
@@ -48,6 +54,7 @@ func (m *Manifest) version() string {
 // Client talks to the repository of one chart in a registry. It caches nothing but tokens.
 type Client struct {
 	options     backend.Options
+	parsing     *fair.Slots
 	credentials transport.Credentials
 	repository  *remote.Repository
 	what        string
@@ -58,6 +65,7 @@ func (b *Backend) Client(location backend.Location, reference registry.Reference
 	reference.Reference = ""
 	return Client{
 		options:     b.shared.Options,
+		parsing:     b.shared.Slots.Parsing,
 		credentials: location.Credentials,
 		what:        strings.TrimSuffix("oci://"+reference.Registry+"/"+reference.Repository, "/"),
 		repository: &remote.Repository{
@@ -103,9 +111,14 @@ func (c Client) fetchVersions(ctx context.Context) ([]string, *failure.Error) {
 			size += int64(len(tag) + len(`"",`))
 			version := strings.ReplaceAll(tag, "_", "+")
 			// Only full versions count. Otherwise a date or a commit such as 1234567 would be the newest version.
-			if versions.IsExact(version) && versions.Parse(version) != nil {
+			if len(tag) <= longestTag && versions.IsExact(version) && versions.Parse(version) != nil {
 				found = append(found, version)
 			}
+		}
+		if len(found) > maxVersionTags {
+			return failure.Newf(failure.BadChart, failure.PartVersion,
+				"%s has more than %d tags that are versions; name an exact version, or remove old tags",
+				c.what, maxVersionTags)
 		}
 		if size > c.options.MaxIndexSize {
 			return c.options.IndexLimit().Exceeded("the tag list of " + c.what)
@@ -113,7 +126,7 @@ func (c Client) fetchVersions(ctx context.Context) ([]string, *failure.Error) {
 		return nil
 	})
 	if cause == nil {
-		slices.SortStableFunc(found, versions.NewestFirst)
+		versions.Sort(found)
 		return found, nil
 	}
 	err := c.explain(ctx, cause)
@@ -157,21 +170,37 @@ func (c Client) FetchManifest(ctx context.Context, version string, previous *Man
 		return nil, failure.Newf(failure.BadChart, failure.PartVersion,
 			"the manifest of %s is larger than %s", what, failure.Size(maxManifestSize))
 	}
-	encoded, err := c.read(ctx, "the manifest of "+what, body, described)
-	if err != nil {
+	var encoded bytes.Buffer
+	if err := c.copyVerified(ctx, "the manifest of "+what, &encoded, body, described); err != nil {
 		return nil, err
 	}
+	var layer ocispec.Descriptor
+	// A manifest of very many empty layers decodes to dozens of times its size.
+	cause = cache.Holding(ctx, c.parsing, func() error {
+		layer = chartLayer(encoded.Bytes())
+		return nil
+	})
+	switch {
+	case cause != nil:
+		return nil, c.explain(ctx, cause)
+	case layer.Digest == "":
+		return nil, failure.Newf(failure.BadChart, failure.PartName,
+			"%s is not a Helm chart, as it has no chart layer; name one that `helm push` has published", what)
+	}
+	return &Manifest{Tag: tag, Digest: described.Digest, Layer: layer}, nil
+}
+
+// chartLayer returns the digest and the size of a manifest's chart. The digest is empty if it has none.
+func chartLayer(manifest []byte) ocispec.Descriptor {
 	var parsed ocispec.Manifest
-	if json.Unmarshal(encoded, &parsed) == nil {
+	if json.Unmarshal(manifest, &parsed) == nil {
 		for _, layer := range parsed.Layers {
 			if isChartLayer(layer) {
-				layer = ocispec.Descriptor{Digest: layer.Digest, Size: layer.Size}
-				return &Manifest{Tag: tag, Digest: described.Digest, Layer: layer}, nil
+				return ocispec.Descriptor{Digest: layer.Digest, Size: layer.Size}
 			}
 		}
 	}
-	return nil, failure.Newf(failure.BadChart, failure.PartName,
-		"%s is not a Helm chart, as it has no chart layer; name one that `helm push` has published", what)
+	return ocispec.Descriptor{}
 }
 
 func isChartLayer(layer ocispec.Descriptor) bool {
@@ -179,40 +208,44 @@ func isChartLayer(layer ocispec.Descriptor) bool {
 }
 
 // FetchLayer downloads the chart archive of a manifest, and verifies its digest.
-func (c Client) FetchLayer(ctx context.Context, found *Manifest) ([]byte, *failure.Error) {
+func (c Client) FetchLayer(ctx context.Context, found *Manifest, into io.Writer) *failure.Error {
 	what := "the archive of " + c.what + ":" + found.Tag
 	if found.Layer.Size > c.options.MaxArchiveSize {
 		err := c.options.ArchiveLimit().Exceeded(what)
 		err.Part = failure.PartVersion
-		return nil, err
+		return err
 	}
 	body, cause := c.repository.Blobs().Fetch(ctx, found.Layer)
 	// oras-go has no error value for response headers that contradict the manifest, so its text is matched.
 	headersMismatch := cause != nil && failure.As(cause) == nil && strings.Contains(cause.Error(), "mismatch")
 	switch {
 	case errors.Is(cause, errdef.ErrNotFound):
-		return nil, failure.Newf(failure.BadChart, failure.PartVersion,
+		return failure.Newf(failure.BadChart, failure.PartVersion,
 			"%s is missing from the registry; its publisher must push it again", what)
 	case headersMismatch:
-		return nil, corrupt(what, found.Layer)
+		return corrupt(what, found.Layer)
 	case cause != nil:
-		return nil, c.explain(ctx, cause)
+		return c.explain(ctx, cause)
 	}
 	defer func() { _ = body.Close() }()
-	return c.read(ctx, what, body, found.Layer)
+	return c.copyVerified(ctx, what, into, body, found.Layer)
 }
 
-func (c Client) read(
-	ctx context.Context, what string, body io.Reader, described ocispec.Descriptor,
-) ([]byte, *failure.Error) {
-	verified, cause := content.ReadAll(body, described)
+func (c Client) copyVerified(
+	ctx context.Context, what string, into io.Writer, body io.Reader, described ocispec.Descriptor,
+) *failure.Error {
+	verifier := content.NewVerifyReader(body, described)
+	_, cause := io.Copy(into, verifier)
+	if cause == nil {
+		cause = verifier.Verify()
+	}
 	switch {
 	case errors.Is(cause, content.ErrMismatchedDigest) || errors.Is(cause, content.ErrTrailingData):
-		return nil, corrupt(what, described)
+		return corrupt(what, described)
 	case cause != nil:
-		return nil, c.explain(ctx, cause)
+		return c.explain(ctx, cause)
 	}
-	return verified, nil
+	return nil
 }
 
 func corrupt(what string, described ocispec.Descriptor) *failure.Error {

@@ -32,9 +32,9 @@ func New(ctx context.Context, shared *backend.Shared) *Backend {
 	return &Backend{
 		shared:    shared,
 		sessions:  lru.New[string, *auth.Client](maxSessions, nil),
-		tagLists:  cache.New(ctx, "oci-tags", timeout, shared.Lists, (*tagList).size),
-		manifests: cache.New[*Manifest](ctx, "oci-manifest", timeout, shared.Lists, nil),
-		pings:     cache.New[string](ctx, "oci-ping", timeout, shared.Lists, nil),
+		tagLists:  cache.New(ctx, "oci-tags", timeout, shared.Lists, shared.Slots, (*tagList).size),
+		manifests: cache.New[*Manifest](ctx, "oci-manifest", timeout, shared.Lists, shared.Slots, nil),
+		pings:     cache.New[string](ctx, "oci-ping", timeout, shared.Lists, shared.Slots, nil),
 	}
 }
 
@@ -43,9 +43,12 @@ type tagList struct {
 	Versions []string `json:"versions"`
 }
 
-func (l *tagList) size() int64 {
-	const perVersion = 50
-	return int64(len(l.Versions)) * perVersion
+func (l *tagList) size() (total int64) {
+	const perVersion = 40
+	for _, version := range l.Versions {
+		total += int64(perVersion + len(version))
+	}
+	return total
 }
 
 // ArchiveKey returns the key under which a version's archive is stored on disk. It ignores a leading v, which a tag may
@@ -232,6 +235,7 @@ func (c chartRequest) archive(ctx context.Context, found *Manifest, fresh cache.
 		Key:       c.request.CacheKey(c.request.Name, found.Tag, found.Layer.Digest.String()),
 		What:      what,
 		Immutable: true,
+		Stored:    func() bool { return c.shared.Disk.Touch(diskKey) },
 		Restore: func() (cache.Archive, bool) {
 			if found.Layer.Digest.Validate() != nil {
 				return cache.Archive{}, false
@@ -239,11 +243,12 @@ func (c chartRequest) archive(ctx context.Context, found *Manifest, fresh cache.
 			return c.shared.Archives.FromDisk(diskKey, found.Layer.Digest.Encoded())
 		},
 		Fetch: func(ctx context.Context, _ cache.Archive) (cache.Archive, *failure.Error) {
-			content, err := c.client.FetchLayer(ctx, found)
-			if err != nil {
+			file := c.shared.Disk.NewSpool(ctx)
+			defer file.Discard()
+			if err := c.client.FetchLayer(ctx, found, file); err != nil {
 				return cache.Archive{}, err
 			}
-			chart, err := c.shared.Archives.LoadAndStore(diskKey, what, content)
+			chart, err := c.shared.Archives.LoadAndStore(ctx, diskKey, what, file)
 			return cache.Archive{Chart: chart}, err
 		},
 	})

@@ -13,7 +13,11 @@ import (
 	"github.com/helmward/helmward/internal/source/address"
 )
 
-const maxTransports = 64
+const (
+	maxTransports = 64
+	// maxHeaderSize takes the place of the 10Mi that net/http would hold for each response.
+	maxHeaderSize = 256 << 10
+)
 
 // Pool makes the connections to sources. It keeps one HTTP connection pool for each set of TLS files, so that a
 // connection that was opened with a client certificate is never reused without it. It is safe for concurrent use.
@@ -36,12 +40,14 @@ func (p *Pool) transport(files tlsFiles) (*http.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
+	// MaxConnsPerHost stays unset. Tenants share hosts, so a limit for each host would let one hold up the others.
 	transport := &http.Transport{
-		Proxy:             http.ProxyFromEnvironment,
-		DialContext:       p.guard.dialer().DialContext,
-		TLSClientConfig:   config,
-		ForceAttemptHTTP2: true,
-		IdleConnTimeout:   90 * time.Second,
+		MaxResponseHeaderBytes: maxHeaderSize,
+		Proxy:                  http.ProxyFromEnvironment,
+		DialContext:            p.guard.dialer().DialContext,
+		TLSClientConfig:        config,
+		ForceAttemptHTTP2:      true,
+		IdleConnTimeout:        90 * time.Second,
 		// Without pings, requests would go on using a connection whose other end has vanished.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/helmward/helmward/internal/source/failure"
 )
 
+// longestETag keeps an ETag within what a cache entry is charged. A longer one is not used.
+const longestETag = 1 << 10
+
 // Download is an HTTP GET with a size limit.
 type Download struct {
 	URL *url.URL
@@ -72,5 +75,9 @@ func (d Download) Do(ctx context.Context, client *http.Client) (Downloaded, *fai
 	case body.N == 0:
 		return Downloaded{}, d.Limit.Exceeded(what)
 	}
-	return Downloaded{Content: content, ETag: response.Header.Get("ETag"), FinalURL: response.Request.URL}, nil
+	etag := response.Header.Get("ETag")
+	if len(etag) > longestETag {
+		etag = ""
+	}
+	return Downloaded{Content: content, ETag: etag, FinalURL: response.Request.URL}, nil
 }

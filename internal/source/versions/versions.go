@@ -23,6 +23,18 @@ func NewestFirst(a, b string) int {
 	return Parse(b).Compare(Parse(a))
 }
 
+// Sort puts valid versions in the order of NewestFirst, and parses each only once. Equal versions keep their order.
+func Sort(texts []string) {
+	parsed := make([]*semver.Version, len(texts))
+	for i, text := range texts {
+		parsed[i] = Parse(text)
+	}
+	slices.SortStableFunc(parsed, func(a, b *semver.Version) int { return b.Compare(a) })
+	for i, version := range parsed {
+		texts[i] = version.Original()
+	}
+}
+
 // ParseRange reads a version or a range. An empty text allows every stable version.
 func ParseRange(text string) (*semver.Constraints, *failure.Error) {
 	constraints, err := semver.NewConstraint(cmp.Or(strings.TrimSpace(text), "*"))
@@ -32,6 +44,10 @@ func ParseRange(text string) (*semver.Constraints, *failure.Error) {
 	}
 	return constraints, nil
 }
+
+// maxComparisons bounds the versions that are tried times the terms of the range. The library limits only the length
+// of each.
+const maxComparisons = 500_000
 
 // Pick returns the position of the version that a range selects from a list that is sorted newest first.
 // As in Helm, a version with exactly the wanted text wins. That is the only way to choose between 1.0.0+a and 1.0.0+b.
@@ -44,8 +60,15 @@ func Pick(name, wanted string, versions []string) (int, *failure.Error) {
 		return exact, nil
 	}
 	matches := func(version string) bool { return constraints.Check(Parse(version)) }
-	if newest := slices.IndexFunc(versions, matches); newest >= 0 {
+	terms := len(strings.Fields(strings.ReplaceAll(constraints.String(), "||", "")))
+	tried := versions[:min(len(versions), maxComparisons/max(terms, 1))]
+	if newest := slices.IndexFunc(tried, matches); newest >= 0 {
 		return newest, nil
+	}
+	if len(tried) < len(versions) {
+		return 0, failure.Newf(failure.Invalid, failure.PartVersion,
+			"none of the newest %d versions of %s matches, and trying more would take over %d comparisons; "+
+				"write a shorter range or an exact version", len(tried), name, maxComparisons)
 	}
 	newest := strings.Join(versions[:min(3, len(versions))], ", ")
 	message := fmt.Sprintf("no version of %s matches; newest are %s", name, newest)

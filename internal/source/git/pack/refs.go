@@ -28,10 +28,14 @@ type Tip struct {
 	Commit string `json:"commit"`
 }
 
-// ReadRefs reads the advertisement that begins every exchange.
+// ReadRefs reads the advertisement that begins every exchange. It reads to the end of its input.
 func ReadRefs(from io.Reader) (Refs, error) {
+	wanted, err := withoutOtherRefs(from)
+	if err != nil {
+		return Refs{}, err
+	}
 	advertised := packp.NewAdvRefs()
-	if err := advertised.Decode(from); err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {
+	if err := advertised.Decode(wanted); err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {
 		return Refs{}, err
 	}
 	refs := Refs{Tips: map[string]Tip{}, Capabilities: advertised.Capabilities.String()}
