@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -157,6 +158,23 @@ func discard(file *os.File) {
 	_ = os.Remove(file.Name())
 }
 
+// maxPersistedSize bounds a stored value, which is read whole. JSON's escapes can make it six times as large as it is
+// in memory.
+const maxPersistedSize = 256 << 20
+
+type limitedWriter struct {
+	to      io.Writer
+	written int
+}
+
+func (w *limitedWriter) Write(content []byte) (int, error) {
+	w.written += len(content)
+	if w.written > maxPersistedSize {
+		return 0, fmt.Errorf("a list is larger than %s as JSON", failure.Size(maxPersistedSize))
+	}
+	return w.to.Write(content)
+}
+
 // Persist returns a job that also stores its value on disk as JSON, and restores it after a restart. The job's Fetch
 // should return previous itself when the value is unchanged, so that the file is not written again.
 func Persist[T any](d *Disk, job Job[*T]) Job[*T] {
@@ -178,7 +196,7 @@ func PersistWith[T any](d *Disk, job Job[*T], encode func(*T, io.Writer) error) 
 		fetched, err := fetch(ctx, previous)
 		// An unchanged file is touched. Otherwise it would be evicted first, and be missing in the next outage.
 		if err == nil && (fetched != previous || !d.Touch(job.Key)) {
-			d.fillOrLog(job.Key, func(file *os.File) error { return encode(fetched, file) })
+			d.fillOrLog(job.Key, func(file *os.File) error { return encode(fetched, &limitedWriter{to: file}) })
 		}
 		return fetched, err
 	}
