@@ -26,7 +26,8 @@ func init() {
 var ErrTooLarge = errors.New("the chart unpacks to more than the limit")
 
 const (
-	maxNesting    = 16
+	// MaxNesting is how many levels of subcharts a chart may have.
+	MaxNesting    = 16
 	byteOrderMark = "\ufeff"
 )
 
@@ -35,16 +36,16 @@ func Load(archive []byte, limit int64) (*Chart, error) {
 	if err := measure(bytes.NewReader(archive), &limit, 0); err != nil {
 		return nil, err
 	}
-	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
+	files, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
 	if err != nil {
 		return nil, err
 	}
-	return New(loaded)
+	return load(files, &YAMLBudget{})
 }
 
 // LoadFiles reads a chart from the files of its folder, by their paths in it, and takes what the archives among
-// them unpack to from the budget.
-func LoadFiles(files map[string][]byte, budget *int64) (*Chart, error) {
+// them unpack to from the budget. The charts that will be put together as one must share a YAMLBudget.
+func LoadFiles(files map[string][]byte, budget *int64, yaml *YAMLBudget) (*Chart, error) {
 	var buffered []*loader.BufferedFile
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		content := bytes.TrimPrefix(files[name], []byte(byteOrderMark))
@@ -55,7 +56,14 @@ func LoadFiles(files map[string][]byte, budget *int64) (*Chart, error) {
 		}
 		buffered = append(buffered, &loader.BufferedFile{Name: name, Data: content})
 	}
-	loaded, err := loader.LoadFiles(buffered)
+	return load(buffered, yaml)
+}
+
+func load(files []*loader.BufferedFile, yaml *YAMLBudget) (*Chart, error) {
+	if err := yaml.charge(files, "", 0); err != nil {
+		return nil, err
+	}
+	loaded, err := loader.LoadFiles(files)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +72,7 @@ func LoadFiles(files map[string][]byte, budget *int64) (*Chart, error) {
 
 // measure takes the unpacked size of an archive from the budget without keeping any of it.
 func measure(archive io.Reader, budget *int64, depth int) error {
-	if depth > maxNesting {
+	if depth > MaxNesting {
 		return ErrTooLarge
 	}
 	unzipped, err := gzip.NewReader(archive)

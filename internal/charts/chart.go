@@ -21,30 +21,26 @@ type Chart struct {
 	Version string
 	Digest  string
 	// Size is about the memory that the chart holds.
-	Size   int64
-	loaded *chart.Chart
+	Size int64
+	// ValueCount is what the chart counts towards MaxValues.
+	ValueCount int64
+	loaded     *chart.Chart
 }
 
 // New takes ownership of a freshly loaded chart.
 func New(loaded *chart.Chart) (*Chart, error) {
-	if instances(loaded) > maxInstances {
-		return nil, fmt.Errorf("its aliases make more than %d subcharts", maxInstances)
+	weighed, err := weigh(loaded)
+	if err != nil {
+		return nil, err
 	}
 	digest, err := fingerprint.Chart(loaded)
 	if err != nil {
 		return nil, err
 	}
-	return &Chart{Name: loaded.Name(), Version: loaded.Metadata.Version, Digest: digest, Size: size(loaded), loaded: loaded}, nil
-}
-
-func size(loaded *chart.Chart) (total int64) {
-	for _, file := range loaded.Raw {
-		total += int64(len(file.Data))
-	}
-	for _, subchart := range loaded.Dependencies() {
-		total += size(subchart)
-	}
-	return total
+	return &Chart{
+		Name: loaded.Name(), Version: loaded.Metadata.Version, Digest: digest,
+		Size: weighed.bytes, ValueCount: weighed.resolved.values, loaded: loaded,
+	}, nil
 }
 
 // UnpackedSize is the size of the files of the chart and its subcharts, each counted once.
@@ -125,27 +121,19 @@ func (c *Chart) Installable() error {
 
 // Missing returns the names of the dependencies that the chart has no subchart for.
 func (c *Chart) Missing() (missing []string) {
+	subcharts := subchartsByName(c.loaded)
 	for _, wanted := range c.loaded.Metadata.Dependencies {
-		if !slices.ContainsFunc(c.loaded.Dependencies(), func(has *chart.Chart) bool { return has.Name() == wanted.Name }) {
+		if len(subcharts[wanted.Name]) == 0 {
 			missing = append(missing, wanted.Name)
 		}
 	}
 	return missing
 }
 
-// maxInstances bounds what a few nested aliases can multiply to.
-const maxInstances = 10000
-
-func instances(loaded *chart.Chart) int {
-	total := 1
+func subchartsByName(loaded *chart.Chart) map[string][]*chart.Chart {
+	named := map[string][]*chart.Chart{}
 	for _, subchart := range loaded.Dependencies() {
-		uses := 0
-		for _, dependency := range loaded.Metadata.Dependencies {
-			if dependency != nil && dependency.Name == subchart.Name() {
-				uses++
-			}
-		}
-		total = min(total+max(uses, 1)*instances(subchart), maxInstances+1)
+		named[subchart.Name()] = append(named[subchart.Name()], subchart)
 	}
-	return total
+	return named
 }

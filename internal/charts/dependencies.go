@@ -55,40 +55,82 @@ func (c *Chart) Needs() ([]Need, error) {
 	return needs, err
 }
 
-func (c *Chart) sortDependencies() (needs []Need, vendored []*chart.Chart, err error) {
-	var locked []*chart.Dependency
-	if c.loaded.Lock != nil {
-		locked = slices.Clone(c.loaded.Lock.Dependencies)
-	}
-	subcharts := c.loaded.Dependencies()
+func (c *Chart) sortDependencies() (needs []Need, vendored map[*chart.Chart]bool, err error) {
+	locked, subcharts := c.readLock(), subchartsByName(c.loaded)
+	vendored, needed := map[*chart.Chart]bool{}, map[Need]bool{}
 	for _, wanted := range c.loaded.Metadata.Dependencies {
 		need := Need{Name: wanted.Name, Repository: wanted.Repository, Version: wanted.Version}
-		if c.loaded.Lock != nil && need.Repository != "" {
-			// The lock's digest is no help: it covers the addresses that names had on the machine that wrote it.
-			at := slices.IndexFunc(locked, need.lockedBy)
-			if at < 0 {
-				return nil, nil, fmt.Errorf("%s is out of date: it has no %s from that repository; run `helm dependency update` and commit the result",
-					c.lockName(), strings.TrimSpace(need.Name+" "+need.Version))
+		if locked != nil && need.Repository != "" {
+			need, err = locked.pin(need)
+			if err != nil {
+				return nil, nil, err
 			}
-			need.Version, need.Lock = locked[at].Version, c.lockName()
-			locked = slices.Delete(locked, at, at+1)
 		}
 		_, local := need.Folder()
-		switch at := slices.IndexFunc(subcharts, need.metBy); {
+		// Each of these comparisons is one of the instances that New has counted.
+		switch at := slices.IndexFunc(subcharts[need.Name], need.metBy); {
 		case at >= 0 && !local:
-			vendored = append(vendored, subcharts[at])
+			vendored[subcharts[need.Name][at]] = true
 		case need.Repository == "":
-			return nil, nil, fmt.Errorf("the dependency %s has no repository, and is not in charts/; commit it there or name its repository",
+			return nil, nil, fmt.Errorf(
+				"the dependency %s has no repository, and is not in charts/; commit it there or name its repository",
 				strings.TrimSpace(need.Name+" "+need.Version))
-		case !slices.Contains(needs, need):
+		case !needed[need]:
+			needed[need] = true
 			needs = append(needs, need)
 		}
 	}
 	return needs, vendored, nil
 }
 
+// maxLockMismatches bounds the entries of a lock file that are tried in vain. Helm writes them in the order of the
+// dependencies, so there are normally none.
+const maxLockMismatches = 10_000
+
+// lock is a lock file, without the entries that have been matched to a dependency.
+type lock struct {
+	fileName   string
+	byName     map[string][]*chart.Dependency
+	mismatches int
+}
+
+// readLock returns nil if the chart has no lock file.
+func (c *Chart) readLock() *lock {
+	if c.loaded.Lock == nil {
+		return nil
+	}
+	l := &lock{fileName: c.lockName(), byName: map[string][]*chart.Dependency{}}
+	for _, entry := range c.loaded.Lock.Dependencies {
+		if entry != nil {
+			l.byName[entry.Name] = append(l.byName[entry.Name], entry)
+		}
+	}
+	return l
+}
+
+// pin returns a need with the version of the first entry that fits it. The lock's digest is no help here: it covers
+// the addresses that names had on the machine that wrote it.
+func (l *lock) pin(need Need) (Need, error) {
+	const advice = "run `helm dependency update` and commit the result"
+	entries := l.byName[need.Name]
+	for at, entry := range entries {
+		if need.lockedBy(entry) {
+			l.byName[need.Name] = slices.Delete(entries, at, at+1)
+			need.Version, need.Lock = entry.Version, l.fileName
+			return need, nil
+		}
+		l.mismatches++
+		if l.mismatches > maxLockMismatches {
+			return need, fmt.Errorf("%s is out of order: more than %d of its entries were tried in vain; %s",
+				l.fileName, maxLockMismatches, advice)
+		}
+	}
+	return need, fmt.Errorf("%s is out of date: it has no %s from that repository; %s",
+		l.fileName, strings.TrimSpace(need.Name+" "+need.Version), advice)
+}
+
 func (n Need) lockedBy(entry *chart.Dependency) bool {
-	return entry != nil && entry.Name == n.Name && allows(n.Version, entry.Version) &&
+	return allows(n.Version, entry.Version) &&
 		(n.Named() || strings.TrimRight(entry.Repository, "/") == strings.TrimRight(n.Repository, "/"))
 }
 
@@ -108,9 +150,13 @@ func (c *Chart) With(added []*Chart) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
+	isAdded := map[string]bool{}
+	for _, subchart := range added {
+		isAdded[subchart.Name] = true
+	}
 	var subcharts []*chart.Chart
 	for _, has := range c.loaded.Dependencies() {
-		if slices.Contains(vendored, has) || !slices.ContainsFunc(added, func(a *Chart) bool { return a.Name == has.Name() }) {
+		if vendored[has] || !isAdded[has.Name()] {
 			subcharts = append(subcharts, clone(has))
 		}
 	}

@@ -15,7 +15,7 @@ func fromFolder(t *testing.T, chart testchart.Chart) *charts.Chart {
 	for name, content := range chart {
 		files[name] = []byte(content)
 	}
-	loaded, err := charts.LoadFiles(files, new(int64(1<<20)))
+	loaded, err := charts.LoadFiles(files, new(int64(1<<20)), &charts.YAMLBudget{})
 	if err != nil {
 		t.Fatal(err)
 	}

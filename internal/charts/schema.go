@@ -16,6 +16,9 @@ import (
 
 // Resolve returns a copy of the chart without the subcharts that the values switch off.
 func (c *Chart) Resolve(values map[string]any) (*chart.Chart, error) {
+	if err := checkGlobals(c.loaded, values); err != nil {
+		return nil, fmt.Errorf("resolving subcharts: %w", err)
+	}
 	copied := c.Copy()
 	if err := chartutil.ProcessDependenciesWithMerge(copied, values); err != nil {
 		return nil, fmt.Errorf("resolving subcharts: %w", err)

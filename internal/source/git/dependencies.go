@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -17,6 +18,12 @@ import (
 // dependenciesAtOnce is how many dependencies are fetched in parallel. The total size is checked after each such batch,
 // so a chart with very many cannot load them all into memory first.
 const dependenciesAtOnce = 8
+
+const (
+	// maxRemoteDependencies bounds the sources that one chart has polled.
+	maxRemoteDependencies = 200
+	leastAssembledLimit   = 400 << 20
+)
 
 // dependency is a remote dependency of a Git chart, and the result of resolving it.
 type dependency struct {
@@ -64,8 +71,8 @@ func (r repository) addDependencies(
 				return backend.Resolved{Expiry: resolved.Expiry, Outage: outage}, d.annotate(d.err)
 			}
 		}
-		if found.unpackedSize(fetched) > r.shared.Options.MaxUnpackedSize {
-			return backend.Resolved{Expiry: resolved.Expiry}, r.tooLarge(found.path)
+		if err := r.checkSize(found, fetched); err != nil {
+			return backend.Resolved{Expiry: resolved.Expiry}, err
 		}
 	}
 	if pending != nil {
@@ -92,10 +99,35 @@ func (r repository) addDependencies(
 	return resolved, nil
 }
 
+// checkSize refuses a chart that would be too large with these dependencies, before any of them is copied into it.
+func (r repository) checkSize(found *folder, fetched map[charts.Need]*charts.Chart) *failure.Error {
+	switch {
+	case found.sum(fetched, (*charts.Chart).UnpackedSize) > r.shared.Options.MaxUnpackedSize:
+		return r.tooLarge(found.path)
+	case found.sum(fetched, func(c *charts.Chart) int64 { return c.ValueCount }) > charts.MaxValues:
+		return failure.Newf(failure.BadChart, failure.PartPath,
+			"the chart in %s is too large with its dependencies: %v", found.path, charts.ErrTooManyValues)
+	case found.sum(fetched, func(c *charts.Chart) int64 { return c.Size }) > r.assembledLimit():
+		return failure.Newf(failure.BadChart, failure.PartPath,
+			"the chart in %s would take more than %s of memory with its dependencies; use fewer or smaller ones",
+			found.path, failure.Size(r.assembledLimit()))
+	}
+	return nil
+}
+
+// assembledLimit covers what the size of the files does not show: aliases, and very many empty files.
+func (r repository) assembledLimit() int64 {
+	return max(leastAssembledLimit, 4*min(r.shared.Options.MaxUnpackedSize, math.MaxInt64/4))
+}
+
 // locateDependencies asks the caller about every repository, so that a refusal comes before any fetch.
 func (r repository) locateDependencies(
 	ctx context.Context, request backend.Request, needs []charts.Need,
 ) ([]*dependency, *failure.Error) {
+	if len(needs) > maxRemoteDependencies {
+		return nil, failure.Newf(failure.BadChart, failure.PartPath,
+			"the chart has more than %d dependencies to fetch; commit some of them to charts/", maxRemoteDependencies)
+	}
 	var dependencies []*dependency
 	for _, need := range needs {
 		d := &dependency{need: need}

@@ -44,13 +44,14 @@ func (f *folder) size() int64 {
 func (f *folder) needs() []charts.Need {
 	needs := slices.Clone(f.remote)
 	for _, local := range f.local {
-		for _, need := range local.needs() {
-			if !slices.Contains(needs, need) {
-				needs = append(needs, need)
-			}
-		}
+		needs = append(needs, local.needs()...)
 	}
-	return needs
+	seen := map[charts.Need]bool{}
+	return slices.DeleteFunc(needs, func(need charts.Need) bool {
+		isRepeated := seen[need]
+		seen[need] = true
+		return isRepeated
+	})
 }
 
 // assemble returns the chart with all its dependencies. fetched must have a chart for everything that needs returns.
@@ -69,16 +70,16 @@ func (f *folder) assemble(fetched map[charts.Need]*charts.Chart) (*charts.Chart,
 	return f.chart.With(added)
 }
 
-// unpackedSize returns the size of the chart that assemble would return. A dependency counts once for each use.
-func (f *folder) unpackedSize(fetched map[charts.Need]*charts.Chart) int64 {
-	total := f.chart.UnpackedSize()
+// sum adds up a measure over the charts that assemble would put together. A dependency counts once for each use.
+func (f *folder) sum(fetched map[charts.Need]*charts.Chart, measure func(*charts.Chart) int64) int64 {
+	total := measure(f.chart)
 	for _, need := range f.remote {
 		if chart := fetched[need]; chart != nil {
-			total += chart.UnpackedSize()
+			total += measure(chart)
 		}
 	}
 	for _, local := range f.local {
-		total += local.unpackedSize(fetched)
+		total += local.sum(fetched, measure)
 	}
 	return total
 }
@@ -112,7 +113,7 @@ func (r repository) folder(
 				if err != nil {
 					return err
 				}
-				found, err = readFolder(ctx, checkout, at, skip, nil)
+				found, err = readFolder(ctx, checkout, &charts.YAMLBudget{}, at, skip, nil)
 				if err != nil {
 					return err
 				}
@@ -159,19 +160,23 @@ func (r repository) tooLarge(name string) *failure.Error {
 // readFolder reads a chart and its file:// dependencies. parents are the folders of the charts that depend on it,
 // which are needed to detect a cycle.
 func readFolder(
-	ctx context.Context, checkout *pack.Checkout, at *pack.Folder, skipDependencies bool, parents []string,
+	ctx context.Context, checkout *pack.Checkout, yaml *charts.YAMLBudget,
+	at *pack.Folder, skipDependencies bool, parents []string,
 ) (*folder, error) {
 	chain := append(slices.Clip(parents), at.Path)
 	if slices.Contains(parents, at.Path) {
 		return nil, fmt.Errorf("the charts depend on each other: %s; remove one of these dependencies",
 			strings.Join(chain, " -> "))
 	}
+	if len(parents) > charts.MaxNesting {
+		return nil, fmt.Errorf("the dependencies are nested more than %d deep; flatten them", charts.MaxNesting)
+	}
 	files, err := checkout.ChartFiles(ctx, at)
 	if err != nil {
 		return nil, err
 	}
 	f := &folder{path: at.Path}
-	f.chart, err = charts.LoadFiles(files, &checkout.Budget)
+	f.chart, err = charts.LoadFiles(files, &checkout.Budget, yaml)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a valid chart: %w", at.Path, err)
 	}
@@ -191,7 +196,7 @@ func readFolder(
 			f.remote = append(f.remote, need)
 			continue
 		}
-		local, err := readDependency(ctx, checkout, at, need, chain)
+		local, err := readDependency(ctx, checkout, yaml, at, need, chain)
 		if err != nil {
 			return nil, fmt.Errorf("dependency %s (%s): %w", need.Name, need.Repository, err)
 		}
@@ -222,14 +227,15 @@ func readFiles(
 }
 
 func readDependency(
-	ctx context.Context, checkout *pack.Checkout, from *pack.Folder, need charts.Need, parents []string,
+	ctx context.Context, checkout *pack.Checkout, yaml *charts.YAMLBudget,
+	from *pack.Folder, need charts.Need, parents []string,
 ) (*folder, error) {
 	name, _ := need.Folder()
 	at, err := checkout.Folder(ctx, from, name)
 	if err != nil {
 		return nil, err
 	}
-	local, err := readFolder(ctx, checkout, at, false, parents)
+	local, err := readFolder(ctx, checkout, yaml, at, false, parents)
 	switch {
 	case err != nil || need.MetBy(local.chart):
 		return local, err

@@ -14,16 +14,22 @@ import (
 	"helm.sh/helm/v3/pkg/ignore"
 )
 
+const (
+	maxIgnoreSize = 256 << 10
+	// maxIgnoreEffort bounds the length of the rules times that of the paths, which is what matching them can cost.
+	maxIgnoreEffort = 4_000_000_000
+)
+
 // ChartFiles returns the files that `helm package` would take from a folder, by their paths in it.
 func (c *Checkout) ChartFiles(ctx context.Context, chart *Folder) (map[string][]byte, error) {
 	if _, ok := chart.entries["Chart.yaml"]; !ok {
 		return nil, fmt.Errorf("%w Chart.yaml in the folder %s%s", ErrNotFound, chart.Path, chart.nearest("chart"))
 	}
-	rules, err := c.ignoreRules(ctx, chart)
+	rules, size, err := c.ignoreRules(ctx, chart)
 	if err != nil {
 		return nil, err
 	}
-	w := walk{checkout: c, rules: rules, files: map[string][]byte{}, inside: map[string]bool{}}
+	w := walk{checkout: c, rules: rules, rulesSize: size, files: map[string][]byte{}, inside: map[string]bool{}}
 	return w.files, w.folder(ctx, chart, "")
 }
 
@@ -44,7 +50,7 @@ func (c *Checkout) File(ctx context.Context, from *Folder, name string) ([]byte,
 	return file.content, err
 }
 
-func (c *Checkout) ignoreRules(ctx context.Context, chart *Folder) (*ignore.Rules, error) {
+func (c *Checkout) ignoreRules(ctx context.Context, chart *Folder) (rules *ignore.Rules, size int, err error) {
 	var text unpacked
 	if _, ok := chart.entries[ignore.HelmIgnore]; ok {
 		found, err := c.step(ctx, chart, ignore.HelmIgnore, new(int))
@@ -52,21 +58,26 @@ func (c *Checkout) ignoreRules(ctx context.Context, chart *Folder) (*ignore.Rule
 			text, err = c.read(ctx, found.file)
 		}
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
-	rules, err := ignore.Parse(bytes.NewReader(text.content))
+	name := path.Join(chart.Path, ignore.HelmIgnore)
+	if len(text.content) > maxIgnoreSize {
+		return nil, 0, fmt.Errorf("%s is larger than %dKi; use fewer and wider rules", name, maxIgnoreSize>>10)
+	}
+	rules, err = ignore.Parse(bytes.NewReader(text.content))
 	if err != nil {
-		return nil, fmt.Errorf("%s is not valid: %w", path.Join(chart.Path, ignore.HelmIgnore), err)
+		return nil, 0, fmt.Errorf("%s is not valid: %w", name, err)
 	}
 	rules.AddDefaults()
-	return rules, nil
+	return rules, len(text.content), nil
 }
 
 type walk struct {
-	checkout *Checkout
-	rules    *ignore.Rules
-	files    map[string][]byte
+	checkout  *Checkout
+	rules     *ignore.Rules
+	rulesSize int
+	files     map[string][]byte
 	// inside holds the real paths of the folders that are being read.
 	inside map[string]bool
 }
@@ -87,6 +98,11 @@ func (w walk) entry(ctx context.Context, folder *Folder, name, inChart string) e
 	// can expand to billions of entries.
 	if err := errors.Join(ctx.Err(), w.checkout.spend(objectWeight+len(inChart))); err != nil {
 		return err
+	}
+	w.checkout.ignoreEffort += int64(w.rulesSize) * int64(len(inChart))
+	if w.checkout.ignoreEffort > maxIgnoreEffort {
+		return fmt.Errorf("the size of %s times the length of all paths in the chart is more than %d; "+
+			"use fewer rules, or ignore whole folders", ignore.HelmIgnore, int64(maxIgnoreEffort))
 	}
 	found, err := w.checkout.step(ctx, folder, name, new(int))
 	isFolder := (err == nil && found.folder != nil) || folder.entries[name].Mode == filemode.Submodule

@@ -19,6 +19,9 @@ import (
 // maxLinks is how many symbolic links one path may lead through, as on Linux.
 const maxLinks = 40
 
+// treeGrowth is about how many times its own size the listing of a folder takes once it is decoded.
+const treeGrowth = 5
+
 var (
 	// ErrDamaged says that a pack file has changed since Index completed it.
 	ErrDamaged = errors.New("the stored commit is damaged")
@@ -35,6 +38,8 @@ type Checkout struct {
 	Budget  int64
 	objects *reader
 	trees   map[plumbing.Hash]map[string]object.TreeEntry
+	// ignoreEffort is what has been spent of maxIgnoreEffort.
+	ignoreEffort int64
 }
 
 // Folder is a folder of a Checkout.
@@ -109,6 +114,9 @@ func (c *Checkout) enter(ctx context.Context, parent *Folder, entry object.TreeE
 	if folder.entries == nil {
 		found, err := c.read(ctx, entry.Hash)
 		if err != nil {
+			return nil, err
+		}
+		if err := c.spend(treeGrowth * len(found.content)); err != nil {
 			return nil, err
 		}
 		var tree object.Tree
