@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,6 +27,26 @@ import (
 type files struct {
 	client.Client
 	objects map[objectName]*unstructured.Unstructured
+
+	// scopes is built by the first List, so objects must be complete by then.
+	scopes     map[scope][]*unstructured.Unstructured
+	scopesOnce sync.Once
+}
+
+// scope is what one List asks for. An empty namespace stands for all.
+type scope struct{ kind, namespace string }
+
+// in saves going through all objects, which the check of each release would otherwise do.
+func (f *files) in(wanted scope) []*unstructured.Unstructured {
+	f.scopesOnce.Do(func() {
+		f.scopes = map[scope][]*unstructured.Unstructured{}
+		for name, object := range f.objects {
+			for _, s := range slices.Compact([]scope{{name.kind, ""}, {name.kind, name.Namespace}}) {
+				f.scopes[s] = append(f.scopes[s], object)
+			}
+		}
+	})
+	return f.scopes[wanted]
 }
 
 type objectName struct {
@@ -113,14 +134,12 @@ func (f *files) List(ctx context.Context, into client.ObjectList, options ...cli
 		return err
 	}
 	items = slices.DeleteFunc(items, func(item runtime.Object) bool { return f.objects[nameOf(item.(client.Object), kind.Kind)] != nil })
-	for name, object := range f.objects {
-		if name.kind == kind.Kind && (namespace == "" || namespace == name.Namespace) {
-			item, err := scheme().New(kind)
-			if err := errors.Join(err, convert(object, item)); err != nil {
-				return err
-			}
-			items = append(items, item)
+	for _, object := range f.in(scope{kind.Kind, namespace}) {
+		item, err := scheme().New(kind)
+		if err := errors.Join(err, convert(object, item)); err != nil {
+			return err
 		}
+		items = append(items, item)
 	}
 	return meta.SetList(into, items)
 }

@@ -2,7 +2,6 @@
 package documents
 
 import (
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -25,57 +24,50 @@ type Document struct {
 	Object *unstructured.Unstructured
 
 	// node counts its lines from the start of its part of the file, which has offset lines before it.
-	node   *yamlv3.Node
-	offset int
+	node    *yamlv3.Node
+	offset  int
+	outline *outline
 }
 
 // Read returns the objects in files, in folders and, for "-", in stdin. Of a folder it reads the .yaml, .yml and .json
 // files at any depth, in the order of their names. Lists are flattened, and what is no Kubernetes object is left out.
 // An error names the file and the line, and quotes no content.
 func Read(stdin io.Reader, paths ...string) ([]Document, error) {
-	var all []Document
+	var all collection
 	for _, path := range paths {
-		found, err := readPath(stdin, path)
-		if err != nil {
+		if err := all.readPath(stdin, path); err != nil {
 			return nil, err
 		}
-		all = append(all, found...)
 	}
-	return all, nil
+	return all.objects, nil
 }
 
-func readPath(stdin io.Reader, path string) ([]Document, error) {
+func (c *collection) readPath(stdin io.Reader, path string) error {
 	if path == "-" {
-		content, err := io.ReadAll(stdin)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", Stdin, err)
-		}
-		return parse(Stdin, content)
+		return c.parse(Stdin, stdin)
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if !info.IsDir() {
-		return readFile(path)
+		return c.readFile(path)
 	}
-	var all []Document
 	// The separator makes the walk enter a folder that is named through a link.
-	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file))) {
+	return filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file)))
+		if err != nil || entry.IsDir() || !isManifest {
 			return err
 		}
-		found, err := readFile(file)
-		all = append(all, found...)
-		return err
+		return c.readFile(file)
 	})
-	return all, err
 }
 
-func readFile(file string) ([]Document, error) {
-	content, err := os.ReadFile(file) //nolint:gosec // The user named it.
+func (c *collection) readFile(file string) error {
+	opened, err := os.Open(file) //nolint:gosec // The user named it.
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return parse(file, content)
+	defer func() { _ = opened.Close() }()
+	return c.parse(file, opened)
 }

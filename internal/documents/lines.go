@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 )
@@ -13,7 +14,10 @@ import (
 // A key with dots may be given as it is, in brackets, or with backslashes. What an alias brings in has the line at
 // which it is written, under the anchor.
 func (d Document) LineOf(fieldPath string) int {
-	if found := find(d.node, "."+fieldPath); found.line > 0 {
+	if d.node == nil {
+		return d.Line
+	}
+	if found := d.outline.find(d.node, "."+fieldPath); found.line > 0 {
 		return d.offset + found.line
 	}
 	return d.Line
@@ -28,23 +32,59 @@ type place struct {
 
 var escaper = strings.NewReplacer(`\`, `\\`, ".", `\.`, "[", `\[`)
 
-// find tries every key that the path may begin with, since a dot does not tell where a key ends.
-func find(node *yamlv3.Node, path string) place {
-	best := place{rest: path}
+// outline remembers the entries of the maps and lists that have been searched in one document, so that looking up each
+// of their fields does not go through all the others. It is safe for concurrent use.
+type outline struct {
+	mu    sync.Mutex
+	nodes map[*yamlv3.Node]entries
+}
+
+// entries are those of one map or list, by each way in which a path may write them.
+type entries struct {
+	written map[string][]place
+	longest int
+}
+
+func (o *outline) entriesOf(node *yamlv3.Node) entries {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if known, ok := o.nodes[node]; ok {
+		return known
+	}
+	found := entries{written: map[string][]place{}}
 	for key, child := range children(node) {
-		for _, written := range []string{"." + key, "[" + key + "]", "." + escaper.Replace(key)} {
-			rest, ok := strings.CutPrefix(path, written)
-			if !ok || rest != "" && rest[0] != '.' && rest[0] != '[' {
-				continue
-			}
+		for _, written := range slices.Compact([]string{"[" + key + "]", "." + key, "." + escaper.Replace(key)}) {
+			found.written[written] = append(found.written[written], child)
+			found.longest = max(found.longest, len(written))
+		}
+	}
+	if o.nodes == nil {
+		o.nodes = map[*yamlv3.Node]entries{}
+	}
+	o.nodes[node] = found
+	return found
+}
+
+// find tries every key that the path may begin with, since a dot does not tell where a key ends.
+func (o *outline) find(node *yamlv3.Node, path string) place {
+	best := place{rest: path}
+	if path == "" {
+		return best
+	}
+	inside := o.entriesOf(node)
+	for end := 1; end <= min(len(path), inside.longest); end++ {
+		rest := path[end:]
+		if rest != "" && rest[0] != '.' && rest[0] != '[' {
+			continue
+		}
+		for _, child := range inside.written[path[:end]] {
 			found := place{child.line, child.value, rest}
-			if deeper := find(child.value, rest); deeper.line > 0 {
+			if deeper := o.find(child.value, rest); deeper.line > 0 {
 				found = deeper
 			}
 			if len(found.rest) < len(best.rest) || len(found.rest) == len(best.rest) && found.line < best.line {
 				best = found
 			}
-			break
 		}
 	}
 	return best

@@ -30,29 +30,36 @@ type part struct {
 
 func lines(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
-func parse(file string, content []byte) ([]Document, error) {
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+func (c *collection) parse(file string, from io.Reader) error {
+	content, err := readWithinLimit(file, from)
 	if err != nil {
-		return nil, fmt.Errorf("%s:1: %w", file, err)
+		return err
+	}
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return fmt.Errorf("%s:1: %w", file, err)
 	}
 	// Files that were joined with cat keep their byte order marks.
 	content = bytes.ReplaceAll(content, []byte("\n\ufeff"), []byte("\n"))
 	// The reader loses a last line that has no line break and exactly fills its buffer.
 	content = append(bytes.TrimSuffix(content, []byte("\n")), '\n')
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(content)))
-	var all []Document
-	for offset := 0; ; {
+	for offset, count := 0, 0; ; {
 		text, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return all, nil
+			return nil
 		}
 		if err != nil {
 			before := crowdedSeparator.Split(string(content), 2)[0]
-			return nil, fmt.Errorf("%s:%d: only a comment may follow --- on its line", file, lines([]byte(before))+1)
+			return fmt.Errorf("%s:%d: only a comment may follow --- on its line", file, lines([]byte(before))+1)
 		}
 		for _, p := range (part{file, text, offset}).splitJSON() {
-			if all, err = p.appendTo(all); err != nil {
-				return nil, err
+			count++
+			if count > maxDocuments {
+				return p.refusal("the file has more than %d documents; split it", maxDocuments)
+			}
+			if err := c.add(p); err != nil {
+				return err
 			}
 		}
 		// The reader drops the separator that ends a document.
@@ -62,13 +69,14 @@ func parse(file string, content []byte) ([]Document, error) {
 
 var crowdedSeparator = regexp.MustCompile(`(?m)^---[^\S\n]*[^\s#]`)
 
-// splitJSON cuts up JSON objects that follow each other with no separator, as jq prints them.
+// splitJSON cuts up JSON objects that follow each other with no separator, as jq prints them. It stops once there
+// are more than a file may have.
 func (p part) splitJSON() []part {
 	var parts []part
 	offset, counted := p.offset, 0
 	for decoder := json.NewDecoder(bytes.NewReader(p.text)); ; {
 		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) || len(parts) > maxDocuments {
 			return parts
 		} else if err != nil {
 			return []part{p}
@@ -79,8 +87,8 @@ func (p part) splitJSON() []part {
 	}
 }
 
-// appendTo parses twice: kubectl's parser gives the values, and only the newer one knows lines.
-func (p part) appendTo(all []Document) ([]Document, error) {
+// objects parses twice: kubectl's parser gives the values, and only the newer one knows lines.
+func (p part) objects() ([]Document, error) {
 	encoded := p.text
 	node, err := p.tree()
 	// YAML cannot read every escape of JSON. Such an object only goes without the lines of its fields.
@@ -97,7 +105,10 @@ func (p part) appendTo(all []Document) ([]Document, error) {
 	if err := utiljson.Unmarshal(encoded, &value); err != nil {
 		return nil, p.failure(err)
 	}
-	return p.appendValue(all, value, node)
+	if deeperThan(maxDepth, value) {
+		return nil, p.refusal("the document that begins here is nested more than %d deep; flatten it", maxDepth)
+	}
+	return p.appendValue(nil, value, node, &outline{})
 }
 
 func (p part) tree() (*yamlv3.Node, error) {
@@ -115,10 +126,10 @@ func (p part) tree() (*yamlv3.Node, error) {
 	return first.Content[0], nil
 }
 
-func (p part) appendValue(all []Document, value any, node *yamlv3.Node) ([]Document, error) {
+func (p part) appendValue(all []Document, value any, node *yamlv3.Node, known *outline) ([]Document, error) {
 	fields, _ := value.(map[string]any)
 	object := &unstructured.Unstructured{Object: fields}
-	document := Document{File: p.file, Line: p.offset + 1, Object: object, node: node, offset: p.offset}
+	document := Document{File: p.file, Line: p.offset + 1, Object: object, node: node, offset: p.offset, outline: known}
 	if node != nil {
 		document.Line = p.offset + node.Line
 	}
@@ -139,7 +150,8 @@ func (p part) appendValue(all []Document, value any, node *yamlv3.Node) ([]Docum
 			inner["apiVersion"], inner["kind"] = object.GetAPIVersion(), strings.TrimSuffix(object.GetKind(), "List")
 		}
 		var err error
-		if all, err = p.appendValue(all, item, find(node, fmt.Sprintf(".items[%d]", i)).value); err != nil {
+		all, err = p.appendValue(all, item, known.find(node, fmt.Sprintf(".items[%d]", i)).value, known)
+		if err != nil {
 			return nil, err
 		}
 	}

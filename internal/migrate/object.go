@@ -21,15 +21,19 @@ import (
 type object struct {
 	documents.Document
 	reference
-	used            bool
-	taken           map[string]bool
+	used  bool
+	taken map[string]bool
+	// aboveTaken has the path of every map in which a field was taken, at any depth.
+	aboveTaken      map[string]bool
 	notes, failures []string
+	// said has the notes and the failures.
+	said map[string]bool
 }
 
 func newObject(document documents.Document, namespace string) *object {
 	given := document.Object
 	return &object{
-		Document: document, taken: map[string]bool{},
+		Document: document, taken: map[string]bool{}, aboveTaken: map[string]bool{}, said: map[string]bool{},
 		reference: reference{given.GetKind(), cmp.Or(given.GetNamespace(), namespace), given.GetName()},
 	}
 }
@@ -83,7 +87,15 @@ func (n node) items() []node {
 func (n node) present() bool { return n.value != nil }
 
 // take counts the field, and all in it, as dealt with.
-func (n node) take() { n.owner.taken[n.path] = true }
+func (n node) take() {
+	n.owner.taken[n.path] = true
+	for end := strings.LastIndexByte(n.path, '.'); end >= 0; end = strings.LastIndexByte(n.path[:end], '.') {
+		if n.owner.aboveTaken[n.path[:end]] {
+			return
+		}
+		n.owner.aboveTaken[n.path[:end]] = true
+	}
+}
 
 // takeIf takes a field that asks for what happens anyway.
 func takeIf[T comparable](n node, harmless T) {
@@ -152,14 +164,15 @@ func (n node) message(text string) string {
 }
 
 // addOnce keeps a source that many releases read from saying the same for each.
-func addOnce(messages *[]string, message string) {
-	if !slices.Contains(*messages, message) {
+func (o *object) addOnce(messages *[]string, message string) {
+	if !o.said[message] {
+		o.said[message] = true
 		*messages = append(*messages, message)
 	}
 }
 
 func (n node) note(format string, args ...any) {
-	addOnce(&n.owner.notes, n.message(fmt.Sprintf(format, args...)))
+	n.owner.addOnce(&n.owner.notes, n.message(fmt.Sprintf(format, args...)))
 }
 
 // drop lists a field, if it is there, with more to say than that it is not carried.
@@ -171,7 +184,7 @@ func (n node) drop(why string) {
 
 // fail leaves the whole object out.
 func (n node) fail(format string, args ...any) {
-	addOnce(&n.owner.failures, n.message("cannot be converted: "+fmt.Sprintf(format, args...)))
+	n.owner.addOnce(&n.owner.failures, n.message("cannot be converted: "+fmt.Sprintf(format, args...)))
 }
 
 func (n node) listUntaken() {
@@ -195,7 +208,5 @@ func (n node) consulted() bool {
 	if list, isList := n.value.([]any); isList {
 		return len(list) == 0
 	}
-	return n.fields() != nil && slices.ContainsFunc(slices.Collect(maps.Keys(n.owner.taken)), func(path string) bool {
-		return strings.HasPrefix(path, n.path+".")
-	})
+	return n.fields() != nil && n.owner.aboveTaken[n.path]
 }
