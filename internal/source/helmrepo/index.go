@@ -47,21 +47,23 @@ var (
 
 // indexParser reads indexes, and bounds how many are read at once.
 type indexParser struct {
-	// pieces is held to read an index in pieces, or a small one whole. whole is held to read a large one whole.
-	pieces, whole *fair.Slots
+	// parsing is held to read any index. whole is taken before it, for a large index that cannot be read in pieces.
+	parsing, whole *fair.Slots
 }
 
 // parse reads an index in YAML or JSON. It may call open several times, and each reader must begin at the start.
 // An entry of the wrong shape is skipped, and does not affect the others. Past a limit, the error is a limitError.
 func (p indexParser) parse(ctx context.Context, open func() io.Reader) (parsed *index, err error) {
-	err = cache.Holding(ctx, p.pieces, func() (err error) {
+	err = cache.Holding(ctx, p.parsing, func() (err error) {
 		parsed, err = parseCheaply(ctx, open)
 		return err
 	})
 	if errors.Is(err, errTooLargeWhole) {
-		err = cache.Holding(ctx, p.whole, func() (err error) {
-			parsed, err = parseWhole(ctx, open(), wholeLimit)
-			return err
+		err = cache.Holding(ctx, p.whole, func() error {
+			return cache.Holding(ctx, p.parsing, func() (err error) {
+				parsed, err = parseWhole(ctx, open(), wholeLimit)
+				return err
+			})
 		})
 	}
 	return parsed, err

@@ -22,7 +22,7 @@ func parseText(content string) (*index, error) {
 }
 
 func newParser() indexParser {
-	return indexParser{pieces: fair.NewSlots(1, 0), whole: fair.NewSlots(1, 0)}
+	return indexParser{parsing: fair.NewSlots(1, 0), whole: fair.NewSlots(1, 0)}
 }
 
 // helmVersion is an entry as `helm repo index` writes it. The arguments are a name, a version, a digest and a day.

@@ -37,7 +37,7 @@ func New(ctx context.Context, shared *backend.Shared, registries *oci.Backend) *
 	return &Backend{
 		shared:     shared,
 		indexes:    cache.New(ctx, "index", shared.Options.Timeout, shared.Lists, shared.Slots, (*index).size),
-		parser:     indexParser{pieces: shared.Slots.Parsing, whole: fair.NewSlots(1, 0)},
+		parser:     indexParser{parsing: shared.Slots.Parsing, whole: fair.NewSlots(1, 0)},
 		registries: registries,
 	}
 }
