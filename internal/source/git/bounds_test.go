@@ -47,9 +47,11 @@ func TestAChartInGitPastALimit(t *testing.T) {
 				Including("charts/base", library("base", "1.0.0").With("values.yaml", heavy)),
 			"past 500000 keys and values",
 		},
-		"a long chain of folders":     {chain, "nested more than 16 deep"},
-		"many remote dependencies":    {in("charts/web", depending("web", remotes...)), "more than 200 dependencies"},
-		"one dependency, used by all": {sharing.Including("charts/web", depending("web", users...)), "with its dependencies"},
+		"a long chain of folders":  {chain, "nested more than 16 deep"},
+		"many remote dependencies": {in("charts/web", depending("web", remotes...)), "more than 200 dependencies"},
+		"one dependency, used by all": {
+			sharing.Including("charts/web", depending("web", users...)), "with its dependencies",
+		},
 		"a large .helmignore": {
 			in("charts/web", web.With(".helmignore", strings.Repeat("a\n", 200_000))), "larger than 256Ki",
 		},

@@ -25,7 +25,8 @@ func uncuttable(content string) string { return "%TAG !! tag:example.com,2024:\n
 func TestAnIndexPastALimitIsRefusedCheaply(t *testing.T) {
 	dense, long := "["+strings.Repeat("0,", 4_000_000)+"0]", strings.Repeat("x", 100_000)
 	denseLines := strings.Repeat("    - 0\n", 4_000_000)
-	aliased := "  - {version: 1.0.0, urls: [&a " + long + "]}\n" + strings.Repeat("  - {version: 1.0.0, urls: [*a]}\n", 20_000)
+	aliased := "  - {version: 1.0.0, urls: [&a " + long + "]}\n" +
+		strings.Repeat("  - {version: 1.0.0, urls: [*a]}\n", 20_000)
 	for name, c := range map[string]struct {
 		content string
 		want    error
