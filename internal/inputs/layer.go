@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -20,11 +21,45 @@ import (
 type reading struct {
 	*Resolver
 	Supplies
-	expiry source.Expiry
+	// size counts the bytes of all content that has been read.
+	size atomic.Int64
+}
+
+// download is what has come of an entry for a file on the web.
+type download struct {
+	content []byte
+	problem *Problem
+	expiry  source.Expiry
+}
+
+func (r *reading) limit() values.SizeLimit {
+	return values.SizeLimit(r.Options.MaxValuesSize)
+}
+
+func (r *reading) tooLarge() bool {
+	return r.size.Load() > r.limit().Total()
+}
+
+// downloadAll fetches the files on the web together, so that they share one wait. It returns a result for each entry.
+func (r *reading) downloadAll(ctx context.Context, entries []entry) []download {
+	downloads := make([]download, len(entries))
+	var running sync.WaitGroup
+	for i, e := range entries {
+		if e.external == nil {
+			continue
+		}
+		// A Permit is not safe for concurrent use.
+		downloads[i].problem = r.forbids(e.refPath.Child("url"), e.external.URL, "")
+		if downloads[i].problem == nil {
+			running.Go(func() { downloads[i] = r.fromWeb(ctx, e) })
+		}
+	}
+	running.Wait()
+	return downloads
 }
 
 // layer reads one entry. It returns neither a layer nor a problem for one that is left out.
-func (r *reading) layer(ctx context.Context, e entry) (*values.Layer, *Problem) {
+func (r *reading) layer(ctx context.Context, e entry, downloaded download) (*values.Layer, *Problem) {
 	if e.targetPath != "" {
 		if _, err := values.ParsePath(e.targetPath); err != nil {
 			return nil, invalid(v1.ReasonInvalidSpec, e.path.Child("targetPath"), e.targetPath, "%v", err)
@@ -39,8 +74,9 @@ func (r *reading) layer(ctx context.Context, e entry) (*values.Layer, *Problem) 
 		return nil, &Problem{Reason: v1.ReasonInvalidSpec, Field: field.Forbidden(e.path, "this kind of reference needs a newer Helmward")}
 	case e.key != nil:
 		content, problem = r.fromKey(ctx, e)
+		r.size.Add(int64(len(content)))
 	case e.external != nil:
-		content, problem = r.fromWeb(ctx, e)
+		content, problem = downloaded.content, downloaded.problem
 	case r.Chart != nil:
 		content, problem = r.fromChart(e)
 	default:
@@ -52,8 +88,7 @@ func (r *reading) layer(ctx context.Context, e entry) (*values.Layer, *Problem) 
 	case problem != nil:
 		return nil, problem
 	case int64(len(content)) > r.Options.MaxValuesSize:
-		limit := resource.NewQuantity(r.Options.MaxValuesSize, resource.BinarySI)
-		return nil, e.unusable(fmt.Errorf("the content is larger than %s (--max-values-size)", limit))
+		return nil, e.unusable(r.limit().FileError())
 	}
 	// A file on the web may be one that only this process can reach, so no message quotes it.
 	return &values.Layer{Content: content, TargetPath: e.targetPath, Secret: e.object.Kind == KindSecret || e.external != nil}, nil
@@ -79,10 +114,7 @@ func (r *reading) fromKey(ctx context.Context, e entry) ([]byte, *Problem) {
 	return content, nil
 }
 
-func (r *reading) fromWeb(ctx context.Context, e entry) ([]byte, *Problem) {
-	if problem := r.forbids(e.refPath.Child("url"), e.external.URL, ""); problem != nil {
-		return nil, problem
-	}
+func (r *reading) fromWeb(ctx context.Context, e entry) download {
 	content, _, expiry, err := r.Sources.File(ctx, e.external.URL, r.Options.MaxValuesSize, r.Web)
 	if err != nil && err.Kind == source.Pending {
 		fallback := r.Web
@@ -91,12 +123,16 @@ func (r *reading) fromWeb(ctx context.Context, e entry) ([]byte, *Problem) {
 		}
 		content, _, _, err = r.Sources.File(ctx, e.external.URL, r.Options.MaxValuesSize, fallback)
 	}
-	r.expiry = r.expiry.And(expiry)
+	r.size.Add(int64(len(content)))
+	if r.tooLarge() {
+		// The release is refused, so the content need not be held while other files are awaited.
+		return download{expiry: expiry}
+	}
 	if err == nil {
-		return content, nil
+		return download{content: content, expiry: expiry}
 	}
 	reason := cmp.Or(map[source.Kind]string{source.NotFound: v1.ReasonSourceNotFound, source.BadChart: v1.ReasonInvalidValues}[err.Kind], reasons[err.Kind])
-	return nil, e.blamed().problem(reason, err.Message).isMissing(err.Kind == source.NotFound)
+	return download{problem: e.blamed().problem(reason, err.Message).isMissing(err.Kind == source.NotFound), expiry: expiry}
 }
 
 func (r *reading) fromChart(e entry) ([]byte, *Problem) {

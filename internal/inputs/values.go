@@ -10,6 +10,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/fingerprint"
+	"github.com/helmward/helmward/internal/postrender"
 	"github.com/helmward/helmward/internal/redact"
 	"github.com/helmward/helmward/internal/source"
 	"github.com/helmward/helmward/internal/values"
@@ -106,8 +107,16 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies
 		// blame turns the failure of the layer at the same position into a problem.
 		blame []func(error) *Problem
 	)
-	for _, e := range entries {
-		layer, problem := reading.layer(ctx, e)
+	var result Values
+	downloads := reading.downloadAll(ctx, entries)
+	for _, downloaded := range downloads {
+		result.Expiry = result.And(downloaded.expiry)
+	}
+	for i, e := range entries {
+		layer, problem := reading.layer(ctx, e, downloads[i])
+		if reading.tooLarge() {
+			return result, []Problem{*valuesProblem(v1.ReasonInvalidValues, "valuesFrom", reading.limit().TotalError())}
+		}
 		if problem != nil {
 			problems = append(problems, *problem)
 		} else if layer != nil {
@@ -116,21 +125,30 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies
 	}
 	if inline := release.Spec.Values; inline != nil {
 		layers = append(layers, values.Layer{Content: inline.Raw, JSON: true})
-		blame = append(blame, func(err error) *Problem {
-			return &Problem{Reason: v1.ReasonInvalidValues, Field: field.Invalid(field.NewPath("spec", "values"), field.OmitValueType{}, err.Error())}
-		})
+		blame = append(blame, func(err error) *Problem { return valuesProblem(v1.ReasonInvalidValues, "values", err) })
 	}
-	composed := values.Compose(layers)
+	composed, err := values.ComposeWithin(ctx, layers, reading.limit())
+	if err != nil {
+		return result, append(problems, *valuesProblem(v1.ReasonProgressing, "values", err))
+	}
 	for _, at := range slices.Sorted(maps.Keys(composed.Errors)) {
 		problems = append(problems, *blame[at](composed.Errors[at]))
 	}
-	result := Values{Map: composed.Values, Secrets: composed.Secrets, Expiry: reading.expiry}
+	// The spec hash parses the patches, and only a webhook that was running has checked them.
+	if tooLarge := postrender.Of(release).CheckSize(); tooLarge != nil {
+		problems = append(problems, Problem{Reason: v1.ReasonInvalidSpec, Field: tooLarge})
+	}
+	result.Map, result.Secrets = composed.Values, composed.Secrets
 	if len(problems) > 0 || supplies.Chart == nil && NeedsChart(release) {
 		return result, problems
 	}
-	var err error
 	if result.SpecHash, err = fingerprint.Spec(release, composed.Values); err != nil {
 		return result, []Problem{{Reason: v1.ReasonInvalidValues, Field: field.InternalError(field.NewPath("spec"), err)}}
 	}
 	return result, nil
+}
+
+func valuesProblem(reason, specField string, err error) *Problem {
+	path := field.NewPath("spec", specField)
+	return &Problem{Reason: reason, Field: field.Invalid(path, field.OmitValueType{}, err.Error())}
 }

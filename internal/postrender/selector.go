@@ -26,6 +26,11 @@ func Matcher(s *v1.Selector) (func(*unstructured.Unstructured) bool, error) {
 	if s == nil {
 		s = &v1.Selector{}
 	}
+	for _, pattern := range []string{s.Group, s.Version, s.Kind, s.Namespace, s.Name} {
+		if err := checkPattern(pattern); err != nil {
+			return nil, err
+		}
+	}
 	names, namesErr := types.NewSelectorRegex(selectorOf(s))
 	byLabel, labelErr := labels.Parse(s.LabelSelector)
 	byAnnotation, annotationErr := labels.Parse(s.AnnotationSelector)

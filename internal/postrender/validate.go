@@ -16,6 +16,9 @@ func (s Steps) Validate() field.ErrorList {
 	metadata := field.NewPath("spec", "commonMetadata")
 	errs := append(metavalidation.ValidateLabels(s.Metadata.Labels, metadata.Child("labels")),
 		apivalidation.ValidateAnnotations(s.Metadata.Annotations, metadata.Child("annotations"))...)
+	if tooLarge := s.CheckSize(); tooLarge != nil {
+		return append(errs, tooLarge)
+	}
 	for i, renderer := range s.Renderers {
 		if renderer.Kustomize == nil {
 			continue
@@ -38,10 +41,13 @@ func (s Steps) Validate() field.ErrorList {
 
 // Documents parses a patch as Kustomize does. It has at least one.
 func Documents(patch string) ([]any, error) {
+	if _, err := measure(patch, patchLimit); err != nil {
+		return nil, err
+	}
 	var documents []any
 	for decoder := goyaml.NewDecoder(strings.NewReader(patch)); ; {
-		var document any
-		switch err := decoder.Decode(&document); {
+		document, err := decodeNext(decoder)
+		switch {
 		case errors.Is(err, io.EOF) && len(documents) > 0:
 			return documents, nil
 		case errors.Is(err, io.EOF):
@@ -57,4 +63,16 @@ func Documents(patch string) ([]any, error) {
 			return nil, errors.New("must be a strategic merge patch or a JSON patch, written out; files cannot be named")
 		}
 	}
+}
+
+func decodeNext(decoder *goyaml.Decoder) (document any, err error) {
+	var node goyaml.Node
+	if err := decoder.Decode(&node); err != nil {
+		return nil, err
+	}
+	if err := checkKeys(&node); err != nil {
+		return nil, err
+	}
+	err = node.Decode(&document)
+	return document, err
 }

@@ -11,7 +11,7 @@ import (
 // asHelmValues makes every key of a YAML document a string and every number a float64, as Helm's decoder does.
 // That decoder takes only the text of a first document, and writing a document out again does not keep its meaning.
 func asHelmValues(document any) (values map[string]any, err error) {
-	if document, err = withTextKeys(document); err != nil {
+	if document, err = withTextKeys(document, 0); err != nil {
 		return nil, err
 	}
 	encoded, err := json.Marshal(document)
@@ -22,12 +22,16 @@ func asHelmValues(document any) (values map[string]any, err error) {
 	return values, err
 }
 
-func withTextKeys(node any) (_ any, err error) {
+// withTextKeys converts a node that is inside so many maps and lists.
+func withTextKeys(node any, depth int) (_ any, err error) {
+	if depth > maxDepth {
+		return nil, errTooDeep
+	}
 	switch node := node.(type) {
 	case []any:
 		list := make([]any, len(node))
 		for i, item := range node {
-			if list[i], err = withTextKeys(item); err != nil {
+			if list[i], err = withTextKeys(item, depth+1); err != nil {
 				return nil, err
 			}
 		}
@@ -43,7 +47,7 @@ func withTextKeys(node any) (_ any, err error) {
 			if _, taken := table[text]; taken {
 				return nil, fmt.Errorf("the key %q is written in two ways in one map; remove one", text)
 			}
-			if table[text], err = withTextKeys(value); err != nil {
+			if table[text], err = withTextKeys(value, depth+1); err != nil {
 				return nil, err
 			}
 		}

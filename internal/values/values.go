@@ -3,6 +3,7 @@ package values
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,20 +37,44 @@ type Composed struct {
 	Errors map[int]error
 }
 
-// Compose merges the layers without a target path in order, and then sets those that have one.
+// Compose is ComposeWithin for a caller that has neither a limit of its own nor a deadline.
 func Compose(layers []Layer) Composed {
-	composed := Composed{Values: map[string]any{}, Errors: map[int]error{}}
+	composed, _ := ComposeWithin(context.Background(), layers, leastTotal/4) // Only the end of the context fails it.
+	return composed
+}
+
+// ComposeWithin merges the layers without a target path in order, and then sets those that have one. Large values wait
+// for their turn among those of the context's tenant and others. An error says that the context has ended first.
+func ComposeWithin(ctx context.Context, layers []Layer, limit SizeLimit) (Composed, error) {
+	composed, sizes := Composed{Values: map[string]any{}, Errors: map[int]error{}}, &budget{limit: limit}
+	defer sizes.close()
 	for _, literals := range []bool{false, true} {
 		for i, layer := range layers {
-			if literals != (layer.TargetPath != "") {
+			if literals != (layer.TargetPath != "") || sizes.spent() {
 				continue
 			}
-			if err := composed.add(layer); err != nil {
-				composed.Errors[i] = err
+			err := sizes.charge(ctx, layer)
+			if errors.Is(err, errBusy) {
+				return composed, err
+			}
+			if err == nil {
+				err = composed.add(layer)
+			}
+			if err != nil {
+				composed.Errors[i] = layer.shown(err)
 			}
 		}
 	}
-	return composed
+	return composed, nil
+}
+
+// shown keeps the content of a Secret out of an error, as the parser quotes what it stumbles over.
+func (l Layer) shown(err error) error {
+	_, isLimit := errors.AsType[limitError](err)
+	if !l.Secret || l.TargetPath != "" || isLimit || errors.Is(err, errNotAMap) {
+		return err
+	}
+	return fmt.Errorf("the content is not valid YAML%s", line(err))
 }
 
 func (c *Composed) add(layer Layer) error {
@@ -67,13 +92,10 @@ func (c *Composed) add(layer Layer) error {
 		return path.set(c.Values, string(layer.Content))
 	}
 	parsed, err := layer.parse()
-	switch {
-	case err != nil && layer.Secret && !errors.Is(err, errNotAMap):
-		// The parser quotes what it stumbles over.
-		return fmt.Errorf("the content is not valid YAML%s", line(err))
-	case err != nil:
+	if err != nil {
 		return err
-	case layer.Secret:
+	}
+	if layer.Secret {
 		c.Secrets = appendScalars(c.Secrets, parsed)
 	}
 	merge(c.Values, parsed)
@@ -90,7 +112,8 @@ func (l Layer) parse() (parsed map[string]any, err error) {
 
 var errNotAMap = errors.New("the content is not a YAML map of values; to use it as one string, set targetPath")
 
-// Parse decodes a values file as `helm -f` does, except that no document is lost: they are merged in order.
+// Parse decodes a values file as `helm -f` does, except that no document is lost: they are merged in order. It does
+// not bound the size, which Compose does.
 func Parse(content []byte) (map[string]any, error) {
 	merged := map[string]any{}
 	for decoder := goyaml.NewDecoder(bytes.NewReader(content)); ; {
@@ -99,7 +122,7 @@ func Parse(content []byte) (map[string]any, error) {
 		case errors.Is(err, io.EOF):
 			return merged, nil
 		case err != nil:
-			return nil, fmt.Errorf("the content is not valid YAML: %w", err)
+			return nil, notYAML(err)
 		case document == nil:
 			continue
 		}
@@ -112,6 +135,10 @@ func Parse(content []byte) (map[string]any, error) {
 		}
 		merge(merged, values)
 	}
+}
+
+func notYAML(err error) error {
+	return fmt.Errorf("the content is not valid YAML: %w", err)
 }
 
 var linePattern = regexp.MustCompile(`^the content is not valid YAML: yaml: (line \d+):`)
