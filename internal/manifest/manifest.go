@@ -19,12 +19,54 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmward/helmward/internal/yamlsize"
 )
+
+const (
+	// Each item of a list is parsed again, and may be given the list's apiVersion and kind. These bound that work.
+	maxListDepth, maxObjects, maxTypeLength = 5, 50_000, 512
+	// documentNodes is charged for each document, as an empty one takes time too.
+	documentNodes = 10
+)
+
+// The limits count aliases as what they stand for. An object that the API server takes is far below the first.
+var (
+	documentLimit = yamlsize.Size{Bytes: 16 << 20, Nodes: 500_000}
+	totalLimit    = yamlsize.Size{Bytes: 64 << 20, Nodes: 1_500_000}
+)
+
+// CheckSize returns an error if some manifests are too large to be parsed and held together. A stored one is parsed
+// outside the caps of a renderer, and anyone who may write Secrets can have written it.
+func CheckSize(texts ...string) error {
+	left := totalLimit
+	for _, text := range texts {
+		for document := range strings.SplitSeq(text, "\n---") {
+			size, err := yamlsize.Check([]byte(document), documentLimit)
+			if errors.Is(err, yamlsize.ErrTooManyBytes) || errors.Is(err, yamlsize.ErrTooManyNodes) {
+				return tooLarge("a YAML document has", documentLimit)
+			}
+			size.Nodes += documentNodes
+			if left = left.Minus(size); left.Bytes < 0 || left.Nodes < 0 {
+				return tooLarge("the manifests have", totalLimit)
+			}
+		}
+	}
+	return nil
+}
+
+func tooLarge(subject string, limit yamlsize.Size) error {
+	return fmt.Errorf("%s more than %d MiB or %d keys and items, with aliases written out; split it up",
+		subject, limit.Bytes>>20, limit.Nodes)
+}
 
 var sourceComment = regexp.MustCompile(`(?m)^# Source: (\S+)`)
 
 // Parse returns the objects of a manifest, with lists flattened. Its errors quote no content, which may be secret.
 func Parse(text string) ([]*unstructured.Unstructured, error) {
+	if err := CheckSize(text); err != nil {
+		return nil, err
+	}
 	var objects []*unstructured.Unstructured
 	// The reader loses a last line that has no line break and exactly fills its buffer.
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(strings.TrimSuffix(text, "\n") + "\n")))
@@ -34,7 +76,7 @@ func Parse(text string) ([]*unstructured.Unstructured, error) {
 			return objects, nil
 		}
 		if err == nil {
-			objects, err = appendDocument(objects, document)
+			objects, err = appendChecked(objects, document)
 		} else {
 			err = errors.New("a line begins with --- and goes on; indent it if it is a part of a value")
 		}
@@ -47,7 +89,18 @@ func Parse(text string) ([]*unstructured.Unstructured, error) {
 	}
 }
 
-func appendDocument(objects []*unstructured.Unstructured, document []byte) ([]*unstructured.Unstructured, error) {
+// appendChecked refuses a document whose aliases cannot be measured, which CheckSize passes over.
+func appendChecked(objects []*unstructured.Unstructured, document []byte) ([]*unstructured.Unstructured, error) {
+	if _, err := yamlsize.Check(document, documentLimit); err != nil {
+		return nil, yamlFailure(err)
+	}
+	return appendDocument(objects, document, 0)
+}
+
+// appendDocument adds the objects of a document that is inside so many lists.
+func appendDocument(
+	objects []*unstructured.Unstructured, document []byte, lists int,
+) ([]*unstructured.Unstructured, error) {
 	encoded, err := yaml.YAMLToJSON(document)
 	if err != nil {
 		return nil, yamlFailure(err)
@@ -71,13 +124,21 @@ func appendDocument(objects []*unstructured.Unstructured, document []byte) ([]*u
 		return append(objects, object), nil
 	}
 	list, _ := items.([]any)
+	switch {
+	case lists == maxListDepth:
+		return nil, fmt.Errorf("lists of objects are nested more than %d deep", maxListDepth)
+	case len(objects)+len(list) > maxObjects:
+		return nil, fmt.Errorf("lists make more than %d objects", maxObjects)
+	case len(object.GetAPIVersion())+len(object.GetKind()) > maxTypeLength:
+		return nil, fmt.Errorf("the apiVersion and the kind of a list are longer than %d characters", maxTypeLength)
+	}
 	for _, item := range list {
 		// The items of a typed list, such as a ConfigMapList, may leave out what they are.
 		if fields, ok := item.(map[string]any); ok && fields["kind"] == nil && fields["apiVersion"] == nil {
 			fields["apiVersion"], fields["kind"] = object.GetAPIVersion(), strings.TrimSuffix(object.GetKind(), "List")
 		}
 		if encoded, err = json.Marshal(item); err == nil {
-			objects, err = appendDocument(objects, encoded)
+			objects, err = appendDocument(objects, encoded, lists+1)
 		}
 		if err != nil {
 			return nil, err

@@ -16,13 +16,21 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/values"
 )
 
-// maxUnpacked bounds what a Secret of 1 MiB may unpack to.
-const maxUnpacked = 256 << 20
+// These bound what a Secret of 1 MiB may unpack to.
+const maxUnpacked, maxNodes = 64 << 20, 1_000_000
 
 // ErrTooLarge is wrapped by the error of a revision that does not fit a Secret.
 var ErrTooLarge = errors.New("Helm's Secret holds 1024") //nolint:staticcheck // It starts with a name.
+
+// unpackedError is the error of a revision that would fit a Secret, but not the memory of whoever reads it.
+type unpackedError struct{ error }
+
+func (unpackedError) Is(target error) bool { return target == ErrTooLarge }
 
 // content is what a Secret holds.
 type content struct {
@@ -43,6 +51,9 @@ func encode(c content) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkUnpacked(plain, c.Release); err != nil {
+		return nil, err
+	}
 	packed := packFast(plain)
 	if !fits(len(packed)) {
 		packed = packLikeHelm(plain)
@@ -56,12 +67,50 @@ func encode(c content) ([]byte, error) {
 // CheckSize returns an error for a revision that could not be stored.
 func CheckSize(r *release.Release) error {
 	plain, err := json.Marshal(r)
-	// Even text that does not compress grows by less than a tenth.
-	if err != nil || fits(len(plain)+len(plain)/10) {
+	if err != nil {
 		return err
+	}
+	// Even text that does not compress grows by less than a tenth.
+	if fits(len(plain) + len(plain)/10) {
+		return checkUnpacked(plain, r)
 	}
 	_, err = encode(content{Release: r})
 	return err
+}
+
+// checkUnpacked refuses to write what decode would refuse to read.
+func checkUnpacked(plain []byte, r *release.Release) error {
+	if err := checkJSON(plain); err != nil {
+		return err
+	}
+	return checkManifests(r)
+}
+
+func checkJSON(plain []byte) error {
+	if len(plain) > maxUnpacked || values.ShapeOf(plain).Nodes > maxNodes {
+		return unpackedError{fmt.Errorf("the release unpacks to more than %d MiB or %d values; split it into several",
+			maxUnpacked>>20, maxNodes)}
+	}
+	return nil
+}
+
+// checkManifests bounds all the YAML of a revision together, as its readers hold the objects of all of it at once.
+func checkManifests(r *release.Release) error {
+	texts := []string{r.Manifest}
+	for _, hook := range r.Hooks {
+		texts = append(texts, hook.Manifest)
+	}
+	if r.Chart != nil {
+		for _, file := range r.Chart.Files {
+			if file != nil && strings.HasPrefix(file.Name, "crds/") {
+				texts = append(texts, string(file.Data))
+			}
+		}
+	}
+	if err := manifest.CheckSize(texts...); err != nil {
+		return unpackedError{err}
+	}
+	return nil
 }
 
 func fits(packedSize int) bool {
@@ -90,9 +139,9 @@ func packLikeHelm(plain []byte) []byte {
 }
 
 func tooLarge(r *release.Release, size int) error {
-	values, _ := json.Marshal(r.Config) // The whole revision has just been encoded.
+	given, _ := json.Marshal(r.Config) // The whole revision has just been encoded.
 	parts := slices.Concat(r.Chart.Templates, r.Chart.Files,
-		[]*chart.File{{Name: "the rendered manifest", Data: []byte(r.Manifest)}, {Name: "the values", Data: values}})
+		[]*chart.File{{Name: "the rendered manifest", Data: []byte(r.Manifest)}, {Name: "the values", Data: given}})
 	slices.SortStableFunc(parts, func(a, b *chart.File) int { return len(b.Data) - len(a.Data) })
 	var largest []string
 	for _, part := range parts[:min(3, len(parts))] {
@@ -107,8 +156,11 @@ func decode(encoded []byte) (content, error) {
 	if err != nil {
 		return content{}, err
 	}
-	plain, err := io.ReadAll(io.LimitReader(unzipped, maxUnpacked))
+	plain, err := io.ReadAll(io.LimitReader(unzipped, maxUnpacked+1))
 	if err != nil {
+		return content{}, err
+	}
+	if err := checkJSON(plain); err != nil {
 		return content{}, err
 	}
 	c := content{Release: &release.Release{}}
@@ -117,6 +169,9 @@ func decode(encoded []byte) (content, error) {
 	}
 	if c.Info == nil || c.Chart == nil || c.Chart.Metadata == nil || slices.Contains(c.Hooks, nil) {
 		return content{}, errors.New("incomplete record")
+	}
+	if err := checkManifests(c.Release); err != nil {
+		return content{}, err
 	}
 	return c, nil
 }
