@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/google/cel-go/cel"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -59,22 +60,47 @@ func compileRule(validation v1.Validation) (rule, error) {
 	return compiled, err
 }
 
-// budget is the cost that the rules of one policy have left for one release.
-type budget uint64
+const (
+	// leastCost is charged for an evaluation that costs less, so that rules times objects is bounded too.
+	leastCost = 10
+	// maxTime bounds the rules of one policy for one release. Cost alone does not: CEL's own counting of it takes time
+	// in proportion to the square of the length of a list.
+	maxTime = 10 * time.Second
+)
+
+// budget is what the rules of one policy have left for one release.
+type budget struct {
+	cost     uint64
+	deadline time.Time
+}
 
 func newBudget() *budget {
-	return new(budget(celconfig.RuntimeCELCostBudget))
+	return &budget{cost: celconfig.RuntimeCELCostBudget, deadline: time.Now().Add(maxTime)}
 }
 
 var errSpent = errors.New("the policy's rules cost too much for this release")
 
-func (r rule) holds(ctx context.Context, variables map[string]any, left *budget) (bool, error) {
-	result, details, err := r.program.ContextEval(ctx, variables)
+func (b *budget) charge(details *cel.EvalDetails) error {
+	cost := uint64(leastCost)
 	if details != nil && details.ActualCost() != nil {
-		if budget(*details.ActualCost()) > *left {
-			return false, errSpent
-		}
-		*left -= budget(*details.ActualCost())
+		cost = max(cost, *details.ActualCost())
+	}
+	switch {
+	case cost > b.cost:
+		return errSpent
+	case !time.Now().Before(b.deadline):
+		return fmt.Errorf("%w: they take more than %s; look for a very long list", errSpent, maxTime)
+	}
+	b.cost -= cost
+	return nil
+}
+
+func (r rule) holds(ctx context.Context, variables map[string]any, left *budget) (bool, error) {
+	ctx, cancel := context.WithDeadline(ctx, left.deadline)
+	defer cancel()
+	result, details, err := r.program.ContextEval(ctx, variables)
+	if err := left.charge(details); err != nil {
+		return false, err
 	}
 	if err != nil {
 		return false, err
