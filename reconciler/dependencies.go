@@ -3,6 +3,7 @@ package reconciler
 import (
 	"context"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,6 +13,9 @@ import (
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/inputs"
 )
+
+// dependencyWalkTime is how long a pass looks at its dependencies before it leaves out those that it can do without.
+const dependencyWalkTime = 5 * time.Second
 
 // observeDependencies reads what the dependencies report, and the admissions of them and of the release itself.
 func (p *pass) observeDependencies(ctx context.Context) error {
@@ -42,6 +46,7 @@ func (p *pass) observeDependencies(ctx context.Context) error {
 // for each as its own pass would, and for what those depend on in turn.
 func (p *pass) observeDependencyChanges(ctx context.Context) error {
 	visited := map[client.ObjectKey]bool{p.key(): true}
+	began := time.Now()
 	level := []*v1.HelmRelease{p.facts.HelmRelease}
 	for direct := true; len(level) > 0; direct = false {
 		var below []*v1.HelmRelease
@@ -50,6 +55,11 @@ func (p *pass) observeDependencyChanges(ctx context.Context) error {
 				key, dependency := ref.From(dependant.Namespace), &v1.HelmRelease{}
 				if visited[key] {
 					continue
+				}
+				// Each look may wait for a source. The direct ones are few, and are all seen before a change starts.
+				tooLong := time.Since(began) > dependencyWalkTime || len(visited) > inputs.MaxDependencies
+				if tooLong && (!direct || len(p.facts.Dependencies.Changing) > 0) {
+					return nil
 				}
 				visited[key] = true
 				if err := p.client.Get(ctx, key, dependency); err != nil {
@@ -103,6 +113,9 @@ func (p *pass) observeDependants(ctx context.Context) error {
 		return err
 	}
 	f.Dependants.Exist = len(dependants.Items) > 0
+	if f.Dependants.Exist && p.namespaceOverdue(ctx) {
+		return nil
+	}
 	for i := range dependants.Items {
 		dependant := &dependants.Items[i]
 		deleting := dependant.DeletionTimestamp != nil || f.NamespaceTerminating() && dependant.Namespace == f.Namespace
@@ -113,4 +126,15 @@ func (p *pass) observeDependants(ctx context.Context) error {
 	}
 	slices.Sort(f.Dependants.Deleting)
 	return nil
+}
+
+// namespaceOverdue is true once the release's namespace has been terminating for longer than dependants are waited for.
+// The HelmRelease itself may have no time of deletion yet, or a later one.
+func (p *pass) namespaceOverdue(ctx context.Context) bool {
+	namespace := metadataOf(kindNamespace)
+	// If the namespace cannot be read now, the next poll asks again.
+	if !p.facts.NamespaceTerminating() || p.client.Get(ctx, client.ObjectKey{Name: p.facts.Namespace}, namespace) != nil {
+		return false
+	}
+	return namespace.DeletionTimestamp != nil && !p.facts.WaitsForDependants(namespace.DeletionTimestamp.Time)
 }

@@ -30,6 +30,8 @@ type chartQuery struct {
 	answered bool
 	// pendingSince is when the wait for a fetch began.
 	pendingSince time.Time
+	// comparison is the last one of this chart with a revision to adopt. A sync drops it, and so has it made again.
+	comparison *comparison
 }
 
 // queryOf returns the query that stands, or a new one if the spec names another chart or a sync was asked for.

@@ -13,9 +13,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/inputs"
-	"github.com/helmward/helmward/internal/postrender"
 	"github.com/helmward/helmward/internal/record"
-	"github.com/helmward/helmward/internal/release"
 	"github.com/helmward/helmward/internal/values"
 )
 
@@ -191,9 +189,8 @@ func (p *pass) observeRecords(ctx context.Context) error {
 		HookRunning: revision.HookRunning(), Changed: values.Changed(revision.Config, wanted),
 	}
 	// An adopted revision keeps the shape that its maker gave it.
-	if offered := f.Source.Chart; offered != nil && (!f.Owned() || last.Cause == v1.CauseAdoption) {
-		compared := release.Compare(revision, offered, wanted, postrender.Of(f.HelmRelease))
-		f.Last.SameChart, f.Last.Changed, f.Last.Unrendered = compared.SameChart, compared.Changed, compared.Unrendered
+	if f.Source.Chart != nil && (!f.Owned() || last.Cause == v1.CauseAdoption) {
+		return p.observeComparison(ctx, revision, wanted)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -22,15 +23,19 @@ type preparation struct {
 	prepared *release.Prepared
 }
 
-// prepare returns when the candidate is prepared, or when its chart has rendered for so long that it gives up the worker.
+// prepare returns when the candidate is prepared, or when its chart has waited and rendered for so long that it gives up
+// the worker. The work changes nothing, so it ends with the process, which a line of charts would otherwise hold up.
 func (p *pass) prepare(ctx context.Context, next decide.Decision) {
-	ctx, key := context.WithoutCancel(ctx), p.key()
+	key := p.key()
 	work, request := &preparation{key: next.Key, session: p.session}, p.candidateRequest(next)
 	options := p.prepareOptions(next)
 	work.Operation = p.runner.Run(next.Wait, func() { p.queue.wake(key) }, func(control *operation.WaitControl) (err error) {
 		request.Slow = func() { control.WaitFor("the chart to render") }
+		// This ends a lookup that the renderer has given up on.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
 		work.prepared, err = work.session.Prepare(ctx, p.pipeline(), request, options)
-		return err
+		return cmp.Or(ctx.Err(), err)
 	})
 	if work.Operation == nil {
 		return
@@ -61,6 +66,11 @@ func (p *pass) candidateRequest(next decide.Decision) candidate.Request {
 // collectPreparation takes in the end of the preparation.
 func (s *cachedState) collectPreparation() {
 	work, before := s.preparation, s.candidate
+	if errors.Is(work.Err(), context.Canceled) {
+		// The process is ending, which says nothing about the candidate.
+		s.preparation, s.candidate = nil, nil
+		return
+	}
 	s.preparation, s.rendering = nil, work
 	s.candidate = candidateOf(work.key, work.session, work.prepared, work.Err())
 	if refusal := s.candidate.Refusal; refusal != nil && before != nil && before.Key == work.key && before.Refusal != nil {
@@ -91,6 +101,8 @@ func candidateOf(key string, session *release.Session, prepared *release.Prepare
 	case prepared.Failure != nil:
 		refusal.Message = session.Describe(renderError(prepared, session.Secrets()))
 		refusal.OverLimit = prepared.Failure.Stage == render.Limit
+		// The pause before the next try counts from At.
+		refusal.At = refusal.At.Add(prepared.Failure.RetryAfter)
 	case prepared.Obstacle != nil:
 		refusal.Message = session.Describe(prepared.Obstacle)
 	default:

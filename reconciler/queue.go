@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -25,16 +26,20 @@ type queue struct {
 	stillAt    uint64
 }
 
-// build is the controller's NewQueue.
-func (q *queue) build(
-	name string, _ workqueue.TypedRateLimiter[reconcile.Request],
-) workqueue.TypedRateLimitingInterface[reconcile.Request] {
-	items := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
-		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond,
-			10*time.Second)
-	})
-	q.items.Store(&items)
-	return items
+// controllerOptions make a controller use this queue, with one more worker for a namespace that has no pass running.
+func (q *queue) controllerOptions(workers int) controller.Options {
+	build := func(
+		name string, _ workqueue.TypedRateLimiter[reconcile.Request],
+	) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+		items := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
+			o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond,
+				10*time.Second)
+		})
+		items = newFairQueue(items, workers)
+		q.items.Store(&items)
+		return items
+	}
+	return controller.Options{MaxConcurrentReconciles: workers + 1, NewQueue: build}
 }
 
 func (q *queue) wake(key types.NamespacedName) {

@@ -16,12 +16,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/inflight"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/lru"
@@ -45,7 +46,8 @@ import (
 
 // Options are the settings of the reconciler.
 type Options struct {
-	// Workers is how many releases are worked on at a time. One that waits takes none.
+	// Workers is how many releases are worked on at a time. One that waits takes none. A namespace that has none at
+	// work may start one more.
 	Workers int
 	// Interval is how often a source is polled if neither the release nor its ChartSource says.
 	Interval time.Duration
@@ -119,7 +121,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	}
 	w, specChanged := watches{p.GetCache()}, builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	releasesController := builder.ControllerManagedBy(p).Named("helmrelease").
-		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, NewQueue: r.queue.build}).
+		WithOptions(r.queue.controllerOptions(options.Workers)).
 		Watches(&v1.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(w.relatives)).
 		Watches(&v1.ChartSource{}, w.releasesOf(inputs.KindChartSource), specChanged)
 	kinds := []string{inputs.KindSecret, inputs.KindConfigMap}
@@ -163,12 +165,19 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 				r.scrape(ctx, report)
 			}
 		}),
-		releasesController.Complete(r),
+		releasesController.Complete(asTenant(r)),
 		builder.ControllerManagedBy(p).For(&v1.ChartSource{}).
-			WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, NewQueue: sources.queue.build}).
+			WithOptions(sources.queue.controllerOptions(options.Workers)).
 			Watches(metadataOf(inputs.KindSecret), handler.EnqueueRequestsFromMapFunc(w.sourcesOf)).
-			Complete(sources),
+			Complete(asTenant(sources)),
 	)
+}
+
+// asTenant counts the fetches and the renderings of each pass against its namespace.
+func asTenant(inner reconcile.Reconciler) reconcile.Func {
+	return func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+		return inner.Reconcile(fair.WithTenant(ctx, request.Namespace), request)
+	}
 }
 
 func (r *releases) healthy(p *process.Process) error {

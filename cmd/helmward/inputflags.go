@@ -15,9 +15,10 @@ import (
 
 // addInputFlags adds those of every command that fetches and renders.
 func addInputFlags(flags *pflag.FlagSet, sources *source.Options, gathering *inputs.Options, caps *render.Options) {
-	durationFlag(flags, &caps.Timeout, "render-timeout", "10s", "longest that a chart may take to render")
+	durationFlag(flags, &caps.Timeout, "render-timeout", "10s", "most CPU time that a chart may take to render")
 	sizeFlag(flags, &caps.Memory, "render-memory", "512Mi", "most memory that a chart may take to render")
-	countFlag(flags, &caps.Workers, "render-workers", "3", "most charts that render at a time, each in a process of its own")
+	countFlag(flags, &caps.Workers, "render-workers", "3",
+		"most charts that render at a time, each in a process of its own; the last is kept for a namespace that has none")
 	addFlag(flags, &checked[[]netip.Prefix]{target: &sources.DenyCIDRs, kind: "cidrs", parse: func(text string) ([]netip.Prefix, error) {
 		ranges := sources.DenyCIDRs
 		for one := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
@@ -38,7 +39,7 @@ func addInputFlags(flags *pflag.FlagSet, sources *source.Options, gathering *inp
 	sizeFlag(flags, &sources.MaxUnpackedSize, "max-unpacked-size", "100Mi", "largest unpacked chart, nested archives included")
 	sizeFlag(flags, &sources.MaxCheckoutSize, "max-checkout-size", "1Gi", "largest Git checkout")
 	durationFlag(flags, &sources.GitTimeout, "git-timeout", "2m", "deadline of one fetch from Git")
-	sizeFlag(flags, &gathering.MaxValuesSize, "max-values-size", "4Mi", "largest values file")
+	sizeFlag(flags, &gathering.MaxValuesSize, "max-values-size", "4Mi", "largest values file, with its aliases written out")
 	flags.StringVar(&gathering.GitDefaultRef, "git-default-ref", "", "Git ref of a release that names none; without it, the remote's HEAD")
 	addFlag(flags, &checked[bool]{target: &gathering.SkipDepUpdate, kind: "bool", parse: func(text string) (bool, error) {
 		update, err := strconv.ParseBool(text)

@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/postrender"
@@ -75,7 +76,7 @@ func (p Pipeline) Make(ctx context.Context, request Request) (*Candidate, error)
 	c := &Candidate{Request: request}
 	var err error
 	if request.Chart != nil && !request.SkipRendering {
-		err = p.render(ctx, c)
+		err = p.render(fair.WithTenant(ctx, request.Release.Namespace), c)
 	}
 	c.Violations = request.Policies.Judge(ctx, c.subject())
 	return c, err

@@ -323,6 +323,15 @@ var deletionRows = []row{
 		s.deleted()
 		s.Dependants = Dependants{Exist: true, Deleting: []string{"shop/front"}}
 	}},
+	{"but for no longer than the timeout", does(Uninstalling, Uninstall), func(s *scene) {
+		s.ours(deployed)
+		s.deleted()
+		s.Now, s.Dependants = now.Add(s.GetTimeout()), Dependants{Exist: true, Deleting: []string{"other/front"}}
+	}},
+	{"they go first in a terminating namespace too", says(AwaitingDependants, Working, v1.ReasonProgressing), func(s *scene) {
+		s.ours(deployed)
+		s.TerminatingNamespaces, s.Dependants = []string{"shop"}, Dependants{Exist: true, Deleting: []string{"shop/front"}}
+	}},
 	{"its records went with their namespace", does(RecordsLost, Sweep), func(s *scene) {
 		s.Status.History, s.TerminatingNamespaces = make([]v1.Revision, 1), []string{"shop"}
 	}},
@@ -399,6 +408,20 @@ func TestAPlanIsCarriedOutOnlyWhileItIsFresh(t *testing.T) {
 		if d := Decide(s.Facts); d.Action != Prepare {
 			t.Errorf("%s: got %s", why, d.Action)
 		}
+	}
+}
+
+func TestTheWaitForDependantsEndsWithNoEvent(t *testing.T) {
+	s := given()
+	s.ours(deployed)
+	s.deleted()
+	s.Dependants = Dependants{Exist: true, Deleting: []string{"other/front"}}
+	if d := s.decide(); !d.RetryAt.Equal(now.Add(s.GetTimeout())) {
+		t.Errorf("after its own deletion: %+v", d)
+	}
+	s.DeletionTimestamp, s.TerminatingNamespaces = nil, []string{"shop"}
+	if d := s.decide(); !d.RetryAt.Equal(now.Add(dependantsPoll)) {
+		t.Errorf("after that of its namespace: %+v", d)
 	}
 }
 

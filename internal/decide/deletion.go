@@ -12,6 +12,8 @@ const (
 	// dependantsGrace is how long after a deletion its dependants may follow and still go first. The time of a
 	// deletion is rounded down to a second.
 	dependantsGrace = 3 * time.Second
+	// dependantsPoll is how often a release in a terminating namespace asks whether its dependants are overdue.
+	dependantsPoll = 2 * time.Second
 	// lastTries is how often an uninstall may fail before it stops holding up the deletion of a namespace.
 	lastTries = 3
 )
@@ -32,9 +34,8 @@ func (f Facts) whenDeleting() Decision {
 		return report(Removable, progressing(v1.PhaseUninstalling, "waiting for other finalizers"))
 	case orphan || !f.OwnsRecords() && !mustSweep:
 		return do(Removable, RemoveFinalizer, progressing(v1.PhaseUninstalling, "nothing is left to uninstall"))
-	case len(f.Dependants.Deleting) > 0:
-		return report(AwaitingDependants, progressing(v1.PhaseUninstalling,
-			"waiting until its dependants are uninstalled: %s", strings.Join(f.Dependants.Deleting, ", ")))
+	case len(f.Dependants.Deleting) > 0 && (f.DeletionTimestamp == nil || f.WaitsForDependants(f.DeletionTimestamp.Time)):
+		return f.awaitingDependants()
 	case f.Dependants.Exist && f.DeletionTimestamp != nil && f.Now.Before(f.DeletionTimestamp.Add(dependantsGrace)):
 		return report(AwaitingDependants, uninstalling).until(f.DeletionTimestamp.Add(dependantsGrace))
 	case f.NamespaceTerminating() && f.Failures[d.FailureSlot()].Count >= lastTries:
@@ -42,6 +43,26 @@ func (f Facts) whenDeleting() Decision {
 	default:
 		return d
 	}
+}
+
+// WaitsForDependants is false once the timeout has passed since a deletion. A dependant may be another tenant's, and
+// must not be able to keep this release for ever.
+func (f Facts) WaitsForDependants(deletedAt time.Time) bool {
+	return f.Now.Before(deletedAt.Add(f.GetTimeout()))
+}
+
+func (f Facts) awaitingDependants() Decision {
+	d := report(AwaitingDependants, progressing(v1.PhaseUninstalling,
+		"waiting, for %s at most, until its dependants are uninstalled: %s",
+		f.GetTimeout(), strings.Join(f.Dependants.Deleting, ", ")))
+	if f.DeletionTimestamp != nil {
+		d = d.until(f.DeletionTimestamp.Add(f.GetTimeout()))
+	}
+	if f.NamespaceTerminating() {
+		// Dependants are no longer listed once the deletion of the namespace is overdue, and no event tells of that.
+		d = d.until(f.Now.Add(dependantsPoll))
+	}
+	return d
 }
 
 // RecordsLost is true if the records have gone with their namespace, which may have been made anew since. The status is

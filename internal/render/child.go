@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -73,27 +74,38 @@ func (c *child) alive() bool {
 	}
 }
 
-var errTimeout = errors.New("timeout")
+var errWallTime = errors.New("the wall time is over")
 
-func (c *child) run(ctx context.Context, job Job) reply {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.options.Timeout, errTimeout)
+func (c *child) run(ctx context.Context, first request, wallTime time.Duration) reply {
+	ctx, cancel := context.WithTimeoutCause(ctx, wallTime, errWallTime)
 	defer cancel()
 	stopKilling := context.AfterFunc(ctx, c.stop)
-	if job.Slow != nil {
-		defer time.AfterFunc(time.Second, job.Slow).Stop()
-	}
-	end, err := c.exchange(job)
+	asked := &lookups{find: first.Job.Lookup, memory: c.options.Memory}
+	end, err := c.exchange(ctx, first, asked)
 	killed := !stopKilling()
 	if err == nil {
 		end.Oversized = end.Oversized || killed
 		return end
 	}
 	c.stop()
-	return reply{Oversized: true, Error: c.exitCause(context.Cause(ctx), err)}
+	failed, _ := errors.AsType[*Error](err)
+	if failed = cmp.Or(failed, c.exceeded()); failed != nil {
+		return reply{Oversized: true, Error: failed}
+	}
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errWallTime) || c.process.ProcessState.ExitCode() == exitAbandoned:
+		failed = outOfWallTime(wallTime, asked)
+	case cause != nil:
+		failed = unavailable("no time was left to render")
+	default:
+		failed = unavailable("the renderer was lost (%s): %v", c.process.ProcessState, err)
+	}
+	return reply{Oversized: true, Error: failed}
 }
 
-func (c *child) exchange(job Job) (reply, error) {
-	next := request{Job: &job, Digest: job.Chart.Digest, HasLookup: job.Lookup != nil}
+func (c *child) exchange(ctx context.Context, next request, asked *lookups) (reply, error) {
+	job := next.Job
+	next.Digest, next.HasLookup = job.Chart.Digest, job.Lookup != nil
 	if c.capabilities != job.Capabilities {
 		c.capabilities, next.Capabilities = job.Capabilities, job.Capabilities
 	}
@@ -108,46 +120,53 @@ func (c *child) exchange(job Job) (reply, error) {
 		case err != nil:
 			return got, err
 		case got.NeedsChart:
-			next.Chart, err = job.Chart.Encode()
+			if next.Chart, err = job.Chart.Encode(); err != nil {
+				next.Failure = err.Error()
+			}
 		case got.Query != nil:
-			var found map[string]any
-			if found, err = job.Lookup(*got.Query); err == nil {
-				next.Found, err = json.Marshal(found)
+			if next, err = asked.answer(ctx, *got.Query); err != nil {
+				return got, err
 			}
 		default:
 			return got, nil
 		}
-		if err != nil {
-			next.Failure = err.Error()
-		}
 	}
 }
 
-// exitCause says why a child gave no answer. What it printed is not passed on, as it may hold values.
-func (c *child) exitCause(cause, err error) *Error {
-	said := c.stderr.String()
-	limit := func(format string, args ...any) *Error {
-		return &Error{Stage: Limit, Message: fmt.Sprintf(format, args...)}
-	}
+// exceeded returns the cap that has ended a child, or nil. What it printed is not passed on, as it may hold values.
+func (c *child) exceeded() *Error {
+	said, code := c.stderr.String(), c.process.ProcessState.ExitCode()
 	switch memory := resource.NewQuantity(c.options.Memory, resource.BinarySI); {
 	case strings.Contains(said, "stack exceeds"):
-		return limit("rendering recurses without end; look for a value or a template that passes itself to tpl")
+		return overLimit("rendering recurses without end; look for a value or a template that passes itself to tpl")
 	case strings.Contains(said, "out of memory") || strings.Contains(said, "cannot allocate memory"):
-		return limit(
+		return overLimit(
 			"rendering needs more than %s of memory (--render-memory); look for a very long list or text, or a tpl that calls itself",
 			memory)
-	case errors.Is(cause, errTimeout):
-		return limit(
-			"rendering takes more than %s (--render-timeout); look for a very long loop, or a tpl that calls itself",
+	case code == exitCPUTime:
+		return overLimit(
+			"rendering takes more than %s of CPU time (--render-timeout); look for a very long loop, or a tpl that calls itself",
 			c.options.Timeout)
-	case cause != nil:
-		return &Error{Stage: Unavailable, Message: "no time was left to render"}
-	case c.process.ProcessState.ExitCode() > 0:
-		return limit("rendering ended the renderer (%s); it may need more than %s of memory (--render-memory)",
+	case code == exitTooDeep:
+		return tooDeep()
+	case code > 0 && code != exitAbandoned:
+		return overLimit("rendering ended the renderer (%s); it may need more than %s of memory (--render-memory)",
 			c.process.ProcessState, memory)
 	default:
-		return &Error{Stage: Unavailable, Message: fmt.Sprintf("the renderer was lost (%s): %v", c.process.ProcessState, err)}
+		return nil
 	}
+}
+
+// outOfWallTime names what a job has waited for. It stayed within its CPU time, so the chart is not blamed.
+func outOfWallTime(wallTime time.Duration, asked *lookups) *Error {
+	failed := unavailable("rendering did not end within %s, as the renderer got too little CPU time; "+
+		"the node is busy, or the pod's CPU limit is low", wallTime)
+	if asked.waited > wallTime/2 {
+		failed = unavailable("rendering did not end within %s, as it waited %s for the API server to answer lookup (calls: %d)",
+			wallTime, asked.waited.Round(time.Second), asked.count)
+	}
+	failed.RetryAfter = wallTime
+	return failed
 }
 
 // head keeps the beginning of what is written to it.

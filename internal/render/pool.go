@@ -2,31 +2,43 @@ package render
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/helmward/helmward/internal/adoption"
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/metrics"
 )
 
-// idleLife is how long a child with nothing to do is kept.
-const idleLife = 2 * time.Minute
+const (
+	// idleLife is how long a child with nothing to do is kept.
+	idleLife = 2 * time.Minute
+	// slowAfter is when a job counts as slow. Small charts in a burst wait and render for much less.
+	slowAfter = time.Second
+)
 
 // Options are the caps of a Pool.
 type Options struct {
-	// Workers is the most children that run at a time.
+	// Workers is the most children that run at a time. The last of them is only for a tenant that has none.
 	Workers int
+	// Timeout is the CPU time that a job may use.
 	Timeout time.Duration
 	// Memory is what each child may use, in bytes.
 	Memory int64
 }
 
+// wallTime is how long a job may take however little CPU time it gets.
+func (o Options) wallTime() time.Duration {
+	return max(6*o.Timeout, time.Minute)
+}
+
 // Pool starts children as they are needed, and reuses them. It is safe for concurrent use.
 type Pool struct {
-	options Options
-	slots   chan struct{}
+	options  Options
+	wallTime time.Duration
+	slots    *fair.Slots
 
 	mu   sync.Mutex
 	idle []*child
@@ -34,29 +46,43 @@ type Pool struct {
 
 // NewPool returns a Pool. The program's main function must begin with ServeIfChild.
 func NewPool(options Options) *Pool {
-	return &Pool{options: options, slots: make(chan struct{}, options.Workers)}
+	return &Pool{options: options, wallTime: options.wallTime(), slots: fair.NewSlots(options.Workers, 1)}
 }
 
-// Render runs a job.
+// Render runs a job for the context's tenant.
 func (p *Pool) Render(ctx context.Context, job Job) (*Result, *Error) {
 	defer prometheus.NewTimer(metrics.RenderDuration).ObserveDuration()
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return nil, &Error{Stage: Unavailable, Message: "every renderer is busy (--render-workers)"}
+	end := p.run(ctx, request{Job: &job})
+	return end.Result, end.Error
+}
+
+// Compare tells how a stored revision differs from the chart, the values and the steps of a job. It has the caps of
+// Render. Its errors quote no values.
+func (p *Pool) Compare(ctx context.Context, stored adoption.Revision, job Job) (*adoption.Comparison, *Error) {
+	end := p.run(ctx, request{Job: &job, Stored: &stored})
+	return end.Comparison, end.Error
+}
+
+func (p *Pool) run(ctx context.Context, first request) reply {
+	if slow := first.Job.Slow; slow != nil {
+		defer time.AfterFunc(slowAfter, slow).Stop()
 	}
+	release, err := p.slots.Acquire(ctx)
+	if err != nil {
+		return reply{Error: unavailable("every renderer that this namespace may use is busy (--render-workers)")}
+	}
+	defer release()
 	c, err := p.take()
 	if err != nil {
-		return nil, &Error{Stage: Unavailable, Message: fmt.Sprint("starting a renderer: ", err)}
+		return reply{Error: unavailable("starting a renderer: %v", err)}
 	}
-	end := c.run(ctx, job)
+	end := c.run(ctx, first, p.wallTime)
 	if end.Oversized {
 		c.stop()
 	} else {
 		p.keep(c)
 	}
-	return end.Result, end.Error
+	return end
 }
 
 // take prefers the child that was used last, so that the others stay idle and end.

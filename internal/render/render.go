@@ -6,13 +6,16 @@ package render
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/helmward/helmward/internal/adoption"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/postrender"
 )
@@ -29,7 +32,7 @@ type Job struct {
 	// Lookup answers the template function. Without it nothing is found, and a failure says whether it may have
 	// come from that, or from an API that is not installed yet.
 	Lookup func(Query) (map[string]any, error) `json:"-"`
-	// Slow, unless nil, is called when the job has run for a second.
+	// Slow, unless nil, is called when the job has taken a second, the wait for a renderer included.
 	Slow func() `json:"-"`
 }
 
@@ -89,6 +92,16 @@ type Error struct {
 	Doubt string
 	// Values are the given ones over the chart's defaults, as in a Result, if the job got as far as the templates.
 	Values map[string]any
+	// RetryAfter, unless zero, is how long a job that has used up its time should rest before it is tried again.
+	RetryAfter time.Duration
+}
+
+func overLimit(format string, args ...any) *Error {
+	return &Error{Stage: Limit, Message: fmt.Sprintf(format, args...)}
+}
+
+func unavailable(format string, args ...any) *Error {
+	return &Error{Stage: Unavailable, Message: fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) Error() string {
@@ -103,6 +116,8 @@ type request struct {
 	Job       *Job   `json:",omitempty"`
 	Digest    string `json:",omitempty"`
 	HasLookup bool   `json:",omitempty"`
+	// Stored, unless nil, is compared with the job, which is then not rendered.
+	Stored *adoption.Revision `json:",omitempty"`
 	// Capabilities is nil if they are those of the job before.
 	Capabilities *chartutil.Capabilities `json:",omitempty"`
 
@@ -113,8 +128,9 @@ type request struct {
 
 // reply is what a child sends: the end of the job, or a question.
 type reply struct {
-	Result *Result `json:",omitempty"`
-	Error  *Error  `json:",omitempty"`
+	Result     *Result              `json:",omitempty"`
+	Comparison *adoption.Comparison `json:",omitempty"`
+	Error      *Error               `json:",omitempty"`
 	// Oversized is true of a child that holds so much memory that it should be replaced.
 	Oversized bool `json:",omitempty"`
 

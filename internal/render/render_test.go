@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var pool = NewPool(Options{Workers: 2, Timeout: time.Minute, Memory: 512 << 20})
+var pool = NewPool(Options{Workers: 3, Timeout: time.Minute, Memory: 512 << 20})
 
 func jobOf(t *testing.T, files testchart.Chart) Job {
 	t.Helper()
@@ -46,6 +46,8 @@ func jobOf(t *testing.T, files testchart.Chart) Job {
 func withTemplate(template string) testchart.Chart {
 	return testchart.New("app", "1.0.0").With("templates/under-test.yaml", template)
 }
+
+const endless = `{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}`
 
 const widgets = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
   spec: {group: example.com, names: {kind: Widget}, versions: [{name: v1, served: true}]}}`
@@ -143,7 +145,6 @@ func TestLookupIsAnsweredByTheParent(t *testing.T) {
 }
 
 func TestAnEndlessChartCostsOnlyItsOwnJob(t *testing.T) {
-	const endless = `{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}`
 	impatient := NewPool(Options{Workers: 1, Timeout: time.Second, Memory: 512 << 20})
 	if _, failed := impatient.Render(t.Context(), jobOf(t, withTemplate(endless))); failed == nil || failed.Stage != Limit {
 		t.Errorf("past the cap on time: %v", failed)

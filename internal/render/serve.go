@@ -11,13 +11,14 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"syscall"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chartutil"
-	"k8s.io/apimachinery/pkg/api/resource"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/helmward/helmward/internal/adoption"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/lru"
 )
@@ -31,6 +32,13 @@ const (
 	replaceAbove = 128 << 20
 	// share is the part of a child's memory that its stack may take, and its result too.
 	share = 16
+)
+
+// A child says by these exit codes why it has given up. Go's runtime ends a process with 2.
+const (
+	exitCPUTime = 10 + iota
+	exitAbandoned
+	exitTooDeep
 )
 
 // ServeIfChild never returns in a process that a Pool has started.
@@ -52,7 +60,33 @@ func ServeIfChild() {
 	for err == nil {
 		err = s.serve(timeout)
 	}
+	// The parent sends only valid JSON, which the decoder refuses only for its depth.
+	if _, isTooDeep := errors.AsType[*json.SyntaxError](err); isTooDeep {
+		os.Exit(exitTooDeep)
+	}
 	os.Exit(0)
+}
+
+// limitTime ends the process once it has used so much more CPU time, unless stop is called first.
+func limitTime(timeout time.Duration) (stop func()) {
+	deadline, stopped := cpuTime()+timeout, make(chan struct{})
+	// If the parent has died, nobody else ends a job that waits too long.
+	abandoned := time.After(2 * Options{Timeout: timeout}.wallTime())
+	go func() {
+		// One thread runs the job, so its CPU time cannot run out before as much has passed on the clock.
+		for left := timeout; left > 0; left = deadline - cpuTime() {
+			select {
+			case <-time.After(max(left, 10*time.Millisecond)):
+			case <-abandoned:
+				os.Exit(exitAbandoned)
+			case <-stopped:
+				return
+			}
+		}
+		os.Exit(exitCPUTime)
+	}()
+	// The channel has no buffer, so a job that has been stopped can no longer end the process under the next one.
+	return func() { stopped <- struct{}{} }
 }
 
 // used is the memory that Go has taken from the system.
@@ -75,8 +109,8 @@ func (s *server) serve(timeout time.Duration) error {
 	if err := s.requests.Decode(&next); err != nil {
 		return err
 	}
-	// If the parent has died, nobody else ends a job that runs too long.
-	defer time.AfterFunc(2*timeout, func() { os.Exit(1) }).Stop()
+	stop := sync.OnceFunc(limitTime(timeout))
+	defer stop()
 	job := *next.Job
 	s.capabilities = cmp.Or(next.Capabilities, s.capabilities)
 	job.Capabilities = s.capabilities
@@ -88,25 +122,19 @@ func (s *server) serve(timeout time.Duration) error {
 		job.Lookup = s.lookup
 	}
 	var end reply
-	end.Result, end.Error = run(job)
-	most := s.memory / share
-	end.Oversized = used() > replaceAbove
-	encoded, err := json.Marshal(end)
-	switch {
-	case err != nil:
-		end.Error = &Error{Stage: Template, Message: "what was rendered cannot be stored: " + err.Error()}
-	case int64(len(encoded)) > most:
-		end.Error = &Error{
-			Stage: Limit,
-			Message: fmt.Sprintf("what was rendered takes more than %s, a sixteenth of --render-memory",
-				resource.NewQuantity(most, resource.BinarySI)),
-		}
-	default:
-		_, err = os.Stdout.Write(encoded)
-		return err
+	if next.Stored != nil {
+		end.Comparison = new(adoption.Compare(*next.Stored, job.Chart, job.Values, job.Steps))
+	} else {
+		end.Result, end.Error = run(job)
 	}
-	end.Result = nil
-	return json.NewEncoder(os.Stdout).Encode(end)
+	end.Oversized = used() > replaceAbove
+	encoded, err := end.encodeWithin(s.memory / share)
+	// Once the parent has the reply, it may send the next job.
+	stop()
+	if err == nil {
+		_, err = os.Stdout.Write(encoded)
+	}
+	return err
 }
 
 func (s *server) ask(question reply) (answer request, err error) {

@@ -1,4 +1,8 @@
-package release
+// Package adoption tells whether a revision that someone else has made is what a HelmRelease asks for.
+//
+// That takes Kustomize and Helm's merging of values, whose work a user's input can blow up. So Compare is called only in
+// a renderer: see render.Pool.Compare.
+package adoption
 
 import (
 	"bytes"
@@ -17,7 +21,6 @@ import (
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/postrender"
-	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/values"
 )
 
@@ -31,12 +34,15 @@ type Comparison struct {
 	Unrendered string
 }
 
-// adoptee is a revision that someone else has made.
-type adoptee struct{ *record.Revision }
+// Revision is what is compared of a stored revision.
+type Revision struct {
+	Chart    *chart.Chart
+	Config   map[string]any
+	Manifest string
+}
 
 // Compare tells whether a revision can be adopted as it is. It renders nothing, as charts use random values.
-func Compare(revision *record.Revision, candidate *charts.Chart, wanted map[string]any, steps postrender.Steps) Comparison {
-	s := adoptee{revision}
+func Compare(s Revision, candidate *charts.Chart, wanted map[string]any, steps postrender.Steps) Comparison {
 	comparison := Comparison{Changed: values.Changed(s.Config, wanted), Unrendered: s.unrendered(steps)}
 	if s.rebuiltByFlux(candidate.Version) {
 		if resolved, err := candidate.Resolve(wanted); err == nil {
@@ -60,7 +66,7 @@ const (
 var fluxSuffix = regexp.MustCompile(`^([0-9a-f]{12}(\.\d+)?|\d+)$`)
 
 // rebuiltByFlux tells whether the revision's chart has this version, with Flux's build metadata in place of its own.
-func (s adoptee) rebuiltByFlux(version string) bool {
+func (s Revision) rebuiltByFlux(version string) bool {
 	stored, badStored := semver.NewVersion(s.Chart.Metadata.Version)
 	offered, badOffered := semver.NewVersion(version)
 	return badStored == nil && badOffered == nil && stored.Equal(offered) && fluxSuffix.MatchString(stored.Metadata()) &&
@@ -69,7 +75,7 @@ func (s adoptee) rebuiltByFlux(version string) bool {
 
 // compareRebuilt compares the values that templates see. Flux merges valuesFiles into the chart's defaults, while
 // here they are among the values given, so neither half can be compared alone.
-func (s adoptee) compareRebuilt(resolved *chart.Chart, wanted map[string]any, given []string) (sameChart bool, changed []string) {
+func (s Revision) compareRebuilt(resolved *chart.Chart, wanted map[string]any, given []string) (sameChart bool, changed []string) {
 	rebuilt := *resolved
 	rebuilt.Metadata, rebuilt.Values = new(*resolved.Metadata), s.Chart.Values
 	rebuilt.Metadata.Version = s.Chart.Metadata.Version
@@ -97,7 +103,7 @@ func withoutNulls(all map[string]any) map[string]any {
 
 // unrendered applies the steps to the stored manifest again. If that changes nothing, they count as applied. It quotes
 // no error, since one of Kustomize may hold the content of a Secret.
-func (s adoptee) unrendered(steps postrender.Steps) string {
+func (s Revision) unrendered(steps postrender.Steps) string {
 	again, err := steps.Manifest(s.Manifest)
 	if err != nil {
 		return "postRenderers cannot be applied to the stored manifest, so it cannot be shown to have them"
