@@ -5,14 +5,18 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
+
+	"github.com/helmward/helmward/test/allocated"
 )
 
 // readStrictly takes one gzip member, as not every tool that reads Helm's Secrets knows of more.
@@ -90,5 +94,37 @@ func TestARecordFitsIfHelmsWould(t *testing.T) {
 	encoded, err := encode(content{Release: written})
 	if err != nil || readStrictly(t, encoded).Manifest != written.Manifest {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARecordThatUnpacksTooFarIsNeitherWrittenNorRead(t *testing.T) {
+	aliases := "a: &a " + strings.Repeat("x", 10_000) + "\nb: [" + strings.Repeat("*a,", 1000) + "]"
+	for name, inflate := range map[string]func(*release.Release){
+		"a long text":  func(r *release.Release) { r.Info.Notes = strings.Repeat("x", maxUnpacked) },
+		"dense values": func(r *release.Release) { r.Config = map[string]any{"a": make([]struct{}, maxNodes)} },
+		"aliases in hooks that are each small enough": func(r *release.Release) {
+			r.Hooks = slices.Repeat([]*release.Hook{{Manifest: aliases}}, 7)
+		},
+		"the same in crds/": func(r *release.Release) {
+			r.Chart.Files = slices.Repeat([]*chart.File{{Name: "crds/a.yaml", Data: []byte(aliases)}}, 7)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := &release.Release{Info: &release.Info{}, Chart: &chart.Chart{Metadata: &chart.Metadata{}}}
+			inflate(r)
+			if _, err := encode(content{Release: r}); !errors.Is(err, ErrTooLarge) || !errors.Is(CheckSize(r), ErrTooLarge) {
+				t.Errorf("writing: %v; checking: %v", err, CheckSize(r))
+			}
+			plain, err := json.Marshal(r)
+			if err != nil {
+				t.Fatal(err)
+			}
+			forged := base64.StdEncoding.AppendEncode(nil, packFast(plain))
+			allocated.AtMost(t, uint64(4*len(plain)+8<<20), func() {
+				if _, err := decode(forged); !errors.Is(err, ErrTooLarge) {
+					t.Errorf("reading: %v", err)
+				}
+			})
+		})
 	}
 }

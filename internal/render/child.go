@@ -112,6 +112,9 @@ func (c *child) exchange(ctx context.Context, next request, asked *lookups) (rep
 	for {
 		var got reply
 		err := c.requests.Encode(next)
+		if isTooDeep(err) {
+			return got, tooDeep()
+		}
 		if err == nil {
 			err = c.replies.Decode(&got)
 		}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -35,6 +36,12 @@ func (r reply) encodeWithin(most int64) ([]byte, error) {
 		return encoded, nil
 	}
 	return json.Marshal(refusal)
+}
+
+// isTooDeep is for the error of a request. That is always valid JSON, so it can be refused only for its depth.
+func isTooDeep(err error) bool {
+	_, is := errors.AsType[*json.SyntaxError](err)
+	return is
 }
 
 func tooDeep() *Error {

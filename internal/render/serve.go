@@ -60,8 +60,7 @@ func ServeIfChild() {
 	for err == nil {
 		err = s.serve(timeout)
 	}
-	// The parent sends only valid JSON, which the decoder refuses only for its depth.
-	if _, isTooDeep := errors.AsType[*json.SyntaxError](err); isTooDeep {
+	if isTooDeep(err) {
 		os.Exit(exitTooDeep)
 	}
 	os.Exit(0)
