@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"bufio"
+	"bytes"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ const (
 	maxListDepth, maxObjects, maxTypeLength = 5, 50_000, 512
 	// documentNodes is charged for each document, as an empty one takes time too.
 	documentNodes = 10
+	smallLength   = 256 << 10
 )
 
 // The limits count aliases as what they stand for. An object that the API server takes is far below the first.
@@ -39,6 +41,9 @@ var (
 // CheckSize returns an error if some manifests are too large to be parsed and held together. A stored one is parsed
 // outside the caps of a renderer, and anyone who may write Secrets can have written it.
 func CheckSize(texts ...string) error {
+	if isSmall(texts...) {
+		return nil
+	}
 	left := totalLimit
 	for _, text := range texts {
 		for document := range strings.SplitSeq(text, "\n---") {
@@ -53,6 +58,17 @@ func CheckSize(texts ...string) error {
 		}
 	}
 	return nil
+}
+
+// isSmall is true of texts that are too short to reach a limit, and that have no alias. Most are, and need no measuring.
+func isSmall(texts ...string) bool {
+	length := 0
+	for _, text := range texts {
+		if length += len(text); length > smallLength || strings.Contains(text, "&") && strings.Contains(text, "*") {
+			return false
+		}
+	}
+	return len(texts) <= smallLength/documentNodes
 }
 
 func tooLarge(subject string, limit yamlsize.Size) error {
@@ -91,8 +107,10 @@ func Parse(text string) ([]*unstructured.Unstructured, error) {
 
 // appendChecked refuses a document whose aliases cannot be measured, which CheckSize passes over.
 func appendChecked(objects []*unstructured.Unstructured, document []byte) ([]*unstructured.Unstructured, error) {
-	if _, err := yamlsize.Check(document, documentLimit); err != nil {
-		return nil, yamlFailure(err)
+	if bytes.IndexByte(document, '*') >= 0 {
+		if _, err := yamlsize.Check(document, documentLimit); err != nil {
+			return nil, yamlFailure(err)
+		}
 	}
 	return appendDocument(objects, document, 0)
 }

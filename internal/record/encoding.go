@@ -87,7 +87,8 @@ func checkUnpacked(plain []byte, r *release.Release) error {
 }
 
 func checkJSON(plain []byte) error {
-	if len(plain) > maxUnpacked || values.ShapeOf(plain).Nodes > maxNodes {
+	// A node takes a byte at least, so the usual record need not be measured.
+	if len(plain) > maxUnpacked || len(plain) > maxNodes && values.ShapeOf(plain).Nodes > maxNodes {
 		return unpackedError{fmt.Errorf("the release unpacks to more than %d MiB or %d values; split it into several",
 			maxUnpacked>>20, maxNodes)}
 	}
