@@ -69,13 +69,17 @@ func ServeIfChild() {
 // limitTime ends the process once it has used so much more CPU time, unless stop is called first.
 func limitTime(timeout time.Duration) (stop func()) {
 	deadline, stopped := cpuTime()+timeout, make(chan struct{})
-	// If the parent has died, nobody else ends a job that waits too long.
+	// If the parent has died or hangs, nobody else ends the job.
+	parent := os.Getppid()
 	abandoned := time.After(2 * Options{Timeout: timeout}.wallTime())
 	go func() {
 		// One thread runs the job, so its CPU time cannot run out before as much has passed on the clock.
 		for left := timeout; left > 0; left = deadline - cpuTime() {
 			select {
-			case <-time.After(max(left, 10*time.Millisecond)):
+			case <-time.After(min(max(left, 10*time.Millisecond), time.Second)):
+				if os.Getppid() != parent {
+					os.Exit(exitAbandoned)
+				}
 			case <-abandoned:
 				os.Exit(exitAbandoned)
 			case <-stopped:
