@@ -29,12 +29,11 @@ type comparison struct {
 	retryAt time.Time
 }
 
-// observeComparison adds to the facts how the last revision differs from what is wanted. Where that decides between an
-// adoption and an upgrade, a failure is an error, so that neither happens. Elsewhere it only words a message.
-func (p *pass) observeComparison(ctx context.Context, revision *record.Revision, wanted map[string]any) error {
+// observeComparison adds to the facts how the last revision differs from what is wanted.
+func (p *pass) observeComparison(ctx context.Context, revision *record.Revision, wanted map[string]any) {
 	f, last := &p.facts, p.facts.History.Current().Last()
 	if f.Values.SpecHash == "" || f.Owned() && last.SpecHash == f.Values.SpecHash {
-		return nil // No message will name a change of the values.
+		return // No message will name a change of the values.
 	}
 	stored := adoption.Revision{Chart: revision.Chart, Config: revision.Config, Manifest: revision.Manifest}
 	job := render.Job{Chart: f.Source.Chart, Values: wanted}
@@ -43,15 +42,11 @@ func (p *pass) observeComparison(ctx context.Context, revision *record.Revision,
 	}
 	key := fmt.Sprint(last.UID, " ", last.ResourceVersion, " ", job.Chart.Digest, " ", f.Values.SpecHash)
 	compared, err := p.compare(ctx, key, stored, job)
-	switch {
-	case err == nil:
-		f.Last.SameChart, f.Last.Changed, f.Last.Unrendered = compared.SameChart, compared.Changed, compared.Unrendered
-	case !f.Owned() && last.Status == record.Deployed:
-		f.Last = nil
-		return fmt.Errorf("revision %d is not adopted until it has been compared with the chart, the values and "+
-			"spec.postRenderers: %w", last.Revision, err)
+	if err != nil {
+		f.Last.Uncompared = err
+		return
 	}
-	return nil
+	f.Last.SameChart, f.Last.Changed, f.Last.Unrendered = compared.SameChart, compared.Changed, compared.Unrendered
 }
 
 // compare remembers its result, a failure too, for as long as the key stays the same.

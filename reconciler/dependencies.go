@@ -113,9 +113,6 @@ func (p *pass) observeDependants(ctx context.Context) error {
 		return err
 	}
 	f.Dependants.Exist = len(dependants.Items) > 0
-	if f.Dependants.Exist && p.namespaceOverdue(ctx) {
-		return nil
-	}
 	for i := range dependants.Items {
 		dependant := &dependants.Items[i]
 		deleting := dependant.DeletionTimestamp != nil || f.NamespaceTerminating() && dependant.Namespace == f.Namespace
@@ -126,15 +123,4 @@ func (p *pass) observeDependants(ctx context.Context) error {
 	}
 	slices.Sort(f.Dependants.Deleting)
 	return nil
-}
-
-// namespaceOverdue is true once the release's namespace has been terminating for longer than dependants are waited for.
-// The HelmRelease itself may have no time of deletion yet, or a later one.
-func (p *pass) namespaceOverdue(ctx context.Context) bool {
-	namespace := metadataOf(kindNamespace)
-	// If the namespace cannot be read now, the next poll asks again.
-	if !p.facts.NamespaceTerminating() || p.client.Get(ctx, client.ObjectKey{Name: p.facts.Namespace}, namespace) != nil {
-		return false
-	}
-	return namespace.DeletionTimestamp != nil && !p.facts.WaitsForDependants(namespace.DeletionTimestamp.Time)
 }

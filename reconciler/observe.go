@@ -143,6 +143,9 @@ func (p *pass) observeNamespaces(ctx context.Context) error {
 			return err
 		case namespace.DeletionTimestamp != nil:
 			f.TerminatingNamespaces = append(f.TerminatingNamespaces, name)
+			if name == f.Namespace {
+				f.NamespaceDeleted = namespace.DeletionTimestamp.Time
+			}
 		case name == f.GetStorageNamespace():
 			f.StorageCreated = namespace.CreationTimestamp.Time
 		}
@@ -189,8 +192,8 @@ func (p *pass) observeRecords(ctx context.Context) error {
 		HookRunning: revision.HookRunning(), Changed: values.Changed(revision.Config, wanted),
 	}
 	// An adopted revision keeps the shape that its maker gave it.
-	if f.Source.Chart != nil && (!f.Owned() || last.Cause == v1.CauseAdoption) {
-		return p.observeComparison(ctx, revision, wanted)
+	if f.Source.Chart != nil && (!f.Owned() && f.MayAdopt() || last.Cause == v1.CauseAdoption) {
+		p.observeComparison(ctx, revision, wanted)
 	}
 	return nil
 }

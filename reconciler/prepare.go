@@ -12,6 +12,7 @@ import (
 	"github.com/helmward/helmward/internal/redact"
 	"github.com/helmward/helmward/internal/release"
 	"github.com/helmward/helmward/internal/render"
+	"github.com/helmward/helmward/internal/vouch"
 )
 
 // preparation renders, judges and plans a candidate. It runs beside the action on the target, if there is one.
@@ -19,6 +20,7 @@ type preparation struct {
 	*operation.Operation
 	key     string
 	session *release.Session
+	cancel  context.CancelFunc
 	// prepared is set before the operation ends, unless that fails.
 	prepared *release.Prepared
 }
@@ -27,12 +29,12 @@ type preparation struct {
 // the worker. The work changes nothing, so it ends with the process, which a line of charts would otherwise hold up.
 func (p *pass) prepare(ctx context.Context, next decide.Decision) {
 	key := p.key()
-	work, request := &preparation{key: next.Key, session: p.session}, p.candidateRequest(next)
+	ctx, cancel := context.WithCancel(ctx)
+	work, request := &preparation{key: next.Key, session: p.session, cancel: cancel}, p.candidateRequest(next)
 	options := p.prepareOptions(next)
 	work.Operation = p.runner.Run(next.Wait, func() { p.queue.wake(key) }, func(control *operation.WaitControl) (err error) {
 		request.Slow = func() { control.WaitFor("the chart to render") }
 		// This ends a lookup that the renderer has given up on.
-		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		work.prepared, err = work.session.Prepare(ctx, p.pipeline(), request, options)
 		return cmp.Or(ctx.Err(), err)
@@ -95,7 +97,7 @@ func candidateOf(key string, session *release.Session, prepared *release.Prepare
 	refusal := &decide.Refusal{Failure: decide.Failure{Key: key, Count: 1, At: time.Now()}}
 	switch {
 	case err != nil:
-		refusal.Message = session.Describe(err)
+		refusal.Message, refusal.RecordChanged = session.Describe(err), errors.Is(err, vouch.ErrUnvouched)
 	case len(prepared.Denied()) > 0:
 		refusal.Denied = prepared.Denied()
 	case prepared.Failure != nil:

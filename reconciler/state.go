@@ -102,6 +102,9 @@ func (s *states) handOver(key types.NamespacedName) {
 func (s *states) drop(key types.NamespacedName, end func(*action)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if preparation := s.all[key].preparation; preparation != nil {
+		preparation.cancel()
+	}
 	if running := s.all[key].action; running != nil && !running.Ended() {
 		end(running)
 		return

@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,45 +19,50 @@ import (
 // person has vouched for. It is called with a history that was just read. The next write of the status keeps the result.
 func (p *pass) observeVouched(ctx context.Context) error {
 	f := &p.facts
-	session := p.session
-	if f.OwnsRecords() {
-		// The first sight must not be put off for as long as a service account lacks its rights.
-		var err error
-		if session, err = p.openOwnSession(); err != nil {
-			return err
-		}
-	}
-	vouched := f.Vouched
-	if vouched == nil {
-		vouched = &v1.Vouched{}
-	}
+	vouched := cmp.Or(f.Vouched, &v1.Vouched{})
 	for _, stored := range vouch.Worthwhile(f.History) {
-		isAnnotated := stored.Revision == vouch.Annotated(f.HelmRelease) && f.OwnsRecords()
+		isAnnotated := f.OwnsRecords() && stored.Revision == vouch.Annotated(f.HelmRelease)
 		if !f.SeesRecordsFirst() && !isAnnotated {
 			continue
 		}
-		digest, err := session.Digest(ctx, stored.Revision)
-		if errors.Is(err, record.ErrCorrupt) {
-			continue
-		} else if err != nil {
+		entry, err := p.entryFor(ctx, stored)
+		if err != nil && !errors.Is(err, record.ErrCorrupt) {
 			return err
 		}
-		_, unvouched := vouch.Check(vouched, stored, digest)
-		byPerson := unvouched != nil && f.Annotations[v1.VouchAnnotation] == vouch.Annotation(stored, digest)
-		if !f.SeesRecordsFirst() && !byPerson {
-			continue
-		}
-		switch denied, err := p.deniesStored(ctx, session, stored); {
-		case err != nil:
-			return err
-		case !denied:
-			entry := v1.VouchedRevision{Revision: stored.Revision, Digest: digest, Inputs: vouch.FoundInputs(f.HelmRelease, stored, p.aliased)}
-			vouched = vouch.With(vouched, entry, f.History)
+		if entry != nil {
+			vouched = vouch.With(vouched, *entry, f.History)
 		}
 	}
 	f.Vouched = vouched
 	p.session.SetVouched(vouched)
 	return nil
+}
+
+// entryFor returns the entry to add for a record that is seen first or is named by the annotation, or nil for none.
+func (p *pass) entryFor(ctx context.Context, stored record.Record) (*v1.VouchedRevision, error) {
+	f, open := p.facts, p.openSession
+	if f.OwnsRecords() {
+		// The first sight must not be put off for as long as a service account lacks its rights.
+		open = p.openOwnSession
+	}
+	// Each record gets a session of its own, which holds it no longer than this call.
+	session, err := open()
+	if err != nil {
+		return nil, err
+	}
+	digest, err := session.Digest(ctx, stored.Revision)
+	if err != nil {
+		return nil, err
+	}
+	_, unvouched := vouch.Check(f.Vouched, stored, digest)
+	byPerson := unvouched != nil && f.Annotations[v1.VouchAnnotation] == vouch.Annotation(stored, digest)
+	if !f.SeesRecordsFirst() && !byPerson {
+		return nil, nil
+	}
+	if denied, err := p.deniesStored(ctx, session, stored); denied || err != nil {
+		return nil, err
+	}
+	return &v1.VouchedRevision{Revision: stored.Revision, Digest: digest, Inputs: vouch.FoundInputs(f.HelmRelease, stored, p.aliased)}, nil
 }
 
 // deniesStored tells whether a policy denies a record that this HelmRelease is not known to have made. Otherwise a

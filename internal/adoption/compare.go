@@ -21,6 +21,7 @@ import (
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/values"
 )
 
@@ -142,7 +143,9 @@ func withoutFluxLabels(text string) ([]*unstructured.Unstructured, error) {
 func storedForm(c *chart.Chart) []byte {
 	sorted := func(files []*chart.File) []*chart.File {
 		files = slices.DeleteFunc(slices.Clone(files),
-			func(f *chart.File) bool { return f == nil || f.Name == "requirements.lock" })
+			func(f *chart.File) bool {
+				return f == nil || f.Name == "requirements.lock" || f.Name == record.LookupFile
+			})
 		return slices.SortedFunc(slices.Values(files), func(a, b *chart.File) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	form := chart.Chart{Metadata: c.Metadata, Templates: sorted(c.Templates), Files: sorted(c.Files), Schema: c.Schema}

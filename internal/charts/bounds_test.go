@@ -74,11 +74,11 @@ func TestAChartPastALimitIsRefusedCheaply(t *testing.T) {
 			withValues("web", "a: "+list(300_000)).Including("charts/sub", withValues("sub", "a: "+list(300_000))), nodes,
 		},
 		"deep values": {
-			withValues("web", "a: "+strings.Repeat("[", 9000)+strings.Repeat("]", 9000)), "more than 100 deep",
+			withValues("web", "a: "+strings.Repeat("[", 9000)+strings.Repeat("]", 9000)), "more than 200 deep",
 		},
 		"an import to a deep path": {
 			described("dependencies: [{name: sub, import-values: [{parent: " + strings.Repeat("a.", 1000) + "}]}]"),
-			"more than 100 deep",
+			"more than 200 deep",
 		},
 		"deep subcharts":            {nested, "nested more than 16 deep"},
 		"many dependencies":         {aliasing(1001, withValues("sub", "")), "more than 1000 dependencies"},

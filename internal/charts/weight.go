@@ -17,7 +17,7 @@ const (
 	maxInstances = 10000
 	// maxDependencies bounds the dependencies and the subcharts of one chart, as Helm compares each with each.
 	maxDependencies = 1000
-	maxValuesDepth  = 100
+	maxValuesDepth  = 200
 
 	// These are about the memory that a decoded value and a file take, beyond their text.
 	bytesPerValue = 100

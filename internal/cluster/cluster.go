@@ -85,6 +85,7 @@ type Client struct {
 func (c *Cluster) Client(options ClientOptions) (*Client, error) {
 	config, httpClient := rest.CopyConfig(c.config), new(*c.http)
 	config.WarningHandler, config.WarningHandlerWithContext = nil, warningHandler(options.Warn)
+	httpClient.Transport = limitAnswers{httpClient.Transport}
 	if options.User != "" {
 		user := transport.ImpersonationConfig{UserName: options.User}
 		httpClient.Transport = transport.NewImpersonatingRoundTripper(user, httpClient.Transport)

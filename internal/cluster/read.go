@@ -2,6 +2,9 @@ package cluster
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net/http"
 
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,6 +40,9 @@ func (c *Client) GetMetadata(ctx context.Context, object Object) (metav1.Object,
 	return live, nil
 }
 
+// maxLookupList bounds a list before it is decoded. All the Secrets of a cluster can take gigabytes.
+const maxLookupList = 64 << 20
+
 // Lookup answers Helm's template function of that name: with an object, with a list if the name is empty, or with nil.
 func (c *Client) Lookup(ctx context.Context, apiVersion, kind, namespace, name string) (map[string]any, error) {
 	mapping, err := c.cluster.apis.mapping(schema.FromAPIVersionAndKind(apiVersion, kind), c.created)
@@ -54,8 +60,10 @@ func (c *Client) Lookup(ctx context.Context, apiVersion, kind, namespace, name s
 	}
 	objects := c.dynamic.Resource(mapping.Resource).Namespace(namespace)
 	if name == "" {
-		list, err := objects.List(ctx, metav1.ListOptions{})
-		if err != nil {
+		list, err := objects.List(withAnswerLimit(ctx, maxLookupList), metav1.ListOptions{})
+		if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+			return nil, fmt.Errorf("the list is larger than %d MiB; look up single objects, or those of one namespace", maxLookupList>>20)
+		} else if err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
 		return list.UnstructuredContent(), nil

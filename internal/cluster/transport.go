@@ -47,3 +47,21 @@ func (r retryForbidden) ready(ctx context.Context) (bool, error) {
 	// A proxy may not pass the probe on.
 	return response.StatusCode == http.StatusOK || response.StatusCode == http.StatusNotFound, response.Body.Close()
 }
+
+type answerLimitKey struct{}
+
+// withAnswerLimit returns a context whose requests fail if an answer is longer than so many bytes.
+func withAnswerLimit(ctx context.Context, bytes int64) context.Context {
+	return context.WithValue(ctx, answerLimitKey{}, bytes)
+}
+
+// limitAnswers applies the limit of withAnswerLimit. The error of an answer past it wraps an http.MaxBytesError.
+type limitAnswers struct{ http.RoundTripper }
+
+func (l limitAnswers) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := l.RoundTripper.RoundTrip(request)
+	if bytes, limited := request.Context().Value(answerLimitKey{}).(int64); limited && err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, bytes)
+	}
+	return response, err
+}

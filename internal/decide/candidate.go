@@ -85,6 +85,11 @@ func (f Facts) overtakes(chart *Chart, unfinished record.Mark) v1.Cause {
 }
 
 func (f Facts) whenAdopting(chart *Chart, last *record.Record) Decision {
+	if f.Last != nil && f.Last.Uncompared != nil && last.Status == record.Deployed {
+		return report(Uncompared, verdict(Retrying, v1.PhasePending, v1.ReasonNotOwned,
+			"revision %d is not adopted until it has been compared with the chart, the values and spec.postRenderers: %v",
+			last.Revision, f.Last.Uncompared)).until(f.Now.Add(rereadPause))
+	}
 	// Only the content of the record can tell whether it matches, so until that is read the action is to adopt.
 	if f.Last != nil && (last.Status != record.Deployed || !f.lastIsAsWanted()) {
 		return f.propose(chart, v1.CauseAdoption)

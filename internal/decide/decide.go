@@ -49,7 +49,7 @@ func WithoutUpkeep(f Facts) Decision {
 		return f.whenUnfinished()
 	case f.Spec.Suspend:
 		return f.whenSuspended()
-	case last != nil && !f.Owned() && !f.mayAdopt():
+	case last != nil && !f.Owned() && !f.MayAdopt():
 		return f.whenNotOwned()
 	case last != nil && !f.unfinished() && (last.Status.IsPending() || last.Status == record.Uninstalling):
 		return f.whenExternalOperation(last)
@@ -96,7 +96,8 @@ func waitingOf(change Decision) *Waiting {
 	return &Waiting{State: change.State, Message: change.Message, Goal: change.Mark.Goal}
 }
 
-func (f Facts) mayAdopt() bool {
+// MayAdopt tells whether the HelmRelease may take over a release that is not its own.
+func (f Facts) MayAdopt() bool {
 	return f.Rival == "" && f.Annotations[v1.AdoptAnnotation] == "true"
 }
 

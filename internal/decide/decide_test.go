@@ -223,6 +223,11 @@ var otherHandsRows = []row{
 	{"adopted alike", does(Adoptable, Adopt, v1.CauseAdoption), func(s *scene) { s.foreign(deployed); s.adopting(true) }},
 	{"adopted with other values", does(OutOfSync, Upgrade, v1.CauseAdoption), func(s *scene) { s.foreign(deployed); s.adopting(true, "port") }},
 	{"adopted with another chart", does(OutOfSync, Upgrade, v1.CauseAdoption), func(s *scene) { s.foreign(deployed); s.adopting(false) }},
+	{"not adopted, nor upgraded, without a comparison", says(Uncompared, Retrying, v1.ReasonNotOwned), func(s *scene) {
+		s.foreign(deployed)
+		s.adopting(false)
+		s.Last.Uncompared = errors.New("every renderer is busy")
+	}},
 	{"adopted when failed", does(Absent, Install, v1.CauseAdoption), func(s *scene) { s.foreign(failed); s.adopting(true) }},
 	{"never adopted from a HelmRelease that exists", notOwned, func(s *scene) {
 		s.ours(deployed).Owner, s.Rival = "other", "shop/other"
@@ -331,6 +336,7 @@ var deletionRows = []row{
 	{"they go first in a terminating namespace too", says(AwaitingDependants, Working, v1.ReasonProgressing), func(s *scene) {
 		s.ours(deployed)
 		s.TerminatingNamespaces, s.Dependants = []string{"shop"}, Dependants{Exist: true, Deleting: []string{"shop/front"}}
+		s.NamespaceDeleted = now
 	}},
 	{"its records went with their namespace", does(RecordsLost, Sweep), func(s *scene) {
 		s.Status.History, s.TerminatingNamespaces = make([]v1.Revision, 1), []string{"shop"}
@@ -419,8 +425,8 @@ func TestTheWaitForDependantsEndsWithNoEvent(t *testing.T) {
 	if d := s.decide(); !d.RetryAt.Equal(now.Add(s.GetTimeout())) {
 		t.Errorf("after its own deletion: %+v", d)
 	}
-	s.DeletionTimestamp, s.TerminatingNamespaces = nil, []string{"shop"}
-	if d := s.decide(); !d.RetryAt.Equal(now.Add(dependantsPoll)) {
+	s.TerminatingNamespaces, s.NamespaceDeleted = []string{"shop"}, now.Add(-time.Minute)
+	if d := s.decide(); !d.RetryAt.Equal(now.Add(s.GetTimeout() - time.Minute)) {
 		t.Errorf("after that of its namespace: %+v", d)
 	}
 }

@@ -12,8 +12,6 @@ const (
 	// dependantsGrace is how long after a deletion its dependants may follow and still go first. The time of a
 	// deletion is rounded down to a second.
 	dependantsGrace = 3 * time.Second
-	// dependantsPoll is how often a release in a terminating namespace asks whether its dependants are overdue.
-	dependantsPoll = 2 * time.Second
 	// lastTries is how often an uninstall may fail before it stops holding up the deletion of a namespace.
 	lastTries = 3
 )
@@ -34,8 +32,9 @@ func (f Facts) whenDeleting() Decision {
 		return report(Removable, progressing(v1.PhaseUninstalling, "waiting for other finalizers"))
 	case orphan || !f.OwnsRecords() && !mustSweep:
 		return do(Removable, RemoveFinalizer, progressing(v1.PhaseUninstalling, "nothing is left to uninstall"))
-	case len(f.Dependants.Deleting) > 0 && (f.DeletionTimestamp == nil || f.WaitsForDependants(f.DeletionTimestamp.Time)):
-		return f.awaitingDependants()
+	case len(f.Dependants.Deleting) > 0 && f.Now.Before(f.dependantsDue()):
+		return report(AwaitingDependants, progressing(v1.PhaseUninstalling, "waiting, for %s at most, until its dependants are uninstalled: %s",
+			f.GetTimeout(), strings.Join(f.Dependants.Deleting, ", "))).until(f.dependantsDue())
 	case f.Dependants.Exist && f.DeletionTimestamp != nil && f.Now.Before(f.DeletionTimestamp.Add(dependantsGrace)):
 		return report(AwaitingDependants, uninstalling).until(f.DeletionTimestamp.Add(dependantsGrace))
 	case f.NamespaceTerminating() && f.Failures[d.FailureSlot()].Count >= lastTries:
@@ -45,24 +44,14 @@ func (f Facts) whenDeleting() Decision {
 	}
 }
 
-// WaitsForDependants is false once the timeout has passed since a deletion. A dependant may be another tenant's, and
-// must not be able to keep this release for ever.
-func (f Facts) WaitsForDependants(deletedAt time.Time) bool {
-	return f.Now.Before(deletedAt.Add(f.GetTimeout()))
-}
-
-func (f Facts) awaitingDependants() Decision {
-	d := report(AwaitingDependants, progressing(v1.PhaseUninstalling,
-		"waiting, for %s at most, until its dependants are uninstalled: %s",
-		f.GetTimeout(), strings.Join(f.Dependants.Deleting, ", ")))
-	if f.DeletionTimestamp != nil {
-		d = d.until(f.DeletionTimestamp.Add(f.GetTimeout()))
+// dependantsDue is when the wait for dependants ends: a timeout after the deletion of the HelmRelease, or of its namespace
+// if that came first. A dependant may be another tenant's, and must not be able to keep this release for ever.
+func (f Facts) dependantsDue() time.Time {
+	began := f.NamespaceDeleted
+	if f.DeletionTimestamp != nil && (began.IsZero() || f.DeletionTimestamp.Time.Before(began)) {
+		began = f.DeletionTimestamp.Time
 	}
-	if f.NamespaceTerminating() {
-		// Dependants are no longer listed once the deletion of the namespace is overdue, and no event tells of that.
-		d = d.until(f.Now.Add(dependantsPoll))
-	}
-	return d
+	return began.Add(f.GetTimeout())
 }
 
 // RecordsLost is true if the records have gone with their namespace, which may have been made anew since. The status is

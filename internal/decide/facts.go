@@ -57,6 +57,8 @@ type Facts struct {
 
 	// MissingNamespaces and TerminatingNamespaces are among its own, the target and the storage namespace.
 	MissingNamespaces, TerminatingNamespaces []string
+	// NamespaceDeleted is when the deletion of its own namespace began, or zero.
+	NamespaceDeleted time.Time
 	// StorageCreated is when the storage namespace was created, if that is known.
 	StorageCreated time.Time
 	// ObjectsDeleted is true once this process knows that it has deleted all of the release's objects.
@@ -74,6 +76,8 @@ type LastRevision struct {
 	Changed []string
 	// Unrendered, unless empty, says why it may lack the wanted post-rendering.
 	Unrendered string
+	// Uncompared, unless nil, is why those three are not known.
+	Uncompared error
 }
 
 // Candidate is the result of rendering, judging and planning a change.

@@ -48,7 +48,7 @@ func (f Facts) SeesRecordsFirst() bool {
 	if f.OwnsRecords() {
 		return f.Vouched == nil
 	}
-	return f.mayAdopt() && !vouch.HasRevisions(f.Vouched)
+	return f.MayAdopt() && !vouch.HasRevisions(f.Vouched)
 }
 
 // HasReported tells whether the status has a revision in its history.

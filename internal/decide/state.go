@@ -41,6 +41,8 @@ const (
 	OutOfSync State = "OutOfSync"
 	// Adoptable is someone else's release that already has the wanted chart and values.
 	Adoptable State = "Adoptable"
+	// Uncompared is someone else's release that could not be compared with the wanted chart and values.
+	Uncompared State = "Uncompared"
 	// Overtaken is an unfinished target that has to make way for a candidate that has passed every gate.
 	Overtaken State = "Overtaken"
 )

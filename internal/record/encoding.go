@@ -19,10 +19,14 @@ import (
 
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/values"
+	"github.com/helmward/helmward/internal/yamlsize"
 )
 
 // These bound what a Secret of 1 MiB may unpack to.
 const maxUnpacked, maxNodes = 64 << 20, 1_000_000
+
+// bytesPerNode is about what a key or a value takes once it is decoded.
+const bytesPerNode = 100
 
 // ErrTooLarge is wrapped by the error of a revision that does not fit a Secret.
 var ErrTooLarge = errors.New("Helm's Secret holds 1024") //nolint:staticcheck // It starts with a name.
@@ -37,6 +41,8 @@ type content struct {
 	*release.Release
 	// ApplyMethod is written by Helm 4, and must survive when its record is rewritten.
 	ApplyMethod string `json:"apply_method,omitempty"`
+	// weight is about the memory that a decoded revision and its parsed objects take.
+	weight int64
 }
 
 // compressors are reused because each holds half a megabyte.
@@ -174,5 +180,6 @@ func decode(encoded []byte) (content, error) {
 	if err := checkManifests(c.Release); err != nil {
 		return content{}, err
 	}
+	c.weight = int64(len(plain)) + bytesPerNode*yamlsize.Nodes(plain)
 	return c, nil
 }

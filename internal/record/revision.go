@@ -95,8 +95,13 @@ func (r *Revision) CountResumption() {
 // SetOutcome says how the revision or its tests have ended. The failure may be empty.
 func (r *Revision) SetOutcome(outcome Outcome, failure string) {
 	r.setLabel(labelOutcome, forRevision(string(outcome), r.Version))
-	r.annotations = overlay(r.annotations, map[string]string{annotationFailure: clip(failure)})
+	r.SetFailure(failure)
 	r.SetProgress(Progress{})
+}
+
+// SetFailure notes why the revision fails, or with "" that it does not.
+func (r *Revision) SetFailure(failure string) {
+	r.annotations = overlay(r.annotations, map[string]string{annotationFailure: clip(failure)})
 }
 
 // Fail ends the revision as failed.
@@ -150,7 +155,7 @@ func (r *Revision) secret() (*corev1.Secret, error) {
 // hooks and the text of a failure make it grow. So those are left out if they do not fit. As a last resort the content
 // stays as it is stored, and only the labels tell how the revision has ended.
 func (r *Revision) encodeToFit() ([]byte, error) {
-	encoded, err := encode(content{r.Release, r.applyMethod})
+	encoded, err := encode(content{Release: r.Release, ApplyMethod: r.applyMethod})
 	if r.stored == nil || !errors.Is(err, ErrTooLarge) {
 		return encoded, err
 	}
@@ -162,7 +167,7 @@ func (r *Revision) encodeToFit() ([]byte, error) {
 		untimed.LastRun = release.HookExecution{Phase: hook.LastRun.Phase}
 		short.Hooks = append(short.Hooks, &untimed)
 	}
-	encoded, err = encode(content{&short, r.applyMethod})
+	encoded, err = encode(content{Release: &short, ApplyMethod: r.applyMethod})
 	if errors.Is(err, ErrTooLarge) {
 		return r.stored.Data[secretKey], nil
 	}

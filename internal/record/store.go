@@ -31,6 +31,9 @@ var (
 	ErrChanged = errors.New("someone else has changed the record")
 )
 
+// maxWeight bounds the memory of all the revisions that a Store has read. Someone else may have written any number.
+const maxWeight = 768 << 20
+
 // List reads the history of a release from the API server, with Helmward's own rights.
 func List(ctx context.Context, c *cluster.Cluster, namespace, name string) (History, error) {
 	secrets, err := listSecrets(ctx, c, namespace, name)
@@ -91,6 +94,8 @@ type Store struct {
 	client          *cluster.Client
 	namespace, name string
 	revisions       map[int]*Revision
+	// weight is that of the revisions that have been read.
+	weight int64
 
 	mu      sync.Mutex
 	history History
@@ -124,8 +129,14 @@ func (s *Store) Get(ctx context.Context, number int) (*Revision, error) {
 		return nil, fmt.Errorf("reading revision %d: %w", number, err)
 	}
 	decoded, err := decode(secret.Data[secretKey])
-	if err != nil {
+	if errors.Is(err, ErrTooLarge) {
+		return nil, fmt.Errorf("revision %d %w: %v; restore or delete Secret %s/%s", number, ErrCorrupt, err.Error(), s.namespace, secret.Name)
+	} else if err != nil {
 		return nil, fmt.Errorf("revision %d %w; restore or delete Secret %s/%s", number, ErrCorrupt, s.namespace, secret.Name)
+	}
+	if s.weight += decoded.weight; s.weight > maxWeight {
+		return nil, fmt.Errorf("the records that are needed take more than %d MiB together; delete those of failed revisions, "+
+			"such as Secret %s/%s", maxWeight>>20, s.namespace, secret.Name)
 	}
 	// Decisions are made from the labels, so those count where the content disagrees.
 	decoded.Name, decoded.Version, decoded.Info.Status = s.name, number, Status(secret.Labels["status"])

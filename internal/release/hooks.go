@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func (e *execution) runHooks(ctx context.Context, event release.HookEvent) error
 			running = true
 		case hooks[next].LastRun.Phase == release.HookPhaseFailed && e.revision.Info.Status != record.Uninstalling:
 			e.cleanUpAfterFailure(ctx, hooks[:next], hooks[next])
-			return fmt.Errorf("%s hook %s failed", event, hooks[next].Path)
+			return fmt.Errorf("%s hook %s: %s", event, hooks[next].Path, cmp.Or(e.revision.Record().Failure, "it has failed"))
 		default:
 			// What the earlier hooks made for this one has been deleted, so all of them run again.
 			next = 0
@@ -107,6 +108,9 @@ func (e *execution) runHook(ctx context.Context, hooks []*release.Hook, progress
 		hook.LastRun.Phase = release.HookPhaseUnknown
 	}
 	// The failure is recorded before its evidence is deleted.
+	if e.revision.Info.Status.IsPending() && hook.LastRun.Phase == release.HookPhaseFailed {
+		e.revision.SetFailure(e.Describe(failure))
+	}
 	if err := e.recordProgress(ctx, progress); err != nil {
 		return errors.Join(failure, err)
 	}

@@ -60,7 +60,7 @@ func (s *Session) isVouched(ctx context.Context, number int) bool {
 // useVouchedHooks is for an uninstall, which goes ahead whatever has become of the last record. If that is not vouched
 // for, it gets the hooks of the newest revision that is, or none.
 func (e *execution) useVouchedHooks(ctx context.Context) error {
-	for _, stored := range slices.Backward(e.History()) {
+	for _, stored := range slices.Backward(vouch.Worthwhile(e.History())) {
 		digest, err := e.Digest(ctx, stored.Revision)
 		if errors.Is(err, record.ErrCorrupt) {
 			continue

@@ -3,7 +3,9 @@
 package render
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
@@ -101,18 +103,21 @@ func TestWhatPassesBetweenParentAndChildIsBounded(t *testing.T) {
 	const loop = `{{ range until 100000 }}` + oneLookup + `{{ end }}`
 	deep := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	for name, c := range map[string]struct {
-		template, defaults string
-		found              int
-		want               string
+		template, values string
+		found            int
+		want             string
 	}{
-		"endless lookups":    {template: loop, want: "more than 10000 times"},
-		"one large answer":   {template: oneLookup, found: 16 << 20, want: "more than 16Mi"},
-		"many answers":       {template: loop, found: 1 << 20, want: "more than 32Mi together"},
-		"a deep object":      {template: "{apiVersion: v1, kind: Secret, a: " + deep(2000) + "}", want: "1000 deep"},
-		"very deep defaults": {defaults: "a: " + deep(9998), want: "1000 deep"},
+		"endless lookups":       {template: loop, want: "more than 10000 times"},
+		"one large answer":      {template: oneLookup, found: 16 << 20, want: "more than 16Mi"},
+		"many answers":          {template: loop, found: 1 << 20, want: "more than 32Mi together"},
+		"a deep object":         {template: "{apiVersion: v1, kind: Secret, a: " + deep(2000) + "}", want: "1000 deep"},
+		"very deep kept values": {values: `{"a":` + deep(9998) + "}", want: "1000 deep"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			job := jobOf(t, withTemplate(c.template).With("values.yaml", c.defaults))
+			job := jobOf(t, withTemplate(c.template))
+			if err := json.Unmarshal([]byte(cmp.Or(c.values, "{}")), &job.Values); err != nil {
+				t.Fatal(err)
+			}
 			found := map[string]any{"data": strings.Repeat("x", c.found)}
 			job.Lookup = func(Query) (map[string]any, error) { return found, nil }
 			_, failed := small.Render(t.Context(), job)

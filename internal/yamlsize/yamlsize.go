@@ -30,7 +30,7 @@ var (
 // Check returns the size of a text that is within a limit. Its own work is bounded by that limit. It parses only a text
 // that has aliases, so it may or may not report one that is malformed.
 func Check(text []byte, limit Size) (Size, error) {
-	size := Size{Bytes: int64(len(text)), Nodes: separators(text)}
+	size := Size{Bytes: int64(len(text)) + tagPrefixes(text), Nodes: Nodes(text)}
 	if err := size.within(limit); err != nil || !mayHaveAliases(text) {
 		return size, err
 	}
@@ -70,8 +70,9 @@ func (s *Size) within(limit Size) error {
 	}
 }
 
-// separators counts the characters that can begin a node. Those in comments and in strings count too.
-func separators(text []byte) (count int64) {
+// Nodes estimates the nodes of a text with its aliases as they stand. It counts the characters that can begin one, in
+// comments and in strings too.
+func Nodes(text []byte) (count int64) {
 	for i, b := range text {
 		switch b {
 		case ',', '[', '{', ':', '?':
@@ -84,6 +85,23 @@ func separators(text []byte) (count int64) {
 		}
 	}
 	return count
+}
+
+var tagDirective = regexp.MustCompile(`%TAG[ \t]+\S+[ \t]+\S+`)
+
+// tagPrefixes returns the most that %TAG directives can add: a parser copies a prefix into each tag that uses it.
+func tagPrefixes(text []byte) int64 {
+	if bytes.IndexByte(text, '%') < 0 {
+		return 0
+	}
+	if bytes.IndexByte(text, 0) >= 0 {
+		text = bytes.ReplaceAll(text, []byte{0}, nil) // This makes the ASCII of UTF-16 readable.
+	}
+	longest := 0
+	for _, directive := range tagDirective.FindAll(text, -1) {
+		longest = max(longest, len(directive))
+	}
+	return int64(longest) * int64(bytes.Count(text, []byte("!")))
 }
 
 var anchorOrAlias = regexp.MustCompile(`[&*][\w-]+`)

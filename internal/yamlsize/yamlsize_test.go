@@ -26,6 +26,7 @@ func utf16(text string) string {
 
 func TestCheck(t *testing.T) {
 	repeated := "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 20) + "]"
+	tagged := "%TAG !e! " + strings.Repeat("x", 100_000) + "\n---\n" + strings.Repeat("- !e!x a\n", 20)
 	for name, c := range map[string]struct {
 		text   string
 		wanted error
@@ -35,6 +36,8 @@ func TestCheck(t *testing.T) {
 		"a long anchor, often used":       {repeated, ErrTooManyBytes},
 		"the same in a later document":    {"a: b\n---\n" + repeated, ErrTooManyBytes},
 		"the same in UTF-16":              {utf16(repeated), ErrTooManyBytes},
+		"a long prefix of many tags":      {tagged, ErrTooManyBytes},
+		"that prefix in UTF-16":           {utf16(tagged), ErrTooManyBytes},
 		"aliases of aliases":              {doubling(100), ErrTooManyNodes},
 		"a long list with no alias":       {"[" + strings.Repeat("0,", 200_000) + "]", ErrTooManyNodes},
 		"a text that is too long as such": {strings.Repeat("#", 2<<20), ErrTooManyBytes},

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -175,5 +176,30 @@ var _ = Describe("A dependant that cannot be uninstalled", func() {
 		Eventually(exists("db", &corev1.ConfigMap{})).Should(BeFalse())
 		Expect(get("db").DeletionTimestamp).To(BeNil())
 		Expect(revisionsIn(other, "web")()).NotTo(BeEmpty())
+	})
+})
+
+var _ = Describe("The reconciler does not hold all that it is pointed at:", func() {
+	It("a list that lookup asks for", func() {
+		for i := range 70 {
+			create(valuesMap(fmt.Sprint("bulk-", i), strings.Repeat("#", 1000<<10)))
+		}
+		DeferCleanup(func() { kubectl("delete", "configmaps", "--all", "--wait=false") })
+		publish(templated("1.0.0", `{{ $_ := lookup "v1" "ConfigMap" .Release.Namespace "" }}`))
+		create(release("web"))
+		notReady("web", "the list is larger than 64 MiB")
+	})
+
+	It("records that someone has piled up", func() {
+		deploy("web")
+		withoutReconciler(func() {
+			for revision := 2; revision <= 12; revision++ {
+				rewrite("web", 1, func(stored *helmrelease.Release) {
+					stored.Version, stored.Info.Status, stored.Info.Notes = revision, helmrelease.StatusFailed, strings.Repeat(":", 1<<20)
+				})
+			}
+		})
+		edit("web", "redeployToken: again")
+		notReady("web", "more than 768 MiB together", "Secret "+namespace+"/sh.helm.release.v1.web.v")
 	})
 })

@@ -48,6 +48,18 @@ metadata:
 		Entry("in a list", `(first (lookup "v1" "Secret" .Release.Namespace "").items)`),
 	)
 
+	It("costs no upgrade when another HelmRelease adopts the release", func() {
+		create(secret("private", "password", password))
+		publish(app("1.0.0").With("templates/quoting.yaml", quoting(`(lookup "v1" "Secret" .Release.Namespace "private")`)))
+		deploy("web", "deletionPolicy: Orphan")
+		remove("web")
+		adopter := release("successor", "releaseName: web")
+		adopter.Annotations = map[string]string{v1.AdoptAnnotation: "true"}
+		create(adopter)
+		ready("successor")
+		settlesAt("web", "1 deployed")
+	})
+
 	It("leaves kinds and object names readable", func() {
 		create(secret("private", "values.yaml", "{database: postgresql, role: persistent, password: "+password+"}"))
 		deploy("web", "valuesFrom: [{secretKeyRef: {name: private}}]")

@@ -35,7 +35,8 @@ func (c *Cluster) Webhook() (*Webhook, error) {
 	if err := errors.Join(os.Mkdir(w.CertDir, 0o700), w.Certify(w.CA.Issue()), w.authorise()); err != nil {
 		return nil, err
 	}
-	if err := w.Restart(); err != nil {
+	var err error
+	if w.Program, err = w.Replica(w.Address); err != nil {
 		return nil, err
 	}
 	if err := w.register(); err != nil {
@@ -69,13 +70,13 @@ func (w *Webhook) Certify(pair testcerts.Pair) error {
 	return errors.Join(os.WriteFile(filepath.Join(w.CertDir, "tls.key"), pair.Key, 0o600), os.WriteFile(filepath.Join(w.CertDir, "tls.crt"), pair.Certificate, 0o600))
 }
 
-// Restart replaces the program with one that has these flags.
+// Restart replaces the program with one that has these flags, and returns when the API server calls that.
 func (w *Webhook) Restart(flags ...string) (err error) {
-	if w.Program != nil {
-		w.Kill()
+	w.Kill()
+	if w.Program, err = w.Replica(w.Address, flags...); err != nil {
+		return err
 	}
-	w.Program, err = w.Replica(w.Address, flags...)
-	return err
+	return w.awaitCalls()
 }
 
 func (w *Webhook) register() error {
@@ -107,6 +108,10 @@ func (w *Webhook) register() error {
 			return err
 		}
 	}
+	return w.awaitCalls()
+}
+
+func (w *Webhook) awaitCalls() error {
 	refuser := "validate.helmreleases.helmward.io"
 	// A released binary may know no token.
 	if usage, _ := w.cluster.Helmward("", "webhook", "--help"); strings.Contains(usage, "--token-secret") {
@@ -118,7 +123,7 @@ func (w *Webhook) register() error {
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "probe"},
 			Spec:       v1.HelmReleaseSpec{Chart: v1.Chart{Repository: "https://", Name: "probe"}},
 		}
-		err := w.cluster.Create(ctx, probe, client.DryRunAll)
+		err := w.cluster.Create(context.Background(), probe, client.DryRunAll)
 		return err != nil && strings.Contains(err.Error(), refuser+`" denied the request`), nil
 	})
 }
