@@ -52,7 +52,7 @@ func (w *Webhook) authorise() error {
 		"-f", filepath.Join(config, "rbac", "webhook.yaml"))
 	workloads, readErr := os.ReadFile(filepath.Join(config, "workloads", "manifests.yaml"))
 	rbac := slices.DeleteFunc(strings.Split(string(workloads), "\n---\n"), func(document string) bool {
-		return !strings.Contains(document, "apiVersion: rbac.authorization.k8s.io")
+		return !strings.Contains(document, "apiVersion: rbac.authorization.k8s.io") || strings.Contains(document, "helmward-reconciler")
 	})
 	_, bindingErr := w.cluster.Kubectl(strings.Join(rbac, "\n---\n"), "apply", "-f", "-")
 	var userErr error
