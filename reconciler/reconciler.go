@@ -54,8 +54,6 @@ type pass struct {
 	state *cachedState
 	// policyCheck has the policies that select the release, and the violations of its sources.
 	policyCheck policy.Gate
-	// aliased are the ChartSources that the chart names by an alias.
-	aliased []inputs.Reference
 	// session is set once the records have been read from the API server.
 	session *release.Session
 	// These are set once the pass has read the records, and once it has looked at what the dependencies are doing.
@@ -166,5 +164,5 @@ func (p *pass) key() types.NamespacedName {
 func (p *pass) inputs() *inputs.Resolver {
 	// What a new spec refers to may have been made a moment before it, and not be in the caches yet.
 	resolver := p.resolver(p.facts.Status.ObservedGeneration != p.facts.Generation).Permitting(p.policyCheck.Permit)
-	return resolver.NotingAliases(func(source inputs.Reference) { p.aliased = append(p.aliased, source) })
+	return resolver.NotingAliases(func(name string) { p.facts.Aliased = append(p.facts.Aliased, name) })
 }

@@ -20,7 +20,7 @@ import (
 func (p *pass) observeVouched(ctx context.Context) error {
 	f := &p.facts
 	vouched := cmp.Or(f.Vouched, &v1.Vouched{})
-	for _, stored := range vouch.Worthwhile(f.History) {
+	for _, stored := range vouch.StillUsable(f.History) {
 		isAnnotated := f.OwnsRecords() && stored.Revision == vouch.Annotated(f.HelmRelease)
 		if !f.SeesRecordsFirst() && !isAnnotated {
 			continue
@@ -33,6 +33,7 @@ func (p *pass) observeVouched(ctx context.Context) error {
 			vouched = vouch.With(vouched, *entry, f.History)
 		}
 	}
+	vouched.Adopting = f.SeesRecordsFirst() && !f.OwnsRecords() && vouch.HasRevisions(vouched)
 	f.Vouched = vouched
 	p.session.SetVouched(vouched)
 	return nil
@@ -62,7 +63,7 @@ func (p *pass) entryFor(ctx context.Context, stored record.Record) (*v1.VouchedR
 	if denied, err := p.deniesStored(ctx, session, stored); denied || err != nil {
 		return nil, err
 	}
-	return &v1.VouchedRevision{Revision: stored.Revision, Digest: digest, Inputs: vouch.FoundInputs(f.HelmRelease, stored, p.aliased)}, nil
+	return &v1.VouchedRevision{Revision: stored.Revision, Digest: digest, Inputs: vouch.FoundInputs(f.HelmRelease, stored)}, nil
 }
 
 // deniesStored tells whether a policy denies a record that this HelmRelease is not known to have made. Otherwise a
@@ -93,7 +94,7 @@ func (p *pass) vouchForCandidate(ctx context.Context, session *release.Session, 
 	number := session.History().LastRevision() + 1
 	return p.vouchFor(ctx, session, v1.VouchedRevision{
 		Revision: number, Digest: vouch.Digest(prepared.Content()),
-		Inputs: vouch.NewInputs(p.facts.HelmRelease, number, p.aliased, prepared.KeptFrom),
+		Inputs: vouch.NewInputs(p.facts.HelmRelease, number, prepared.KeptInputs),
 	})
 }
 
@@ -116,7 +117,7 @@ func (p *pass) vouchForCopy(ctx context.Context, next decide.Decision) error {
 func (p *pass) vouchFor(ctx context.Context, session *release.Session, entry v1.VouchedRevision) error {
 	hr := p.facts.HelmRelease
 	status := *hr.Status.DeepCopy()
-	status.Vouched = vouch.With(vouch.NotingEnds(p.facts.Vouched, p.facts.History), entry, p.facts.History)
+	status.Vouched = vouch.With(vouch.WithEnded(p.facts.Vouched, p.facts.History), entry, p.facts.History)
 	if err := p.shardFence(p.key())(ctx); err != nil {
 		return err
 	}

@@ -53,13 +53,18 @@ func referencesIn(uses []inputs.Use) []inputs.Reference {
 // there before count too, as a new chart could be made to reveal them. So do those whose values are kept.
 func (r review) checkReleaseAccess(ctx context.Context, release, old *v1.HelmRelease) Findings {
 	findings := r.checkAccess(ctx, inputs.Guarded(release))
-	if len(findings.Errors) > 0 || release.GetResetValues() || r.settings.stored == nil {
+	if len(findings.Errors) > 0 || release.GetResetValues() || r.settings.exposure == nil {
 		return findings
 	}
 	path := specPath.Child("resetValues")
-	kept, err := r.settings.stored.keptInputs(ctx, release, old)
-	if err != nil {
-		return refusal(field.InternalError(path, err))
+	kept, known := keptInputs(old)
+	// Only the call with the token looks at Helm's records, as anyone could otherwise learn which releases exist.
+	if !known && r.request.caller != accessOnly {
+		found, err := r.settings.exposure.foundRecords(ctx, release)
+		if err != nil {
+			return refusal(field.InternalError(path, err))
+		}
+		kept = append(kept, found...)
 	}
 	return r.checkAll(ctx, kept, path,
 		"%s may not get a Secret or a ConfigMap that the deployed values came from, and so may not keep them; "+

@@ -21,13 +21,14 @@ import (
 type caller int
 
 const (
-	// trusted has shown a client certificate or the token. So is a program that calls the rules itself.
+	// trusted has shown a client certificate or the token. It is the zero value because a program that calls
+	// the rules itself, as the command line does, cannot set a caller.
 	trusted caller = iota
 	// untrusted has shown neither, and no trusted call is to be expected. It gets all that needs no trust.
 	untrusted
-	// seconded has shown neither. If it is the API server, that also calls a route with the token, which does the work.
-	// This call only makes the checks that must fail closed, as the API server ignores a failure of the other.
-	seconded
+	// accessOnly has shown neither. If it is the API server, that also calls a route with the token, which does the work.
+	// This call makes only the checks that must fail closed, as the API server ignores a failure of the other.
+	accessOnly
 )
 
 // The routes. Those that the API server calls with a token are in tokenRoutes.
@@ -48,13 +49,13 @@ var tokenRoutes = map[string]string{
 	"trusted.validate.chartsources.helmward.io": routeSource,
 }
 
-// callerOf judges a request to a route without a token. second is the route with a token that would do its work.
-func (a *Admission) callerOf(request *http.Request, second string) caller {
+// callerOf judges a request to a route without a token. withToken is the route with a token that would do its work.
+func (a *Admission) callerOf(request *http.Request, withToken string) caller {
 	switch {
 	case request.TLS != nil && len(request.TLS.VerifiedChains) > 0:
 		return trusted
-	case a.tokens != nil && a.tokens.IsCalled(request.Context(), second):
-		return seconded
+	case a.tokens != nil && a.tokens.IsCalled(request.Context(), withToken):
+		return accessOnly
 	default:
 		return untrusted
 	}

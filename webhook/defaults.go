@@ -48,7 +48,7 @@ func fill[T comparable](patch []jsonpatch.Operation, name string, field *T, valu
 // computed, the old one stays, and validation or the reconciler says why.
 func (a *Admission) stamp(ctx context.Context, request Request, release, old *v1.HelmRelease) []jsonpatch.Operation {
 	refers := len(release.Spec.ValuesFrom)+len(release.Spec.ValueFileSecrets) > 0
-	if refers && request.caller == seconded {
+	if refers && request.caller == accessOnly {
 		return nil // The route with the token stamps it.
 	}
 	var hash string

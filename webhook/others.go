@@ -30,7 +30,7 @@ func (a *Admission) ValidateSource(ctx context.Context, request Request, shared,
 		metavalidation.ValidateLabelSelector(shared.Spec.AllowedNamespaces, options, specPath.Child("allowedNamespaces"))...)
 	access := r.checkSourceAccess(ctx, shared, old)
 	findings.add(access)
-	if len(access.Errors) > 0 || request.caller == seconded {
+	if len(access.Errors) > 0 || request.caller == accessOnly {
 		return findings
 	}
 	policies, err := a.Policies.For(ctx, shared)
@@ -58,11 +58,11 @@ func (r review) checkSourceAccess(ctx context.Context, shared, old *v1.ChartSour
 			return findings
 		}
 	}
-	if r.settings.stored == nil {
+	if r.settings.exposure == nil {
 		return Findings{}
 	}
 	path := specPath.Child("url")
-	exposed, err := r.settings.stored.exposedBy(ctx, shared, old)
+	exposed, err := r.settings.exposure.exposedBy(ctx, shared, old)
 	if err != nil {
 		return refusal(field.InternalError(path, err))
 	}

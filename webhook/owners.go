@@ -90,27 +90,35 @@ func (o clusterOwners) Claim(release *v1.HelmRelease) {
 
 func (o clusterOwners) Rival(ctx context.Context, release *v1.HelmRelease) (string, error) {
 	for _, claim := range claims(release) {
-		var cached v1.HelmReleaseList
-		if err := o.cached.List(ctx, &cached, client.MatchingFields{byClaim: claim.String()}); err != nil {
+		if rival, err := o.rivalFor(ctx, release, claim); rival != "" || err != nil {
+			return rival, err
+		}
+	}
+	return "", nil
+}
+
+// rivalFor is like Rival, for one of the release's claims.
+func (o clusterOwners) rivalFor(ctx context.Context, release *v1.HelmRelease, claim claim) (string, error) {
+	var cached v1.HelmReleaseList
+	if err := o.cached.List(ctx, &cached, client.MatchingFields{byClaim: claim.String()}); err != nil {
+		return "", err
+	}
+	var suspects []client.ObjectKey
+	for i := range cached.Items {
+		suspects = append(suspects, client.ObjectKeyFromObject(&cached.Items[i]))
+	}
+	if recent, ok := o.recent.Get(claim); ok && !slices.Contains(suspects, recent) {
+		suspects = append(suspects, recent)
+	}
+	for _, suspect := range suspects {
+		if suspect == client.ObjectKeyFromObject(release) {
+			continue
+		}
+		switch holds, err := o.holds(ctx, suspect, claim); {
+		case client.IgnoreNotFound(err) != nil:
 			return "", err
-		}
-		var suspects []client.ObjectKey
-		for i := range cached.Items {
-			suspects = append(suspects, client.ObjectKeyFromObject(&cached.Items[i]))
-		}
-		if recent, ok := o.recent.Get(claim); ok {
-			suspects = append(suspects, recent)
-		}
-		for _, suspect := range suspects {
-			if suspect == client.ObjectKeyFromObject(release) {
-				continue
-			}
-			switch holds, err := o.holds(ctx, suspect, claim); {
-			case client.IgnoreNotFound(err) != nil:
-				return "", err
-			case holds:
-				return suspect.String(), nil
-			}
+		case holds:
+			return suspect.String(), nil
 		}
 	}
 	return "", nil

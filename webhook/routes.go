@@ -40,11 +40,11 @@ func (a *Admission) Handler() http.Handler {
 		{routePolicy, "", validator(a.ValidatePolicy)},
 	} {
 		byCaller := map[caller]http.Handler{}
-		for _, who := range []caller{trusted, untrusted, seconded} {
+		for _, who := range []caller{trusted, untrusted, accessOnly} {
 			// In the metrics, the call that does a route's work has the route's name.
 			name := route.name
-			if who == seconded && route.name == route.withToken {
-				name += "-seconded"
+			if who == accessOnly && route.name == route.withToken {
+				name += "-access"
 			}
 			byCaller[who] = serve(name, who, route.handle)
 		}
@@ -70,7 +70,11 @@ func (a *Admission) Handler() http.Handler {
 func serve(name string, who caller, handle handler) http.Handler {
 	return &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
 		began, result := time.Now(), "allowed"
-		response := handle(fair.WithTenant(ctx, request.Namespace), who, request)
+		// Calls that anyone can make share one turn, so that a forger cannot spend that of a namespace.
+		if who != accessOnly {
+			ctx = fair.WithTenant(ctx, request.Namespace)
+		}
+		response := handle(ctx, who, request)
 		if !response.Allowed {
 			result = "refused"
 		} else if len(response.Warnings) > 0 {

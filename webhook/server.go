@@ -19,7 +19,6 @@ import (
 	"github.com/helmward/helmward/internal/certs"
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/process"
-	"github.com/helmward/helmward/internal/vouch"
 )
 
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleases;chartsources;helmreleasepolicies,verbs=get;list;watch
@@ -79,7 +78,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		Owners:              owners,
 		announcer:           &announcer{cached: p.GetCache(), writer: p.Live()},
 		reservations:        &reservations{owners: owners, client: p.Live(), namespace: options.Certificate.Secret.Namespace},
-		stored:              &stored{cached: p.GetCache(), cluster: p.Cluster, inputs: &p.Inputs},
+		exposure:            &exposure{cached: p.GetCache(), cluster: p.Cluster, inputs: &p.Inputs},
 		tokens:              tokens,
 	}
 	indexer := p.GetFieldIndexer()
@@ -131,6 +130,10 @@ func Trim(object metav1.Object) {
 	object.SetManagedFields(nil)
 	object.SetAnnotations(nil)
 	if release, ok := object.(*v1.HelmRelease); ok {
-		release.Spec.Values, release.Status = nil, v1.HelmReleaseStatus{Vouched: vouch.OnlyInputs(release.Status.Vouched)}
+		status := v1.HelmReleaseStatus{AliasedSources: release.Status.AliasedSources}
+		if !release.GetResetValues() {
+			status.Vouched = release.Status.Vouched
+		}
+		release.Spec.Values, release.Status = nil, status
 	}
 }

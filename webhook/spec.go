@@ -40,6 +40,23 @@ func checkOwner(ctx context.Context, owners Owners, release *v1.HelmRelease) Fin
 	return rivalFindings(release, rival, err)
 }
 
+// checkMarks refuses the one clash of names that the reconciler cannot see: with a release that marks its objects alike,
+// and keeps its records in another namespace.
+func checkMarks(ctx context.Context, owners clusterOwners, release *v1.HelmRelease) Findings {
+	for _, claim := range claims(release) {
+		switch rival, err := owners.rivalFor(ctx, release, claim); {
+		case err != nil:
+			return rivalFindings(release, "", err)
+		case rival != "" && claim.onRecords:
+			return Findings{} // The call with the token refuses this, and names the other HelmRelease.
+		case rival != "":
+			return refusal(field.Invalid(specPath.Child("releaseName"), claim.name,
+				"another HelmRelease owns this release in namespace "+claim.namespace+"; choose another name"))
+		}
+	}
+	return Findings{}
+}
+
 // claim takes the release name for a HelmRelease that has passed every other rule, unless a create that is being
 // admitted at the same moment was first. Only a trusted caller can hold a name against others.
 func (a *Admission) claim(ctx context.Context, request Request, release *v1.HelmRelease) Findings {

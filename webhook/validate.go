@@ -45,7 +45,7 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	if release.DeletionTimestamp != nil || !changed.needsValidation {
 		return Findings{}
 	}
-	if request.caller == seconded {
+	if request.caller == accessOnly {
 		return a.review(request, nil).failClosed(ctx, release, old, changed)
 	}
 	policies, err := a.Policies.For(ctx, release)
@@ -69,9 +69,11 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	return findings
 }
 
-// failClosed applies the rules that the reconciler cannot apply again. They tell a forger next to nothing.
+// failClosed applies the rules that the reconciler cannot apply again. They name nothing that is not in the request.
 func (r review) failClosed(ctx context.Context, release, old *v1.HelmRelease, changed change) (findings Findings) {
-	if old != nil {
+	if old == nil {
+		findings.add(checkMarks(ctx, r.settings.reservations.owners, release))
+	} else {
 		findings.add(refusal(renamed(release, old)...))
 	}
 	if changed.content {

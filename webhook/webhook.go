@@ -48,7 +48,7 @@ type Admission struct {
 	// These are nil where the rules are called with no server.
 	announcer    *announcer
 	reservations *reservations
-	stored       *stored
+	exposure     *exposure
 	// tokens is also nil where callers must show a client certificate.
 	tokens *token.Keeper
 }

@@ -57,6 +57,12 @@ type HelmReleaseStatus struct {
 	// +optional
 	Vouched *Vouched `json:"vouched,omitempty"`
 
+	// The ChartSources that the dependencies of a chart from Git name by an alias. Admission checks edits of them as it does
+	// those of `sourceRef`.
+	// +listType=atomic
+	// +optional
+	AliasedSources []string `json:"aliasedSources,omitempty"`
+
 	// The first 20 rules of policies that what is deployed, or a change that is held back, violates.
 	// +listType=atomic
 	// +optional
@@ -108,6 +114,10 @@ type Vouched struct {
 	// +listType=atomic
 	// +optional
 	Revisions []VouchedRevision `json:"revisions,omitempty"`
+
+	// True while these are someone else's revisions that are yet to be adopted. Newer ones are then vouched for too.
+	// +optional
+	Adopting bool `json:"adopting,omitempty"`
 }
 
 // VouchedRevision says what the record of a revision must hold.
@@ -122,8 +132,8 @@ type VouchedRevision struct {
 	// +optional
 	Ended bool `json:"ended,omitempty"`
 
-	// The Secrets and the ConfigMaps of other namespaces that its values came from, and the ChartSources that its chart
-	// names by an alias. Access to them is checked at admission.
+	// The Secrets and the ConfigMaps of other namespaces that its values came from. Only someone who may read them
+	// may keep those values with `resetValues: false`.
 	// +listType=atomic
 	// +optional
 	Inputs []string `json:"inputs,omitempty"`

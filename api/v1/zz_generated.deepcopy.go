@@ -570,6 +570,11 @@ func (in *HelmReleaseStatus) DeepCopyInto(out *HelmReleaseStatus) {
 		*out = new(Vouched)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.AliasedSources != nil {
+		in, out := &in.AliasedSources, &out.AliasedSources
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Violations != nil {
 		in, out := &in.Violations, &out.Violations
 		*out = make([]Violation, len(*in))

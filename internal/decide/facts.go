@@ -29,7 +29,9 @@ type Facts struct {
 	Rival string
 
 	Source Source
-	Values inputs.Values
+	// Aliased are the names of the ChartSources that the chart has asked for by an alias.
+	Aliased []string
+	Values  inputs.Values
 	// Problems are why the values cannot be had.
 	Problems []inputs.Problem
 	// Interval is how often the release is polled.

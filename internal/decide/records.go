@@ -43,12 +43,12 @@ func (f Facts) OwnsRecords() bool {
 }
 
 // SeesRecordsFirst is true if the records are taken as they are: those of an earlier version or a backup when Helmward first
-// sees their HelmRelease, and someone else's when it has made no revision and may adopt them.
+// sees their HelmRelease, and someone else's until its first adoption is done.
 func (f Facts) SeesRecordsFirst() bool {
 	if f.OwnsRecords() {
 		return f.Vouched == nil
 	}
-	return f.MayAdopt() && !vouch.HasRevisions(f.Vouched)
+	return f.MayAdopt() && (!vouch.HasRevisions(f.Vouched) || f.Vouched.Adopting)
 }
 
 // HasReported tells whether the status has a revision in its history.

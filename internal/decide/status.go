@@ -16,6 +16,8 @@ import (
 
 const (
 	maxEntries = 10
+	// maxAliased is above the most remote dependencies that a chart may have.
+	maxAliased = 256
 	// applyGap is how soon after one object of an apply the admission of the next is known to have begun.
 	applyGap = time.Second
 )
@@ -25,7 +27,10 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	status := v1.HelmReleaseStatus{
 		ObservedGeneration: f.Generation, Phase: d.Phase, ReleaseName: f.GetReleaseName(),
 		LastAttemptedRevision: f.Status.LastAttemptedRevision, LastHandledSync: f.Annotations[v1.SyncAnnotation],
-		Vouched: vouch.NotingEnds(f.Vouched, f.History),
+		Vouched: vouch.WithEnded(f.Vouched, f.History), AliasedSources: f.aliasedSources(),
+	}
+	if status.Vouched != nil && f.Owned() {
+		status.Vouched.Adopting = false
 	}
 	if f.Source.AwaitingFirst || f.Values.Fetched != nil {
 		status.LastHandledSync = f.Status.LastHandledSync
@@ -64,6 +69,17 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	f.drifted(&c)
 	status.Conditions = c.list
 	return status
+}
+
+// aliasedSources keeps those of the old status while the chart cannot be had, as its dependencies may not be known then.
+func (f Facts) aliasedSources() []string {
+	names := slices.Clone(f.Aliased)
+	if f.Source.Chart == nil {
+		names = append(names, f.Status.AliasedSources...)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return names[:min(len(names), maxAliased)]
 }
 
 // DelayReport tells whether the HelmRelease must not be written now, and until when that lasts if no event ends it.

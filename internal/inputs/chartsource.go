@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -54,17 +55,20 @@ func (r *Resolver) MayUse(ctx context.Context, namespace string, shared *v1.Char
 // dependency finds where a chart from Git gets a dependency: through a ChartSource of the release's namespace that has
 // its URL or its alias, or else with no credentials.
 func (r *Resolver) dependency(ctx context.Context, namespace, repository string) (source.Location, *source.Error) {
+	alias, isAlias := strings.CutPrefix(repository, "@")
+	if !isAlias {
+		alias, isAlias = strings.CutPrefix(repository, "alias:")
+	}
+	if isAlias && r.aliased != nil && len(validation.IsDNS1123Subdomain(alias)) == 0 {
+		r.aliased(alias)
+	}
 	var all v1.ChartSourceList
 	if err := r.Objects.List(ctx, &all, client.InNamespace(namespace)); err != nil {
 		return source.Location{}, &source.Error{Kind: source.Unreachable, Part: source.PartPath, Message: err.Error()}
 	}
 	slices.SortFunc(all.Items, func(a, b v1.ChartSource) int { return cmp.Compare(a.Name, b.Name) })
 	for _, shared := range all.Items {
-		isAlias := repository == "@"+shared.Name || repository == "alias:"+shared.Name
-		if isAlias && r.aliased != nil {
-			r.aliased(Reference{KindChartSource, client.ObjectKeyFromObject(&shared)})
-		}
-		if isAlias || strings.TrimRight(shared.Spec.URL, "/") == strings.TrimRight(repository, "/") {
+		if isAlias && shared.Name == alias || strings.TrimRight(shared.Spec.URL, "/") == strings.TrimRight(repository, "/") {
 			origin, problem := r.sourceOrigin(ctx, &shared)
 			if problem != nil {
 				return source.Location{}, &source.Error{Kind: source.Denied, Part: source.PartPath, Message: "ChartSource " + shared.Name + ": " + problem.Field.Error()}
@@ -72,7 +76,7 @@ func (r *Resolver) dependency(ctx context.Context, namespace, repository string)
 			return origin.Location, nil
 		}
 	}
-	if strings.HasPrefix(repository, "@") || strings.HasPrefix(repository, "alias:") {
+	if isAlias {
 		return source.Location{}, &source.Error{
 			Kind: source.NotFound, Part: source.PartPath, Message: repository + " names no ChartSource in namespace " + namespace + "; create one of that name",
 		}

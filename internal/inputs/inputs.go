@@ -39,8 +39,9 @@ type Resolver struct {
 	Sources *source.Sources
 	Options Options
 	permit  Permit
-	// withheld and aliased, unless nil, are told of references. See Withholding and NotingAliases.
-	withheld, aliased func(Reference)
+	// These may be nil. See Withholding and NotingAliases.
+	withheld func(Reference)
+	aliased  func(string)
 }
 
 // Permit is asked before anything is fetched. field is where the release names the URL.
@@ -63,8 +64,8 @@ func (r *Resolver) Withholding(withheld func(Reference)) *Resolver {
 	return &changed
 }
 
-// NotingAliases returns a resolver that calls a function with each ChartSource that a chart from Git names by an alias.
-func (r *Resolver) NotingAliases(aliased func(Reference)) *Resolver {
+// NotingAliases returns a resolver that calls a function with each alias by which a chart from Git names a ChartSource.
+func (r *Resolver) NotingAliases(aliased func(string)) *Resolver {
 	changed := *r
 	changed.aliased = aliased
 	return &changed

@@ -49,7 +49,9 @@ func TestFrom(t *testing.T) {
 func TestAFilterLeavesReferencesToObjects(t *testing.T) {
 	filter := redact.Filter{Secrets: redact.Secrets{"postgresql", "stateful", "shop", password}}
 	filter.Names.Add([]string{"StatefulSet", "statefulsets"}, "apps", "shop", "postgresql", "db-postgresql", password)
+	filter.Names.AddChart("postgresql")
 	for message, want := range map[string]string{
+		"https://host/" + password + "/templates/a.yaml":           "https://host/***/templates/a.yaml",
 		"waiting for StatefulSet shop/db-postgresql: 0 of 1":       "",
 		`statefulsets.apps "postgresql" is forbidden`:              "",
 		`in the namespace "shop"`:                                  "",

@@ -21,7 +21,7 @@ func NewLoop() Loop {
 	return Loop{changed: make(chan struct{}, 1)}
 }
 
-// Changed says that the keeper's Secret or a webhook configuration has.
+// Changed says that the keeper's Secret or a webhook configuration has changed.
 func (l Loop) Changed() {
 	select {
 	case l.changed <- struct{}{}:

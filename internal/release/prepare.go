@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/candidate"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/record"
@@ -21,8 +20,8 @@ type Prepared struct {
 	Obstacle error
 	// sensitive is true if values were kept from a revision that had some from a Secret.
 	sensitive bool
-	// KeptFrom, unless nil, is the entry of the revision whose values were kept.
-	KeptFrom *v1.VouchedRevision
+	// KeptInputs say where the values came from that were kept from an earlier revision.
+	KeptInputs []string
 }
 
 // PrepareOptions say what a candidate and its plan take from the past.
@@ -40,10 +39,11 @@ func (s *Session) Prepare(
 ) (*Prepared, error) {
 	prepared := &Prepared{}
 	if options.KeepValuesOf > 0 {
-		var err error
-		if prepared.KeptFrom, err = s.Vouched(ctx, options.KeepValuesOf); err != nil {
+		entry, err := s.Vouched(ctx, options.KeepValuesOf)
+		if err != nil {
 			return nil, err
 		}
+		prepared.KeptInputs = entry.Inputs
 		base, err := s.Revision(ctx, options.KeepValuesOf)
 		if err != nil {
 			return nil, err
@@ -53,6 +53,7 @@ func (s *Session) Prepare(
 	// As in Helm, the first install after an uninstall is told that it is revision 1.
 	request.Revision, request.Install = s.History().Current().LastRevision()+1, s.deployKind() == install
 	request.Secrets = s.Secrets
+	s.addChartName(request.Chart.Name)
 	request.Lookup = func(query render.Query) (map[string]any, error) { return s.lookup(ctx, query) }
 	var err error
 	if prepared.Candidate, err = pipeline.Make(ctx, request); err != nil {

@@ -20,6 +20,7 @@ import (
 
 // learnSecrets takes in what must be masked for as long as a revision is in use.
 func (s *Session) learnSecrets(revision *record.Revision) {
+	s.addChartName(revision.Chart.Name())
 	s.addSecrets(record.LookedUp(revision.Release)...)
 	if revision.Record().Sensitive {
 		// The record does not say which of its values came from a Secret, so all but the present ones count as secret.
@@ -70,6 +71,13 @@ func (s *Session) addNames(objects ...*unstructured.Unstructured) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	manifest.AddNames(&s.filter.Names, objects...)
+}
+
+// addChartName does the same for the paths of a chart's templates.
+func (s *Session) addChartName(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.filter.Names.AddChart(name)
 }
 
 // addPodNames does the same for pods and their containers.

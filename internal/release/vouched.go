@@ -57,10 +57,10 @@ func (s *Session) isVouched(ctx context.Context, number int) bool {
 	return err == nil
 }
 
-// useVouchedHooks is for an uninstall, which goes ahead whatever has become of the last record. If that is not vouched
-// for, it gets the hooks of the newest revision that is, or none.
+// useVouchedHooks is for an uninstall, which goes ahead even if the last record is not vouched for. That
+// record then gets the hooks of the newest revision that is, or none.
 func (e *execution) useVouchedHooks(ctx context.Context) error {
-	for _, stored := range slices.Backward(vouch.Worthwhile(e.History())) {
+	for _, stored := range slices.Backward(vouch.StillUsable(e.History())) {
 		digest, err := e.Digest(ctx, stored.Revision)
 		if errors.Is(err, record.ErrCorrupt) {
 			continue

@@ -15,7 +15,9 @@ const maxFindings = 20
 
 // Fields returns a failure as errors of the HelmRelease's fields, with the secrets masked.
 func (e *Error) Fields(chart *charts.Chart, secrets redact.Secrets) field.ErrorList {
-	spec, message := field.NewPath("spec"), secrets.From(e.Message)
+	filter := redact.Filter{Secrets: secrets}
+	filter.Names.AddChart(chart.Name)
+	spec, message := field.NewPath("spec"), filter.From(e.Message)
 	switch e.Stage {
 	case Schema:
 		var errs field.ErrorList

@@ -22,7 +22,7 @@ import (
 const recent = 10
 
 // ErrUnvouched is wrapped by the error of a record that nothing may be run or applied from.
-var ErrUnvouched = errors.New("so nothing is run or applied from it")
+var ErrUnvouched = errors.New("nothing is run or applied from it")
 
 // Digest covers all of a revision that can reach the cluster. It leaves out what Helm changes when it runs a hook or
 // rewrites a record. It is a stored format.
@@ -97,7 +97,7 @@ func Check(vouched *v1.Vouched, stored record.Record, digest string) (*v1.Vouche
 	default:
 		return entry, nil
 	}
-	return nil, redact.Public(fmt.Errorf("the record of revision %d %s, %w; change spec.redeployToken to deploy anew, or if "+
+	return nil, redact.Public(fmt.Errorf("the record of revision %d %s, so %w; change spec.redeployToken to deploy anew, or if "+
 		"`helm get all --revision %[1]d` shows nothing amiss, annotate the HelmRelease with %[4]s=%[5]s",
 		stored.Revision, finding, ErrUnvouched, v1.VouchAnnotation, Annotation(stored, digest)))
 }
@@ -116,8 +116,8 @@ func Annotated(hr *v1.HelmRelease) (revision int) {
 	return revision
 }
 
-// Worthwhile returns the records that may still be used: the recent ones, and those that a decision needs.
-func Worthwhile(history record.History) record.History {
+// StillUsable returns the records that may still be used: the recent ones, and those that a decision needs.
+func StillUsable(history record.History) record.History {
 	needed := history.Needed()
 	return slices.DeleteFunc(slices.Clone(history), func(r record.Record) bool {
 		return r.Revision <= history.LastRevision()-recent && !needed[r.Revision]
@@ -138,8 +138,8 @@ func With(vouched *v1.Vouched, added v1.VouchedRevision, history record.History)
 	return next
 }
 
-// NotingEnds returns a copy of the list that says which revisions have ended. It returns nil for nil.
-func NotingEnds(vouched *v1.Vouched, history record.History) *v1.Vouched {
+// WithEnded returns a copy of the list that says which revisions have ended. It returns nil for nil.
+func WithEnded(vouched *v1.Vouched, history record.History) *v1.Vouched {
 	noted := vouched.DeepCopy()
 	for _, stored := range history {
 		if entry := Find(noted, stored.Revision); entry != nil && !stored.Status.IsPending() {

@@ -86,7 +86,7 @@ func TestTheListKeepsWhatARollbackNeeds(t *testing.T) {
 		history = append(history, record.Record{Revision: revision, Status: record.Failed, Marked: true})
 		history[0].Status = record.Deployed
 	}
-	if Find(vouched, 1) == nil || Find(vouched, 21) == nil || len(vouched.Revisions) != recent+1 || len(Worthwhile(history)) != recent+1 {
+	if Find(vouched, 1) == nil || Find(vouched, 21) == nil || len(vouched.Revisions) != recent+1 || len(StillUsable(history)) != recent+1 {
 		t.Errorf("got %v", vouched.Revisions)
 	}
 }

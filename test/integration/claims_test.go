@@ -34,6 +34,12 @@ var _ = Describe("A release name", func() {
 		create(release("third", "releaseName: free"))
 	})
 
+	It("is refused by the route that fails closed if the reconciler could not see the clash, and that names nobody", func() {
+		deploy("first", shared)
+		Expect(poster{address: webhook.Address}.post("/validate-helmrelease", release("second", shared, "storageNamespace: default"), nil)).
+			To(And(containing(`"allowed":false`, "another HelmRelease owns this release"), Not(ContainSubstring("first"))))
+	})
+
 	It("is not claimed in a namespace where the release's service account may not deploy", func() {
 		theirs := newNamespace()
 		own := func(name string) error {

@@ -182,6 +182,23 @@ var _ = Describe("A record that someone else has changed", func() {
 		}),
 	)
 
+	It("is taken as it is if its old owner makes it while the adoption waits, but not once that is done", func() {
+		chart := packaged(app("1.0.0"))
+		create(valuesMap("settings", "message: second"))
+		helm("install", "web", chart)
+		adopter := release("web", "{valuesFrom: [{configMapKeyRef: {name: settings}}], driftDetection: {mode: warn}, suspend: true}")
+		adopter.Annotations = map[string]string{v1.AdoptAnnotation: "true"}
+		create(adopter)
+		Eventually(func() *v1.Vouched { return get("web").Status.Vouched }).Should(HaveValue(HaveField("Adopting", true)))
+		helm("upgrade", "web", chart, "--set=message=second")
+		edit("web", "suspend: false")
+		Eventually(condition("web", v1.ConditionDrifted)).Should(HavePrefix("False"))
+		settlesAt("web", "1 superseded, 2 deployed")
+
+		rewrite("web", 2, withPlantedObject, func(stored *helmrelease.Release) { stored.Labels = nil })
+		Eventually(condition("web", v1.ConditionDrifted)).Should(HavePrefix("Unknown " + v1.ReasonRecordChanged))
+	})
+
 	It("is not taken at first sight if a policy denies it", func() {
 		deploy("web")
 		enact(policyOf(`validations: [{kinds: [ConfigMap], expression: "object.metadata.name != 'planted'"}]`))

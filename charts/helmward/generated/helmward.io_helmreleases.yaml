@@ -705,6 +705,14 @@ spec:
             description: 'What the reconciler last saw. It is a report: losing it
               upgrades nothing.'
             properties:
+              aliasedSources:
+                description: |-
+                  The ChartSources that the dependencies of a chart from Git name by an alias. Admission checks edits of them as it does
+                  those of `sourceRef`.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               chartDigest:
                 description: Digest of the chart that is deployed.
                 type: string
@@ -875,6 +883,10 @@ spec:
                 description: The revisions whose records Helmward vouches for. It
                   runs no hook and applies no object from any other.
                 properties:
+                  adopting:
+                    description: True while these are someone else's revisions that
+                      are yet to be adopted. Newer ones are then vouched for too.
+                    type: boolean
                   revisions:
                     description: The recent revisions, and older ones that a rollback
                       may still go to.
@@ -892,8 +904,8 @@ spec:
                           type: boolean
                         inputs:
                           description: |-
-                            The Secrets and the ConfigMaps of other namespaces that its values came from, and the ChartSources that its chart
-                            names by an alias. Access to them is checked at admission.
+                            The Secrets and the ConfigMaps of other namespaces that its values came from. Only someone who may read them
+                            may keep those values with `resetValues: false`.
                           items:
                             type: string
                           type: array
