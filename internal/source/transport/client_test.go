@@ -29,6 +29,24 @@ func TestBasicAuth(t *testing.T) {
 	sources.Resolves(sourcetest.AskWith(t, repo.URL, sourcetest.Login("right \r\n")), sourcetest.Cached, "1.0.0")
 }
 
+func TestTheHeadersOfAResponseHaveALimit(t *testing.T) {
+	repo, sources := sourcetest.Serve(t, nil, "1.0.0"), sourcetest.Start(t, sourcetest.Roomy(t))
+	padding := func(size int) chartrepo.Interceptor {
+		return func(w http.ResponseWriter, _ *http.Request) bool {
+			w.Header().Set("Padding", strings.Repeat("x", size))
+			return false
+		}
+	}
+	repo.Intercept(padding(260 << 10))
+	sources.Fails(
+		sourcetest.Ask(repo.URL, ""),
+		sourcetest.Cached,
+		sourcetest.Refusal(source.Unreachable, source.PartURL, "headers exceeded 262144 bytes"),
+	)
+	repo.Intercept(padding(250 << 10))
+	sources.Resolves(sourcetest.Ask(repo.URL, ""), sourcetest.Anew, "1.0.0")
+}
+
 func TestWhatCredentialsFetchedServesNoOthers(t *testing.T) {
 	repo, options := sourcetest.Serve(t, nil, "1.0.0"), sourcetest.Roomy(t)
 	repo.Intercept(chartrepo.BasicAuth("ada", "right"))
