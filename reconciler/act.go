@@ -2,7 +2,6 @@ package reconciler
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -145,7 +144,7 @@ func (p *pass) detectDrift(ctx context.Context) {
 	}
 	report, err := p.session.DetectDrift(ctx, f.Spec.DriftDetection.Ignore, f.GetDriftMode() == v1.DriftCorrect)
 	if err != nil {
-		check.Failure, check.RecordChanged = p.session.Describe(err), errors.Is(err, vouch.ErrUnvouched)
+		check.Failure, check.Unvouched = p.session.Describe(err), vouch.ErrorIn(err)
 	}
 	check.Found, check.Unchecked = report.Found, report.Unchecked
 	if len(report.Corrected) > 0 {

@@ -101,7 +101,7 @@ func (s *cachedState) collectAction() {
 		return
 	}
 	failure := decide.Failure{Key: a.decision.Key, Message: a.session.Describe(err), Count: 1, At: time.Now()}
-	failure.RecordChanged = errors.Is(err, vouch.ErrUnvouched)
+	failure.Unvouched = vouch.ErrorIn(err)
 	if before := s.failures[slot]; before.Key == failure.Key {
 		failure.Count += before.Count
 	}

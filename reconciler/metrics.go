@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -39,7 +40,8 @@ func (r *releases) scrape(ctx context.Context, report func(*prometheus.Desc, flo
 		for of, count := range counts {
 			report(metrics.Violations, count, release.Namespace, release.Name, of.Policy, string(of.Action))
 		}
-		if meta.IsStatusConditionTrue(conditions, v1.ConditionDrifted) {
+		drifted := meta.FindStatusCondition(conditions, v1.ConditionDrifted)
+		if drifted != nil && (drifted.Status == metav1.ConditionTrue || drifted.Reason == v1.ReasonRecordChanged) {
 			report(metrics.ReleaseDrifted, 1, release.Namespace, release.Name)
 		}
 	}

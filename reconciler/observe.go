@@ -98,6 +98,7 @@ func (p *pass) observeState() {
 	f, state := &p.facts, p.state
 	f.Now, f.Failures, f.Drift, f.ObjectsDeleted = time.Now(), state.failures, state.drift, state.objectsDeleted
 	f.Candidate, f.Preparing = state.candidate, state.preparation != nil
+	f.DeniedRecords = state.deniedRecords
 	f.Settle.Time = p.options.SettleTime
 	if state.activity != nil {
 		f.Settle.Activity = *state.activity

@@ -97,7 +97,7 @@ func candidateOf(key string, session *release.Session, prepared *release.Prepare
 	refusal := &decide.Refusal{Failure: decide.Failure{Key: key, Count: 1, At: time.Now()}}
 	switch {
 	case err != nil:
-		refusal.Message, refusal.RecordChanged = session.Describe(err), errors.Is(err, vouch.ErrUnvouched)
+		refusal.Message, refusal.Unvouched = session.Describe(err), vouch.ErrorIn(err)
 	case len(prepared.Denied()) > 0:
 		refusal.Denied = prepared.Denied()
 	case prepared.Failure != nil:

@@ -131,7 +131,7 @@ func (p *pass) decide(ctx context.Context) (decide.Decision, error) {
 			if err := p.observeDependencyChanges(ctx); err != nil {
 				return next, err
 			}
-		case (next.Action.NeedsRecords() || p.facts.Vouched == nil) && !p.readRecords:
+		case (next.Action.NeedsRecords() || p.facts.HasRecordsToVouchFor()) && !p.readRecords:
 			p.readRecords = true
 			p.facts.Unreadable = p.observeRecords(ctx)
 			p.facts.Now = time.Now()

@@ -19,6 +19,7 @@ import (
 // report writes what has changed of the events, the status and the hash annotation.
 func (p *pass) report(ctx context.Context, next decide.Decision) error {
 	hr := p.facts.HelmRelease
+	p.observeUnvouched(ctx)
 	status := decide.Status(p.facts, next)
 	status.Violations = p.violations(ctx, next)
 	if !equality.Semantic.DeepEqual(status, hr.Status) {
@@ -30,6 +31,9 @@ func (p *pass) report(ctx context.Context, next decide.Decision) error {
 		if waiting := next.Waiting; waiting != nil && waiting.State == decide.HeldDestructive {
 			identity := fmt.Sprint(waiting.Goal, p.facts.Settle.ChangedAt.Unix())
 			p.events().send(ctx, identity, corev1.EventTypeWarning, reasonDestructive, waiting.Message)
+		}
+		if notice := p.facts.UnvouchedNotice(); notice != "" {
+			p.events().send(ctx, notice, corev1.EventTypeWarning, v1.ReasonRecordChanged, notice)
 		}
 		before := hr.Generation
 		if err := replaceStatus(ctx, p.client, hr, status, sameVouched(hr.Status.Vouched)...); err != nil {

@@ -10,6 +10,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/gates"
+	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
 )
 
@@ -42,6 +43,10 @@ type cachedState struct {
 	drift                       *decide.DriftCheck
 	// vouchAnnotation is the value that the last pass saw.
 	vouchAnnotation string
+	// deniedRecords are those that a policy kept from being vouched for when the records were last read.
+	deniedRecords map[int]policy.Violations
+	// foreignDigest is that of a deployed record that the status has no entry for, as it was at a resource version.
+	foreignDigest struct{ resourceVersion, digest string }
 	// objectsDeleted is set once an uninstall is known to have deleted all of the release's objects.
 	objectsDeleted bool
 }

@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/release"
 	"github.com/helmward/helmward/internal/vouch"
@@ -20,9 +21,9 @@ import (
 func (p *pass) observeVouched(ctx context.Context) error {
 	f := &p.facts
 	vouched := cmp.Or(f.Vouched, &v1.Vouched{})
+	f.DeniedRecords, p.state.deniedRecords = nil, nil
 	for _, stored := range vouch.StillUsable(f.History) {
-		isAnnotated := f.OwnsRecords() && stored.Revision == vouch.Annotated(f.HelmRelease)
-		if !f.SeesRecordsFirst() && !isAnnotated {
+		if !f.SeesRecordsFirst() && stored.Revision != f.AnnotatedRevision() {
 			continue
 		}
 		entry, err := p.entryFor(ctx, stored)
@@ -60,33 +61,73 @@ func (p *pass) entryFor(ctx context.Context, stored record.Record) (*v1.VouchedR
 	if !f.SeesRecordsFirst() && !byPerson {
 		return nil, nil
 	}
-	if denied, err := p.deniesStored(ctx, session, stored); denied || err != nil {
+	entry := &v1.VouchedRevision{Revision: stored.Revision, Digest: digest}
+	if f.Vouched == nil && f.HasReported(stored) {
+		entry.Inputs = vouch.InferredInputs(f.HelmRelease, stored)
+		return entry, nil
+	}
+	denied, err := p.violationsOfStored(ctx, session, stored)
+	if err != nil {
 		return nil, err
 	}
-	return &v1.VouchedRevision{Revision: stored.Revision, Digest: digest, Inputs: vouch.FoundInputs(f.HelmRelease, stored)}, nil
+	if len(denied) > 0 {
+		p.noteDenied(ctx, stored, denied)
+		return nil, nil
+	}
+	entry.Inputs = vouch.UnknownInputs(f.HelmRelease, stored.Revision)
+	return entry, nil
 }
 
-// deniesStored tells whether a policy denies a record that this HelmRelease is not known to have made. Otherwise a
+// violationsOfStored returns what policies deny of a record that this HelmRelease is not known to have made. Otherwise a
 // tenant could get round every policy by writing the record first, and the HelmRelease afterwards.
-func (p *pass) deniesStored(ctx context.Context, session *release.Session, stored record.Record) (bool, error) {
-	if p.facts.Vouched == nil && p.facts.HasReported(stored) {
-		return false, nil
-	}
+func (p *pass) violationsOfStored(ctx context.Context, session *release.Session, stored record.Record) (policy.Violations, error) {
 	policies, err := p.policies.For(ctx, p.facts.HelmRelease)
 	if err != nil || len(policies) == 0 {
-		return false, err
+		return nil, err
 	}
 	subject, err := session.Subject(ctx, stored.Revision)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	subject.Release = p.facts.HelmRelease
-	denied := policies.Judge(ctx, subject).With(v1.PolicyDeny)
-	if len(denied) > 0 && !p.previewing {
+	return policies.Judge(ctx, subject).With(v1.PolicyDeny), nil
+}
+
+// noteDenied keeps, for the status, why a record is not vouched for, and sends an event.
+func (p *pass) noteDenied(ctx context.Context, stored record.Record, denied policy.Violations) {
+	if p.state.deniedRecords == nil {
+		p.state.deniedRecords = map[int]policy.Violations{}
+	}
+	p.state.deniedRecords[stored.Revision] = denied
+	p.facts.DeniedRecords = p.state.deniedRecords
+	if !p.previewing {
 		message := fmt.Sprintf("nothing is run or applied from revision %d, whose origin is not known, as it violates %v", stored.Revision, denied)
 		p.events().send(ctx, string(stored.UID), corev1.EventTypeWarning, v1.ReasonRecordChanged, message)
 	}
-	return len(denied) > 0, nil
+}
+
+// observeUnvouched finds out whether the deployed revision could be rolled back to, so that a person can vouch for it
+// before that is needed. It reads only a record that the status has no entry for, and only once.
+func (p *pass) observeUnvouched(ctx context.Context) {
+	f, known := &p.facts, &p.state.foreignDigest
+	deployed := f.History.Current().Deployed()
+	if deployed == nil || !f.Owned() || f.Deleting() || f.Vouched == nil || vouch.Find(f.Vouched, deployed.Revision) != nil {
+		return
+	}
+	if known.resourceVersion != deployed.ResourceVersion {
+		// A record that cannot be read is reported by the action that needs it.
+		session, err := p.openOwnSession()
+		if err != nil {
+			return
+		}
+		digest, err := session.Digest(ctx, deployed.Revision)
+		if err != nil {
+			return
+		}
+		known.resourceVersion, known.digest = deployed.ResourceVersion, digest
+	}
+	_, err := vouch.Check(f.Vouched, *deployed, known.digest)
+	f.Unvouched = vouch.ErrorIn(err)
 }
 
 // vouchForCandidate notes in the status what the next record will hold, before that is created.

@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/vouch"
 )
 
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
@@ -66,9 +67,46 @@ func (r review) checkReleaseAccess(ctx context.Context, release, old *v1.HelmRel
 		}
 		kept = append(kept, found...)
 	}
-	return r.checkAll(ctx, kept, path,
-		"%s may not get a Secret or a ConfigMap that the deployed values came from, and so may not keep them; "+
-			"ask for that right, or set this to true")
+	denied, err := r.firstDenied(ctx, kept)
+	switch user := r.request.User.Username; {
+	case err != nil:
+		return refusal(field.InternalError(path, err))
+	case denied == nil:
+		return Findings{}
+	case vouch.IsRecordReference(*denied):
+		return refusal(field.Forbidden(path, user+" may not get Helm's records of this release, which are Secrets, and so may "+
+			"not keep their values, whose origin is not known; ask for that right, or set this to true"))
+	default:
+		return refusal(field.Forbidden(path, user+" may not get a Secret or a ConfigMap that the deployed values came from, "+
+			"and so may not keep them; ask for that right, or set this to true"))
+	}
+}
+
+// checkVouch refuses a new value of the annotation that vouches for a record, unless the requester may read that record.
+// Its values could otherwise be kept for a chart of theirs.
+func (r review) checkVouch(ctx context.Context, release, old *v1.HelmRelease) Findings {
+	value := release.Annotations[v1.VouchAnnotation]
+	// The records of a new HelmRelease are vouched for anyway, and checkReleaseAccess asks who may keep their values.
+	if value == "" || old == nil || value == old.Annotations[v1.VouchAnnotation] {
+		return Findings{}
+	}
+	path := field.NewPath("metadata", "annotations").Key(v1.VouchAnnotation)
+	revision, _ := vouch.Annotated(release)
+	if revision == 0 {
+		return refusal(field.Invalid(path, value, "must be a revision and its digest; copy the value from the status"))
+	}
+	if r.settings.Access == nil {
+		return Findings{}
+	}
+	stored := vouch.RecordReference(release, revision)
+	switch may, err := r.settings.Access(ctx, r.request.User, stored); {
+	case err != nil:
+		return refusal(field.InternalError(path, err))
+	case !may:
+		return refusal(field.Forbidden(path, fmt.Sprintf("%s may not get %s, and so may not vouch for it", r.request.User.Username, stored)))
+	default:
+		return Findings{}
+	}
 }
 
 // checkAccess refuses each reference that the requester may not read.
@@ -98,9 +136,9 @@ func (r review) checkAccess(ctx context.Context, uses []inputs.Use) (findings Fi
 	return findings
 }
 
-// checkAll refuses a field unless the requester may read all of some objects. These are not in the request, so the
-// refusal names only the user. There may be thousands, so it first asks for the whole cluster, then for a namespace.
-func (r review) checkAll(ctx context.Context, objects []inputs.Reference, path *field.Path, format string) Findings {
+// firstDenied returns one of some objects that the requester may not read, or nil. These are not in the request, so a
+// refusal must not name it. There may be thousands, so it first asks for the whole cluster, then for a namespace.
+func (r review) firstDenied(ctx context.Context, objects []inputs.Reference) (*inputs.Reference, error) {
 	answers := map[inputs.Reference]bool{}
 	for _, object := range objects {
 		inCluster := inputs.Reference{Kind: object.Kind}
@@ -111,7 +149,7 @@ func (r review) checkAll(ctx context.Context, objects []inputs.Reference, path *
 			if _, asked := answers[scope]; !asked {
 				answer, err := r.settings.Access(ctx, r.request.User, scope)
 				if err != nil {
-					return refusal(field.InternalError(path, err))
+					return nil, err
 				}
 				answers[scope] = answer
 			}
@@ -120,8 +158,8 @@ func (r review) checkAll(ctx context.Context, objects []inputs.Reference, path *
 			}
 		}
 		if !may {
-			return refusal(field.Forbidden(path, fmt.Sprintf(format, r.request.User.Username)))
+			return &object, nil
 		}
 	}
-	return Findings{}
+	return nil, nil
 }

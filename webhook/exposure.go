@@ -1,8 +1,10 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +14,7 @@ import (
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/source"
 	"github.com/helmward/helmward/internal/vouch"
 )
 
@@ -35,7 +38,7 @@ func keptInputs(old *v1.HelmRelease) (kept []inputs.Reference, known bool) {
 	return append(referencesIn(inputs.GuardedValues(old)), vouch.Inputs(old.Status.Vouched)...), vouch.HasRevisions(old.Status.Vouched)
 }
 
-// foundRecords returns the deployed record under a release's name, unless its values are known to come from no Secret.
+// foundRecords returns the deployed record under a release's name, if there is one. Nothing says where its values came from.
 func (e *exposure) foundRecords(ctx context.Context, release *v1.HelmRelease) ([]inputs.Reference, error) {
 	if release.GetStorageNamespace() == "" {
 		return nil, errors.New("the release has no namespace")
@@ -44,7 +47,7 @@ func (e *exposure) foundRecords(ctx context.Context, release *v1.HelmRelease) ([
 	if apierrors.IsForbidden(err) {
 		return []inputs.Reference{vouch.RecordReference(release, 1)}, nil
 	}
-	if deployed := history.Current().Deployed(); deployed != nil && (deployed.Sensitive || !deployed.Marked) {
+	if deployed := history.Current().Deployed(); deployed != nil {
 		return []inputs.Reference{vouch.RecordReference(release, deployed.Revision)}, nil
 	}
 	return nil, err
@@ -53,7 +56,7 @@ func (e *exposure) foundRecords(ctx context.Context, release *v1.HelmRelease) ([
 // exposedBy returns what the charts of a ChartSource would be given that they are not given today. If the source is new
 // or has moved, that is the values of every release that uses it. Otherwise it is those of namespaces that it now allows.
 func (e *exposure) exposedBy(ctx context.Context, shared, old *v1.ChartSource) ([]inputs.Reference, error) {
-	moved := old == nil || shared.Spec.URL != old.Spec.URL || shared.Spec.Type != old.Spec.Type || shared.Spec.PlainHTTP != old.Spec.PlainHTTP
+	moved := hasMoved(shared, old)
 	if !moved && equality.Semantic.DeepEqual(shared.Spec.AllowedNamespaces, old.Spec.AllowedNamespaces) {
 		return nil, nil
 	}
@@ -82,6 +85,16 @@ func (e *exposure) exposedBy(ctx context.Context, shared, old *v1.ChartSource) (
 		}
 	}
 	return exposed, nil
+}
+
+// hasMoved is true if a ChartSource is new, or if its charts would come from another place.
+func hasMoved(shared, old *v1.ChartSource) bool {
+	place := func(spec v1.ChartSourceSpec) v1.ChartSourceSpec {
+		return v1.ChartSourceSpec{
+			URL: strings.TrimRight(spec.URL, "/"), Type: cmp.Or(spec.Type, source.InferType(spec.URL)), PlainHTTP: spec.PlainHTTP,
+		}
+	}
+	return old == nil || place(shared.Spec) != place(old.Spec)
 }
 
 // keepsOut is true only if a ChartSource is known not to allow a namespace.

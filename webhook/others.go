@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"strings"
@@ -61,14 +62,23 @@ func (r review) checkSourceAccess(ctx context.Context, shared, old *v1.ChartSour
 	if r.settings.exposure == nil {
 		return Findings{}
 	}
-	path := specPath.Child("url")
+	path, change := specPath.Child("url"), "choose where those charts come from"
+	if !hasMoved(shared, old) {
+		path, change = specPath.Child("allowedNamespaces"), "let that HelmRelease use it"
+	}
 	exposed, err := r.settings.exposure.exposedBy(ctx, shared, old)
 	if err != nil {
 		return refusal(field.InternalError(path, err))
 	}
-	return r.checkAll(ctx, exposed, path,
-		"%s may not get a Secret or a ConfigMap whose values a HelmRelease gives to charts from this source, and so may not "+
-			"choose where those come from; have someone with that right make the change, or use another ChartSource")
+	switch denied, err := r.firstDenied(ctx, exposed); {
+	case err != nil:
+		return refusal(field.InternalError(path, err))
+	case denied == nil:
+		return Findings{}
+	}
+	return refusal(field.Forbidden(path, fmt.Sprintf("%s may not get a Secret or a ConfigMap whose values a HelmRelease gives to "+
+		"charts from this source, and so may not %s; have someone with that right make the change, leave that HelmRelease's "+
+		"namespace out of spec.allowedNamespaces, or use another ChartSource", r.request.User.Username, change)))
 }
 
 // ValidatePolicy refuses a policy that does not compile, and warns of a kind or a variable that may be mistyped.

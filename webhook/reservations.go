@@ -14,10 +14,13 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/lru"
+	"github.com/helmward/helmward/internal/process"
 	"github.com/helmward/helmward/internal/record"
 )
 
@@ -43,12 +46,34 @@ type reservations struct {
 		coordinationv1.Lease
 	}
 	complain sync.Once
+	// stored has the time at which each of the latest HelmReleases reached the cache.
+	stored *lru.Cache[client.ObjectKey, time.Time]
 }
 
 // reservation is a claim of a HelmRelease that may not be stored yet.
 type reservation struct {
 	claim  claim
 	holder client.ObjectKey
+	until  time.Time
+}
+
+// newReservations keeps its Leases in a namespace.
+func newReservations(ctx context.Context, p *process.Process, owners clusterOwners, namespace string) (*reservations, error) {
+	r := &reservations{owners: owners, client: p.Live(), namespace: namespace, stored: lru.New[client.ObjectKey, time.Time](recentClaims, nil)}
+	informer, err := p.GetCache().GetInformer(ctx, &v1.HelmRelease{})
+	if err != nil {
+		return nil, err
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: func(release any) {
+		r.stored.Put(client.ObjectKeyFromObject(release.(*v1.HelmRelease)), time.Now(), 1)
+	}})
+	return r, err
+}
+
+// wasStored is true if the create that made a reservation has been stored, whether or not its HelmRelease is still there.
+func (r *reservations) wasStored(held reservation) bool {
+	at, seen := r.stored.Get(held.holder)
+	return seen && at.After(held.until.Add(-reservationLife))
 }
 
 // reserve takes the claims of a release, or returns the HelmRelease that has one of them, as namespace/name. If another
@@ -62,17 +87,19 @@ func (r *reservations) reserve(ctx context.Context, release *v1.HelmRelease) (ri
 			wanted = append(wanted, claim)
 		}
 	}
-	// void are reservations whose holders are stored, and have no such claim after all.
+	// void are reservations whose holders were stored, and have no such claim after all or are gone again.
 	var void []reservation
 	for len(wanted) > 0 {
 		earlier := r.take(ctx, client.ObjectKeyFromObject(release), wanted, void)
 		if earlier == nil {
 			break
 		}
+		// This is asked first, so that a holder that is stored between the two questions is not taken for gone.
+		wasStored := r.wasStored(*earlier)
 		switch holds, err := r.owners.holds(ctx, earlier.holder, earlier.claim); {
 		case holds:
 			return earlier.holder.String(), nil
-		case err == nil:
+		case err == nil || wasStored && apierrors.IsNotFound(err):
 			void = append(void, *earlier)
 			continue
 		case !apierrors.IsNotFound(err):
@@ -105,8 +132,8 @@ func (r *reservations) take(ctx context.Context, holder client.ObjectKey, wanted
 		for _, claim := range wanted {
 			name := reservationPrefix + record.Token(claim.String())
 			value, taken := lease.Annotations[name]
-			other, _ := parseReservation(value)
-			if earlier := (reservation{claim, other}); taken && other != holder && !slices.Contains(void, earlier) {
+			other, until := parseReservation(value)
+			if earlier := (reservation{claim, other, until}); taken && other != holder && !slices.Contains(void, earlier) {
 				return &earlier
 			}
 			metav1.SetMetaDataAnnotation(&lease.ObjectMeta, name, fmt.Sprint(holder, " ", now.Add(reservationLife).UnixMilli()))

@@ -67,6 +67,10 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		cached: p.GetCache(), live: p.Live(), recent: lru.New[claim, client.ObjectKey](recentClaims, nil),
 		authorizer: authorizer{p.Live()}, defaultAccount: options.DefaultServiceAccount,
 	}
+	reserved, err := newReservations(ctx, p, owners, options.Certificate.Secret.Namespace)
+	if err != nil {
+		return err
+	}
 	rules := &Admission{
 		APIs:                p.Cluster,
 		Pool:                p.Pool,
@@ -77,7 +81,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		GitOpsFieldManagers: options.GitOpsFieldManagers,
 		Owners:              owners,
 		announcer:           &announcer{cached: p.GetCache(), writer: p.Live()},
-		reservations:        &reservations{owners: owners, client: p.Live(), namespace: options.Certificate.Secret.Namespace},
+		reservations:        reserved,
 		exposure:            &exposure{cached: p.GetCache(), cluster: p.Cluster, inputs: &p.Inputs},
 		tokens:              tokens,
 	}

@@ -41,6 +41,9 @@ func (a *Admission) review(request Request, policies policy.Set) review {
 
 // Validate finds every problem that a release, or the change from old, brings. old is nil on create.
 func (a *Admission) Validate(ctx context.Context, request Request, release, old *v1.HelmRelease) Findings {
+	if findings := a.review(request, nil).checkVouch(ctx, release, old); len(findings.Errors) > 0 {
+		return findings
+	}
 	changed := changeOf(release, old)
 	if release.DeletionTimestamp != nil || !changed.needsValidation {
 		return Findings{}

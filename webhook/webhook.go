@@ -12,12 +12,13 @@ import (
 )
 
 // The API server calls no webhook for an object that is being deleted or whose spec is unchanged, so neither a
-// deletion nor the removal of a finalizer depends on Helmward being up.
+// deletion nor the removal of a finalizer depends on Helmward being up. Only a change of the annotation that vouches for a
+// record is judged too.
 //
 // +kubebuilder:webhookconfiguration:mutating=true,name=helmward
 // +kubebuilder:webhookconfiguration:mutating=false,name=helmward
 // +kubebuilder:webhook:name=default.helmreleases.helmward.io,path=/mutate-helmrelease,mutating=true,groups=helmward.io,versions=v1,resources=helmreleases,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,reinvocationPolicy=IfNeeded,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && has(object.spec) && object.spec != oldObject.spec)"}]}`
-// +kubebuilder:webhook:name=validate.helmreleases.helmward.io,path=/validate-helmrelease,mutating=false,groups=helmward.io,versions=v1,resources=helmreleases,verbs=create;update,failurePolicy=fail,sideEffects=NoneOnDryRun,timeoutSeconds=30,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
+// +kubebuilder:webhook:name=validate.helmreleases.helmward.io,path=/validate-helmrelease,mutating=false,groups=helmward.io,versions=v1,resources=helmreleases,verbs=create;update,failurePolicy=fail,sideEffects=NoneOnDryRun,timeoutSeconds=30,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && (object.spec != oldObject.spec || object.metadata.?annotations[?'helmward.io/vouch'].orValue('') != oldObject.metadata.?annotations[?'helmward.io/vouch'].orValue('')))"}]}`
 // +kubebuilder:webhook:name=validate.chartsources.helmward.io,path=/validate-chartsource,mutating=false,groups=helmward.io,versions=v1,resources=chartsources,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
 // +kubebuilder:webhook:name=validate.helmreleasepolicies.helmward.io,path=/validate-helmreleasepolicy,mutating=false,groups=helmward.io,versions=v1,resources=helmreleasepolicies,verbs=create;update,failurePolicy=fail,sideEffects=None,timeoutSeconds=10,admissionReviewVersions=v1,serviceName=helmward-webhook,serviceNamespace=helmward-system,patch=`{"matchConditions":[{"name":"spec-changes","expression":"oldObject == null || (!has(oldObject.metadata.deletionTimestamp) && object.spec != oldObject.spec)"}]}`
 

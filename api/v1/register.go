@@ -27,7 +27,8 @@ const (
 	AdoptAnnotation = "helmward.io/adopt"
 	// SyncAnnotation with any new value has a release's sources asked at once.
 	SyncAnnotation = "helmward.io/sync"
-	// VouchAnnotation vouches for a revision that was made or changed by hand. The status gives the value to use.
+	// VouchAnnotation vouches for a revision that was made or changed by hand. The status gives the value to
+	// use, and only a user who may get that record may set it.
 	VouchAnnotation = "helmward.io/vouch"
 	// CRDRevisionAnnotation numbers the revisions of a CRD. Raise it with every change to the schema.
 	CRDRevisionAnnotation = "helmward.io/crd-revision"

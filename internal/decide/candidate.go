@@ -204,7 +204,7 @@ func (f Facts) hasCandidateFor(d Decision) bool {
 
 // refused reports a refusal, and has the candidate prepared again after a pause, as what it rests on may change unseen.
 func (f Facts) refused(d Decision, refusal *Refusal) Decision {
-	d.Verdict = failedVerdict(d, refusal.Failure)
+	d.Verdict = f.failedVerdict(d, refusal.Failure)
 	if len(refusal.Denied) > 0 {
 		d.Verdict = verdict(Stalled, v1.PhaseDeployFailed, v1.ReasonPolicyViolated, "%s is held back by %s", d.Chart,
 			refusal.Denied.Error())

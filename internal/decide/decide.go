@@ -181,7 +181,7 @@ func (f Facts) unlessJustFailed(d Decision) Decision {
 		return d
 	}
 	if d.Action != RecordSource {
-		d.Verdict = failedVerdict(d, failure)
+		d.Verdict = f.failedVerdict(d, failure)
 	}
 	if due := failure.At.Add(backoff(failure.Count)); f.Now.Before(due) {
 		d.Action, d.RetryAt = None, due
@@ -195,11 +195,12 @@ func (f Facts) lastFailure(d Decision) (Failure, bool) {
 	return failure, failed && failure.Key == d.Key
 }
 
-func failedVerdict(d Decision, failure Failure) Verdict {
-	v := failedAction(d, failure.Message)
-	if failure.RecordChanged {
-		v.Readiness, v.Reason = Stalled, v1.ReasonRecordChanged
+func (f Facts) failedVerdict(d Decision, failure Failure) Verdict {
+	if failure.Unvouched == nil {
+		return failedAction(d, failure.Message)
 	}
+	v := failedAction(d, f.describeUnvouched(failure.Unvouched, withoutRecord(d)))
+	v.Readiness, v.Reason = Stalled, v1.ReasonRecordChanged
 	return v
 }
 

@@ -38,7 +38,7 @@ func (f Facts) whenDeleting() Decision {
 	case f.Dependants.Exist && f.DeletionTimestamp != nil && f.Now.Before(f.DeletionTimestamp.Add(dependantsGrace)):
 		return report(AwaitingDependants, uninstalling).until(f.DeletionTimestamp.Add(dependantsGrace))
 	case f.NamespaceTerminating() && f.Failures[d.FailureSlot()].Count >= lastTries:
-		return do(Removable, GiveUp, failedVerdict(d, f.Failures[d.FailureSlot()]))
+		return do(Removable, GiveUp, f.failedVerdict(d, f.Failures[d.FailureSlot()]))
 	default:
 		return d
 	}

@@ -17,7 +17,7 @@ func (f Facts) withDriftCheck(idle Decision) Decision {
 		return idle
 	}
 	pause := f.Interval
-	if done.Failure != "" && !done.RecordChanged {
+	if done.Failure != "" && done.Unvouched == nil {
 		pause = min(pause, rereadPause)
 	}
 	if due := done.At.Add(pause); f.Now.Before(due) {

@@ -10,6 +10,7 @@ import (
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/vouch"
 )
 
 // Facts are all that a decision rests on.
@@ -25,6 +26,10 @@ type Facts struct {
 	Unreadable error
 	// Vouched is the list of the status, with what has been added since. It is nil until the records have been seen.
 	Vouched *v1.Vouched
+	// Unvouched is not nil if the deployed revision is none that Helmward has made or has vouched for.
+	Unvouched *vouch.Error
+	// DeniedRecords has, by revision, the violations for which a record was not vouched for when that was last tried.
+	DeniedRecords map[int]policy.Violations
 	// Rival is another HelmRelease that the records name as their owner.
 	Rival string
 
@@ -112,8 +117,8 @@ type Failure struct {
 	Message string
 	Count   int
 	At      time.Time
-	// RecordChanged is true if the action needs a record that is not vouched for.
-	RecordChanged bool
+	// Unvouched, unless nil, is a record that the action needs and may not use.
+	Unvouched *vouch.Error
 }
 
 // Running is an action that is under way.
@@ -128,8 +133,8 @@ type DriftCheck struct {
 	Found, Unchecked []string
 	// Failure, unless empty, says why nothing could be compared.
 	Failure string
-	// RecordChanged is true if that is because the record is not vouched for.
-	RecordChanged bool
+	// Unvouched is not nil if that is because the record is not vouched for.
+	Unvouched *vouch.Error
 	// Revision and Generation are those that it was made for.
 	Revision   int
 	Generation int64

@@ -9,7 +9,6 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/record"
-	"github.com/helmward/helmward/internal/vouch"
 )
 
 // OwnerToken names a HelmRelease on its records. It leaves out the UID, so that a HelmRelease restored from a backup
@@ -40,15 +39,6 @@ func (f Facts) OwnsRecords() bool {
 		return f.Owned()
 	}
 	return len(f.History) > 0 && f.History.Last().Owner == OwnerToken(f.HelmRelease)
-}
-
-// SeesRecordsFirst is true if the records are taken as they are: those of an earlier version or a backup when Helmward first
-// sees their HelmRelease, and someone else's until its first adoption is done.
-func (f Facts) SeesRecordsFirst() bool {
-	if f.OwnsRecords() {
-		return f.Vouched == nil
-	}
-	return f.MayAdopt() && (!vouch.HasRevisions(f.Vouched) || f.Vouched.Adopting)
 }
 
 // HasReported tells whether the status has a revision in its history.
@@ -83,6 +73,9 @@ func (f Facts) describeByHand() string {
 		return ""
 	}
 	last := f.History.Last()
+	if last.Status.IsPending() {
+		return fmt.Sprintf("revision %d is being made by hand", last.Revision)
+	}
 	return fmt.Sprintf("revision %d was made by hand and is %s; it stays until the spec hash or the chart changes",
 		last.Revision, last.Status)
 }

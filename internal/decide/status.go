@@ -129,13 +129,15 @@ func (f Facts) chartFetched(c *conditions) {
 // drifted says that the objects match only if a check of this very revision has compared all of them.
 func (f Facts) drifted(c *conditions) {
 	done := f.Drift
-	switch byHand := f.describeByHand(); {
+	switch byHand, unvouched := f.describeByHand(), f.UnvouchedNotice(); {
+	case byHand != "" && unvouched != "":
+		c.set(v1.ConditionDrifted, metav1.ConditionTrue, v1.ReasonExternalRevision, byHand+"; "+unvouched)
 	case byHand != "":
 		c.set(v1.ConditionDrifted, metav1.ConditionTrue, v1.ReasonExternalRevision, byHand)
+	case unvouched != "":
+		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonRecordChanged, unvouched)
 	case done == nil || done.Revision != f.History.LastRevision() || !f.watchesDrift():
 		c.remove(v1.ConditionDrifted)
-	case done.RecordChanged:
-		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonRecordChanged, done.Failure)
 	case done.Failure != "":
 		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonInspectionFailed,
 			"cannot compare the objects: "+done.Failure)

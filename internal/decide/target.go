@@ -56,6 +56,10 @@ func (t target) inSync(last *record.Record) Decision {
 		chart = chartOf(last)
 	}
 	v := verdict(Ready, v1.PhaseSucceeded, v1.ReasonSucceeded, "%s is deployed as revision %d", chart, last.Revision)
+	if last.Status == record.Superseded {
+		// `helm uninstall --keep-history` does that to a revision that is made just as it ends.
+		v.Message += ", which someone has marked as superseded; if `helm list` is to show it, " + deployAnew
+	}
 	switch {
 	case chart.Withdrawn != "":
 		v.Message += "; " + chart.Withdrawn

@@ -135,7 +135,7 @@ func (t *trial) judgeSpec() {
 	allowed := func(name string) bool {
 		return len(patterns) == 0 || name == "" || slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
 	}
-	const rule, format = "allowedTargetNamespaces", "%s is not in %s"
+	const rule, format = "allowedTargetNamespaces", "%s is not in the allowed namespaces: %s"
 	switch target, storage := t.Release.GetTargetNamespace(), t.Release.GetStorageNamespace(); {
 	case !allowed(target):
 		t.violate("spec.targetNamespace", rule, format, target, strings.Join(patterns, ", "))

@@ -3,7 +3,9 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"iter"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +35,7 @@ type Filter struct {
 	Names   Names
 }
 
-// From returns the message without the secrets or parts of them, whether plain, quoted, in base64 or in another case.
+// From returns the message without the secrets or parts of them, in any case and in any of their forms.
 func (s Secrets) From(message string) string {
 	return Filter{Secrets: s}.From(message)
 }
@@ -156,18 +158,11 @@ func spansOf(hidden []bool) (spans []Span) {
 // Error returns an error whose text is without the secrets. It wraps the original, so errors.Is and errors.As still
 // work, but the text of what they find is not masked.
 func (f Filter) Error(err error) error {
-	if _, quotesNothing := err.(publicError); err == nil || quotesNothing { //nolint:errorlint // What wraps it may quote anything.
-		return err
+	if err == nil {
+		return nil
 	}
 	return maskedError{text: f.From(err.Error()), cause: err}
 }
-
-// Public marks an error that quotes no secret, and that would be of no use with a part of it masked by chance.
-func Public(err error) error { return publicError{err} }
-
-type publicError struct{ error }
-
-func (p publicError) Unwrap() error { return p.error }
 
 type maskedError struct {
 	text  string
@@ -181,6 +176,15 @@ func (e maskedError) Unwrap() error { return e.cause }
 func forms(secret string) []string {
 	quoted := strconv.Quote(secret)
 	spelled := []string{strings.TrimSpace(secret), quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))}
+	if escaped := url.QueryEscape(secret); escaped != secret {
+		// Charts put passwords into the URLs of databases.
+		spelled = append(spelled, escaped, strings.ReplaceAll(escaped, "+", "%20"))
+	}
+	if strings.ContainsAny(secret, "<>&") {
+		// toJson writes these three by their numbers.
+		encoded, _ := json.Marshal(secret)
+		spelled = append(spelled, string(encoded[1:len(encoded)-1]))
+	}
 	// Inside a longer text, such as user:password, base64 may start its groups of three at another byte.
 	for skipped := 1; skipped < 3 && len(secret) >= window; skipped++ {
 		spelled = append(spelled, base64.StdEncoding.EncodeToString([]byte(secret[skipped:])))

@@ -27,6 +27,8 @@ func TestFrom(t *testing.T) {
 		"after upper":                           {redact.Secrets{password}, "got " + strings.ToUpper(password), "got ***"},
 		"after b64enc":                          {redact.Secrets{password}, "got " + encoded(password), "got ***"},
 		"after quote":                           {redact.Secrets{"a\"b\\c\nd"}, "got " + strconv.Quote("a\"b\\c\nd"), `got "***"`},
+		"after urlquery":                        {redact.Secrets{"p@ss w/rd"}, "db://a:p%40ss+w%2Frd@ or p%40ss%20w%2Frd", "db://a:***@ or ***"},
+		"after toJson":                          {redact.Secrets{"a&b<c>d"}, `got "a\u0026b\u003cc\u003ed"`, `got "***"`},
 		"one line of many":                      {redact.Secrets{"first line\nsecond line\n"}, "at [second line]", "at [***]"},
 		"two that overlap are one mask":         {redact.Secrets{"abcdefgh", "efghijkl"}, "(abcdefghijkl)", "(***)"},
 		"a short one as a word":                 {redact.Secrets{"s3cr"}, `value "s3cr" is bad`, `value "***" is bad`},

@@ -2,6 +2,7 @@ package vouch
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -20,6 +21,11 @@ func RecordReference(hr *v1.HelmRelease, revision int) inputs.Reference {
 	return inputs.Reference{Kind: inputs.KindSecret, NamespacedName: key}
 }
 
+// IsRecordReference tells whether a reference names the Secret of a revision.
+func IsRecordReference(reference inputs.Reference) bool {
+	return reference.Kind == inputs.KindSecret && strings.HasPrefix(reference.Name, record.SecretPrefix)
+}
+
 // NewInputs returns the inputs of a revision that is made from the spec, and keeps values with some further inputs.
 func NewInputs(hr *v1.HelmRelease, revision int, kept []string) []string {
 	all := slices.Clone(kept)
@@ -33,14 +39,19 @@ func NewInputs(hr *v1.HelmRelease, revision int, kept []string) []string {
 	return all
 }
 
-// FoundInputs returns the inputs of a revision that Helmward finds rather than makes. If an earlier Helmward has made
-// it, they are taken to be those of the spec, unless the spec no longer accounts for its secret values.
-func FoundInputs(hr *v1.HelmRelease, stored record.Record) []string {
+// InferredInputs returns the inputs of a revision that an earlier Helmward has made for this very HelmRelease. They are
+// taken to be those of the spec, unless the revision was adopted or the spec no longer accounts for its secret values.
+func InferredInputs(hr *v1.HelmRelease, stored record.Record) []string {
 	namesSecret := slices.ContainsFunc(inputs.GuardedValues(hr), func(use inputs.Use) bool { return use.Kind == inputs.KindSecret })
-	if stored.Marked && (namesSecret || !stored.Sensitive) {
+	if stored.Marked && stored.Cause != v1.CauseAdoption && (namesSecret || !stored.Sensitive) {
 		return NewInputs(hr, stored.Revision, nil)
 	}
-	return NewInputs(hr, stored.Revision, []string{RecordReference(hr, stored.Revision).String()})
+	return UnknownInputs(hr, stored.Revision)
+}
+
+// UnknownInputs returns the inputs of a revision whose values may have come from anywhere.
+func UnknownInputs(hr *v1.HelmRelease, revision int) []string {
+	return NewInputs(hr, revision, []string{RecordReference(hr, revision).String()})
 }
 
 // Inputs returns those of all entries of a list, which may be nil.

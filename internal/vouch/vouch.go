@@ -9,20 +9,41 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"helm.sh/helm/v3/pkg/release"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/record"
-	"github.com/helmward/helmward/internal/redact"
 )
 
 // recent is how many of the newest revisions are vouched for, besides those that a decision still needs.
 const recent = 10
 
-// ErrUnvouched is wrapped by the error of a record that nothing may be run or applied from.
-var ErrUnvouched = errors.New("nothing is run or applied from it")
+// Error is about a record that nothing may be run or applied from.
+type Error struct {
+	Revision int
+	// Known is true if the revision was vouched for with other content, or has ended and is pending again.
+	Known bool
+	// Annotation is the value by which a person can vouch for the record.
+	Annotation string
+}
+
+func (e *Error) Error() string {
+	finding := "was made or changed by someone else"
+	if e.Known {
+		finding = "was changed by someone else"
+	}
+	return fmt.Sprintf("the record of revision %d %s, so nothing is run or applied from it", e.Revision, finding)
+}
+
+// ErrorIn returns the Error that an error wraps, or nil.
+func ErrorIn(err error) *Error {
+	found, _ := errors.AsType[*Error](err)
+	return found
+}
 
 // Digest covers all of a revision that can reach the cluster. It leaves out what Helm changes when it runs a hook or
 // rewrites a record. It is a stored format.
@@ -81,25 +102,17 @@ func HasRevisions(vouched *v1.Vouched) bool {
 	return vouched != nil && len(vouched.Revisions) > 0
 }
 
-// Check returns the entry that vouches for a record with this digest, or an error that wraps ErrUnvouched.
+// Check returns the entry that vouches for a record with this digest, or else an Error.
 func Check(vouched *v1.Vouched, stored record.Record, digest string) (*v1.VouchedRevision, error) {
 	entry, pending := Find(vouched, stored.Revision), stored.Status.IsPending()
 	if entry == nil && !stored.Marked && !pending {
 		// `helm rollback` makes a revision of content that may have been vouched for.
 		entry = find(vouched, func(other v1.VouchedRevision) bool { return other.Digest == digest })
 	}
-	var finding string
-	switch {
-	case entry == nil:
-		finding = "was made or changed by someone else"
-	case entry.Digest != digest || entry.Ended && pending:
-		finding = "was changed by someone else"
-	default:
-		return entry, nil
+	if entry == nil || entry.Digest != digest || entry.Ended && pending {
+		return nil, &Error{Revision: stored.Revision, Known: entry != nil, Annotation: Annotation(stored, digest)}
 	}
-	return nil, redact.Public(fmt.Errorf("the record of revision %d %s, so %w; change spec.redeployToken to deploy anew, or if "+
-		"`helm get all --revision %[1]d` shows nothing amiss, annotate the HelmRelease with %[4]s=%[5]s",
-		stored.Revision, finding, ErrUnvouched, v1.VouchAnnotation, Annotation(stored, digest)))
+	return entry, nil
 }
 
 // Annotation is the value by which a person vouches for a record as it is now, and for no later change of it.
@@ -110,10 +123,17 @@ func Annotation(stored record.Record, digest string) string {
 	return fmt.Sprintf("%d-%s", stored.Revision, digest)
 }
 
-// Annotated returns the revision that the annotation of a HelmRelease names, or 0.
-func Annotated(hr *v1.HelmRelease) (revision int) {
-	_, _ = fmt.Sscanf(hr.Annotations[v1.VouchAnnotation], "%d-", &revision)
-	return revision
+var annotationForm = regexp.MustCompile(`^([1-9][0-9]{0,8})-([0-9a-f]{40})(-.+)?$`)
+
+// Annotated returns the revision and the digest that the annotation of a HelmRelease names. The revision is 0 if
+// there is no annotation, or if it is malformed.
+func Annotated(hr *v1.HelmRelease) (revision int, digest string) {
+	parts := annotationForm.FindStringSubmatch(hr.Annotations[v1.VouchAnnotation])
+	if parts == nil {
+		return 0, ""
+	}
+	revision, _ = strconv.Atoi(parts[1])
+	return revision, parts[2]
 }
 
 // StillUsable returns the records that may still be used: the recent ones, and those that a decision needs.

@@ -1,7 +1,6 @@
 package vouch
 
 import (
-	"errors"
 	"slices"
 	"testing"
 
@@ -70,7 +69,7 @@ func TestCheck(t *testing.T) {
 		{"a copy that claims to be ours", record.Record{Revision: 3, Marked: true, Status: record.Deployed}, "one", false},
 		{"an upgrade by hand", record.Record{Revision: 3, Status: record.Deployed}, "other", false},
 	} {
-		if _, err := Check(vouched, c.stored, c.digest); errors.Is(err, ErrUnvouched) == c.passes {
+		if _, err := Check(vouched, c.stored, c.digest); (ErrorIn(err) == nil) != c.passes {
 			t.Errorf("%s: %v", c.why, err)
 		}
 	}

@@ -34,6 +34,14 @@ var _ = Describe("A release name", func() {
 		create(release("third", "releaseName: free"))
 	})
 
+	It("is free again as soon as its HelmRelease is deleted", func() {
+		deploy("first", shared)
+		remove("first")
+		// With this deadline, a review that had to wait for the first reservation to lapse would be refused.
+		route := "/trusted/" + presentToken() + "/validate-helmrelease?timeout=3s"
+		Expect(poster{address: webhook.Address}.post(route, release("second", shared), nil)).To(ContainSubstring(`"allowed":true`))
+	})
+
 	It("is refused by the route that fails closed if the reconciler could not see the clash, and that names nobody", func() {
 		deploy("first", shared)
 		Expect(poster{address: webhook.Address}.post("/validate-helmrelease", release("second", shared, "storageNamespace: default"), nil)).

@@ -226,7 +226,7 @@ var _ = It("The sample policy tenants-stay-at-home keeps each tenant in its own 
 			"targetNamespace: " + other, "storageNamespace: " + other,
 			"values: {object: {apiVersion: v1, kind: Secret, metadata: {name: a, namespace: " + other + "}}}",
 		} {
-			Expect(try(overlay)).To(MatchError(ContainSubstring("is not in "+own)), overlay)
+			Expect(try(overlay)).To(MatchError(ContainSubstring("is not in the allowed namespaces: "+own)), overlay)
 		}
 	}
 	Expect(apply(policyOf("allowedTargetNamespaces: [$namespace-*, $ns]"), "--dry-run=server")).

@@ -1,11 +1,14 @@
 package integration
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/test/chartrepo"
 	"github.com/helmward/helmward/test/gitserver"
 )
@@ -107,6 +110,41 @@ var _ = Describe("A user who may write only HelmReleases and ChartSources", func
 		Expect(applyAs(release("new", keeping))).To(Succeed())
 	})
 
+	It("may not get at values that were set by hand, by vouching for them or by adopting their release", func() {
+		annotateAs := func(name, annotation string) error {
+			_, err := kubectlWith("", "annotate", "helmrelease", name, annotation, "--kubeconfig="+identity)
+			return err
+		}
+		const keeping, chartOfTheirs = "resetValues: false", "{suspend: false, chart: {version: 2.x}}"
+		chart := packaged(app("1.0.0"))
+		publish(app("2.0.0"))
+		Expect(applyAs(release("upgraded", keeping))).To(Succeed())
+		ready("upgraded")
+		helm("upgrade", "upgraded", chart, "--set=message=by-hand")
+		Expect(patchAs("helmrelease/upgraded", chartOfTheirs)).To(Succeed())
+
+		Expect(applyAs(release("installed", keeping, chartOfTheirs, "suspend: true"))).To(Succeed())
+		Eventually(time.Now).Should(BeTemporally(">", get("installed").CreationTimestamp.Add(time.Second)))
+		helm("install", "installed", chart, "--set=message=by-hand")
+		Expect(annotateAs("installed", v1.AdoptAnnotation+"=true")).To(Succeed())
+		Expect(patchAs("helmrelease/installed", "{suspend: false}")).To(Succeed())
+
+		for name, next := range map[string]string{"upgraded": "revision 3", "installed": "revision 2"} {
+			annotation := offeredVouch(name, v1.ConditionStalled)
+			Expect(annotateAs(name, annotation)).To(MatchError(containing("may not get Secret", "may not vouch for it")))
+			kubectl("annotate", "helmrelease", name, annotation)
+			ready(name, next)
+			Expect(patchAs("helmrelease/"+name, "{values: {extra: more}}")).To(MatchError(ContainSubstring("may not get Helm's records")))
+		}
+
+		By("making the HelmRelease anew, and keeping the values only in a second step")
+		Expect(patchAs("helmrelease/upgraded", "{deletionPolicy: Orphan}")).To(Succeed())
+		remove("upgraded")
+		Expect(applyAs(release("upgraded", "suspend: true"))).To(Succeed())
+		Eventually(func() *v1.Vouched { return get("upgraded").Status.Vouched }).ShouldNot(BeNil())
+		Expect(patchAs("helmrelease/upgraded", "{"+keeping+"}")).To(MatchError(ContainSubstring("may not get Helm's records")))
+	})
+
 	It("may not choose where the charts come from that get a Secret's values", func() {
 		const denial = "spec.url: Forbidden"
 		theirs := chartrepo.Start(nil)
@@ -117,7 +155,7 @@ var _ = Describe("A user who may write only HelmReleases and ChartSources", func
 		deploy("open", from("harmless"))
 		deploy("web", from("charts"), "valuesFrom: [{secretKeyRef: {name: private}}]")
 		Expect(moved("charts")).To(MatchError(And(ContainSubstring(denial), Not(ContainSubstring("private")))))
-		Expect(applyAs(chartSource("charts", "interval: 1m"))).To(Succeed())
+		Expect(applyAs(chartSource("charts", "{interval: 1m, type: helm, url: "+repo.URL+"/}"))).To(Succeed())
 		Expect(moved("harmless")).To(Succeed())
 		kubectl("delete", "chartsource", "charts")
 		Expect(moved("charts")).To(MatchError(ContainSubstring(denial)))
@@ -149,7 +187,7 @@ var _ = Describe("A user who may write only HelmReleases and ChartSources", func
 			return err
 		}).Should(MatchError(ContainSubstring("spec.url: Forbidden")))
 		Expect(patchAs("chartsource/charts", "{allowedNamespaces: null, "+moved+"}")).To(Succeed())
-		Expect(patchAs("chartsource/charts", "{allowedNamespaces: {}}")).To(MatchError(ContainSubstring("spec.url: Forbidden")))
+		Expect(patchAs("chartsource/charts", "{allowedNamespaces: {}}")).To(MatchError(ContainSubstring("spec.allowedNamespaces: Forbidden")))
 	})
 
 	It("gets nothing from the cache that someone else's credentials have filled", func() {

@@ -54,6 +54,14 @@ func pendingAs(revision int, label string) func(*helmrelease.Release) {
 	}
 }
 
+// offeredVouch waits until a condition of a release offers the annotation that vouches for a record, and returns that.
+func offeredVouch(name, kind string) string {
+	GinkgoHelper()
+	offer := regexp.MustCompile(`helmward.io/vouch=\S+`)
+	Eventually(condition(name, kind)).Should(MatchRegexp(offer.String()))
+	return offer.FindString(condition(name, kind)())
+}
+
 var _ = Describe("A record that someone else has changed", func() {
 	const failing = "{values: {claim: never}, timeout: 1, rollback: {enable: true}}"
 	AfterEach(func() {
@@ -115,7 +123,7 @@ var _ = Describe("A record that someone else has changed", func() {
 		deploy("web")
 		rewrite("web", 1, withPlantedHook, withPlantedObject)
 		edit("web", failing)
-		stalled("web", v1.ReasonRecordChanged, "cannot roll back", "revision 1")
+		stalled("web", v1.ReasonRecordChanged, "cannot roll back", "revision 1", "or mend the spec")
 		settlesAt("web", "1 deployed, 2 failed")
 	})
 
@@ -138,11 +146,54 @@ var _ = Describe("A record that someone else has changed", func() {
 		deploy("web", "resetValues: false")
 		helm("upgrade", "web", packaged(app("1.0.0")), "--set=message=by-hand")
 		edit("web", "values: {extra: more}")
-		stalled("web", v1.ReasonRecordChanged, "revision 2")
-		kubectl("annotate", "helmrelease", "web", regexp.MustCompile(`helmward.io/vouch=\S+`).FindString(condition("web", v1.ConditionStalled)()))
+		stalled("web", v1.ReasonRecordChanged, "helm get all web -n "+namespace+" --revision 2", "set spec.resetValues: true")
+		_, err := kubectlWith("", "annotate", "helmrelease", "web", v1.VouchAnnotation+"=2")
+		Expect(err).To(MatchError(ContainSubstring("copy the value from the status")))
+		kubectl("annotate", "helmrelease", "web", offeredVouch("web", v1.ConditionStalled))
 		ready("web", "revision 3")
 		Expect(shown("web", "message")()).To(Equal("by-hand"))
 	})
+
+	It("cannot be vouched for against a policy, and the status names that and the other way out", func() {
+		deploy("web", "resetValues: false")
+		helm("upgrade", "web", packaged(app("1.0.0")), "--set=message=by-hand")
+		enact(policyOf(`validations: [{expression: "values.message != 'by-hand'"}]`))
+		edit("web", "values: {message: ours}")
+		kubectl("annotate", "helmrelease", "web", offeredVouch("web", v1.ConditionStalled))
+		stalled("web", "cannot be vouched for", "policy "+namespace, "set spec.resetValues: true")
+		edit("web", "resetValues: true")
+		ready("web", "revision 3")
+	})
+
+	DescribeTable("is reported before it is needed, and is rolled back to once a person has vouched for it",
+		func(appear func(), reason, revision string) {
+			appear()
+			ready("web")
+			annotation := offeredVouch("web", v1.ConditionDrifted)
+			Expect(condition("web", v1.ConditionDrifted)()).To(ContainSubstring(reason))
+			Expect(events("web")()).To(ContainElement(containing("Warning "+v1.ReasonRecordChanged, annotation)))
+			Eventually(scrape).WithArguments(reconciler).Should(ContainSubstring(`helmward_release_drifted{name="web",release_namespace="` + namespace))
+
+			kubectl("annotate", "helmrelease", "web", annotation)
+			Eventually(condition("web", v1.ConditionDrifted)).ShouldNot(ContainSubstring(v1.VouchAnnotation))
+			edit("web", failing)
+			stalled("web", "rolled back to revision "+revision)
+		},
+		Entry("after `helm upgrade`", func() {
+			deploy("web")
+			helm("upgrade", "web", packaged(app("1.0.0")), "--set=message=by-hand")
+		}, v1.ReasonExternalRevision, "2"),
+		Entry("after a restore that brought the HelmRelease first", func() {
+			deploy("web")
+			var original corev1.Secret
+			Expect(cluster.Get(ctx, key("sh.helm.release.v1.web.v1"), &original)).To(Succeed())
+			reappear("web", func() { kubectl("delete", "secret", original.Name) }, "suspend: true")
+			Eventually(func() *v1.Vouched { return get("web").Status.Vouched }).ShouldNot(BeNil())
+			original.ResourceVersion = ""
+			create(&original)
+			edit("web", "suspend: false")
+		}, v1.ReasonRecordChanged, "1"),
+	)
 
 	It("is still rolled back to if `helm rollback` has only copied ours", func() {
 		deploy("web", "values: {message: first, hooks: [pre-rollback]}")

@@ -174,7 +174,8 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: oldObject == null || (!has(oldObject.metadata.deletionTimestamp) &&
-      object.spec != oldObject.spec)
+      (object.spec != oldObject.spec || object.metadata.?annotations[?'helmward.io/vouch'].orValue('')
+      != oldObject.metadata.?annotations[?'helmward.io/vouch'].orValue('')))
     name: spec-changes
   name: validate.helmreleases.helmward.io
   rules:
