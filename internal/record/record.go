@@ -248,12 +248,12 @@ func ReleaseOf(secret metav1.Object) string {
 	return labels["name"]
 }
 
-// SecretPrefix begins the name of the Secret of every revision.
-const SecretPrefix = "sh.helm.release.v1."
+// NamePrefix begins the name of the Secret of every revision.
+const NamePrefix = "sh.helm.release.v1."
 
 // SecretName is the name of the Secret of a revision.
 func SecretName(release string, revision int) string {
-	return SecretPrefix + release + ".v" + strconv.Itoa(revision)
+	return NamePrefix + release + ".v" + strconv.Itoa(revision)
 }
 
 // IsOurKey tells whether a label or an annotation of a release Secret is one of Helmward's.

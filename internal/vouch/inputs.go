@@ -23,7 +23,7 @@ func RecordReference(hr *v1.HelmRelease, revision int) inputs.Reference {
 
 // IsRecordReference tells whether a reference names the Secret of a revision.
 func IsRecordReference(reference inputs.Reference) bool {
-	return reference.Kind == inputs.KindSecret && strings.HasPrefix(reference.Name, record.SecretPrefix)
+	return reference.Kind == inputs.KindSecret && strings.HasPrefix(reference.Name, record.NamePrefix)
 }
 
 // NewInputs returns the inputs of a revision that is made from the spec, and keeps values with some further inputs.
