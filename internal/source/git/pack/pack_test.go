@@ -6,6 +6,7 @@ import (
 	"crypto/sha1"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -126,6 +127,34 @@ func TestLimits(t *testing.T) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
 		})
+	}
+}
+
+func TestFoldersThatRepeatEachOtherCountEachTime(t *testing.T) {
+	// Each folder holds the next one twice, so 40 small objects stand for a trillion folders.
+	others := []entry{base, {kind: plumbing.TreeObject}}
+	for range 40 {
+		next := others[len(others)-1].rawHash()
+		others = append(others, entry{plumbing.TreeObject, "40000 a\x00" + next + "40000 b\x00" + next})
+	}
+	root := treeOf("Chart.yaml", base.content) + "40000 files\x00" + others[len(others)-1].rawHash()
+	if _, err := read(t, roomy, root, others...); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFolderCountsAsItsDecodedListing(t *testing.T) {
+	// The files are ignored, so only the listing of their folder is read.
+	ignore := entry{plumbing.BlobObject, "files/\n"}
+	for count, want := range map[int]error{100: nil, 1000: ErrTooLarge} {
+		listing := entry{kind: plumbing.TreeObject}
+		for i := range count {
+			listing.content += treeOf(fmt.Sprintf("%04d", i), base.content)
+		}
+		root := treeOf(".helmignore", ignore.content) + treeOf("Chart.yaml", base.content) + "40000 files\x00" + listing.rawHash()
+		if _, err := read(t, roomy, root, base, ignore, listing); !errors.Is(err, want) {
+			t.Errorf("%d files: got %v, want %v", count, err, want)
+		}
 	}
 }
 
