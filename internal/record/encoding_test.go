@@ -120,7 +120,8 @@ func TestARecordThatUnpacksTooFarIsNeitherWrittenNorRead(t *testing.T) {
 				t.Fatal(err)
 			}
 			forged := base64.StdEncoding.AppendEncode(nil, packFast(plain))
-			allocated.AtMost(t, uint64(4*len(plain)+8<<20), func() {
+			// io.ReadAll allocates two and a half times what it reads, and twice that under the race detector.
+			allocated.AtMost(t, uint64(6*len(plain)+8<<20), func() {
 				if _, err := decode(forged); !errors.Is(err, ErrTooLarge) {
 					t.Errorf("reading: %v", err)
 				}
