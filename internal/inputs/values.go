@@ -23,7 +23,7 @@ type Values struct {
 	Secrets redact.Secrets
 	// SpecHash is empty if there are problems, or if a file of the chart is needed and the chart was not supplied.
 	SpecHash string
-	// Expiry is the earliest of the files from the web.
+	// Expiry is that of the files from the web.
 	source.Expiry
 }
 
@@ -107,11 +107,8 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies
 		// blame turns the failure of the layer at the same position into a problem.
 		blame []func(error) *Problem
 	)
-	var result Values
 	downloads := reading.downloadAll(ctx, entries)
-	for _, downloaded := range downloads {
-		result.Expiry = result.And(downloaded.expiry)
-	}
+	result := Values{Expiry: commonExpiry(downloads)}
 	for i, e := range entries {
 		layer, problem := reading.layer(ctx, e, downloads[i])
 		if reading.tooLarge() {
