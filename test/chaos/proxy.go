@@ -85,7 +85,7 @@ func startProxy(cluster *testbed.Cluster, j *journal) (*proxy, error) {
 }
 
 func (p *proxy) close() {
-	p.server.CloseClientConnections()
+	_ = p.server.Config.Close() // This ends the requests that Close would wait for.
 	p.server.Close()
 }
 

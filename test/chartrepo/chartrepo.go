@@ -55,7 +55,7 @@ func Start(config *tls.Config) *Repository {
 
 // Close stops the server.
 func (r *Repository) Close() {
-	r.server.CloseClientConnections()
+	_ = r.server.Config.Close() // This ends the requests that Close would wait for.
 	r.server.Close()
 }
 

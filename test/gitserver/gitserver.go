@@ -61,7 +61,7 @@ func Start(dir string, config *tls.Config) *Server {
 // Close stops both servers.
 func (s *Server) Close() {
 	s.stopSSH()
-	s.web.CloseClientConnections()
+	_ = s.web.Config.Close() // This ends the requests that Close would wait for.
 	s.web.Close()
 }
 

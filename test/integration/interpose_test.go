@@ -90,7 +90,7 @@ func interposeAs(prefix, in string, review func(context.Context, write) string) 
 	create(configuration)
 	DeferCleanup(func() {
 		Expect(cluster.Delete(ctx, configuration)).To(Succeed())
-		server.CloseClientConnections()
+		_ = server.Config.Close() // This ends the requests that Close would wait for.
 		server.Close()
 	})
 	Eventually(func() bool {

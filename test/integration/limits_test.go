@@ -62,13 +62,14 @@ var _ = Describe("Each limit is a flag, and refuses what is just past it:", func
 
 	It("the time, the memory and the result of rendering", func() {
 		restartWebhook("--render-timeout=2s")
-		publish(templated("2.0.0", endlessLoop), templated("3.0.0", `{{ $_ := repeat (int .Values.size) "x" }}`), templated("4.0.0", `# {{ repeat (int .Values.size) "x" }}`))
+		publish(templated("2.0.0", endlessLoop), templated("3.0.0", `{{ $_ := repeat (int .Values.size) "x" }}`), templated("4.0.0", `# {{ repeat (int .Values.size) "<" }}`))
 		refused(release("web", "chart: {version: 2.0.0}"), "more than 2s", "--render-timeout")
 		// On a busy machine, a short time would run out before the memory does.
 		Expect(webhook.Restart("--render-memory=128Mi")).To(Succeed())
 		must(apply(release("web", fmt.Sprintf("{chart: {version: 3.0.0}, values: {size: %d}}", 32<<20)), "--dry-run=server"))
 		refused(release("web", fmt.Sprintf("{chart: {version: 3.0.0}, values: {size: %d}}", 128<<20)), "more than 128Mi", "--render-memory")
-		refused(release("web", fmt.Sprintf("{chart: {version: 4.0.0}, values: {size: %d}}", 8<<20)), "more than 8Mi")
+		// JSON spends six bytes on each "<", so the result passes its limit long before the memory runs out.
+		refused(release("web", fmt.Sprintf("{chart: {version: 4.0.0}, values: {size: %d}}", 8<<20/6)), "more than 8Mi")
 	})
 
 	It("addresses, also those that a name resolves to", func() {

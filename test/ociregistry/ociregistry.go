@@ -57,7 +57,7 @@ func Start(config *tls.Config) *Registry {
 
 // Close stops the server.
 func (r *Registry) Close() {
-	r.server.CloseClientConnections()
+	_ = r.server.Config.Close() // This ends the requests that Close would wait for.
 	r.server.Close()
 }
 
