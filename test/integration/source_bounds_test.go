@@ -21,8 +21,8 @@ import (
 var _ = Describe("Sources are bounded:", func() {
 	// fetchesOfOneNamespace is how many fetches one namespace can have running.
 	const fetchesOfOneNamespace = 24
-	// This stands for 2 GB once its aliases are written out.
-	aliases := "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 20_000) + "]\n"
+	// This stands for 400 MB once its aliases are written out, so that a process with no limit fails the spec and not the machine.
+	aliases := "a: &a " + strings.Repeat("x", 20_000) + "\nb: [" + strings.Repeat("*a,", 20_000) + "]\n"
 
 	// peakMiB is the most memory that a process has held so far.
 	peakMiB := func(pid int) int {
@@ -122,10 +122,11 @@ var _ = Describe("Sources are bounded:", func() {
 		Expect(peakMiB(webhook.PID()) - before).To(BeNumerically("<", archives*sizeMiB/4))
 	})
 
-	It("a chart whose aliases stand for gigabytes is refused by both processes", func() {
+	It("a chart whose aliases stand for hundreds of megabytes is refused by both processes", func() {
 		restartWebhook()
 		deploy("web")
-		publish(app("1.1.0").With("values.yaml", aliases))
+		// publish would load the chart with Helm's loader, which writes the aliases out in this process.
+		repo.PublishAs("app", "1.1.0", app("1.1.0").With("values.yaml", aliases).Archive())
 		refused(release("other", "chart: {version: 1.1.0}"), "values.yaml", "past 16Mi")
 		Eventually(condition("web", v1.ConditionReady)).Should(containing("values.yaml", "past 16Mi"))
 
@@ -148,7 +149,7 @@ var _ = Describe("Sources are bounded:", func() {
 		Expect(peakMiB(webhook.PID())).To(BeNumerically("<", 400))
 	})
 
-	It("the commands refuse a file whose aliases stand for gigabytes", func() {
+	It("the commands refuse a file whose aliases stand for hundreds of megabytes", func() {
 		for _, command := range []string{"validate", "diff", "migrate"} {
 			_, err := cluster.Helmward(aliases, command, "-f", "-")
 			Expect(err).To(MatchError(containing("<stdin>:1:", "larger than 64Mi")), command)
