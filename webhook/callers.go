@@ -85,7 +85,7 @@ func setUpCallers(p *process.Process, options Options, config *tls.Config) (*tok
 	keeper := token.NewKeeper(p.Live(), token.Options{Secret: secret, Configuration: options.Certificate.Configuration, Routes: tokenRoutes})
 	return keeper, errors.Join(
 		p.Add(manager.RunnableFunc(keeper.Start)),
-		p.Add(registration.Watch(p.Cluster.Metadata(), keeper.Configuration, secret, keeper.Changed)),
+		p.Add(registration.Watch(p, keeper.Configuration, secret, keeper.Changed)),
 		p.Require("token", func(*http.Request) error {
 			select {
 			case <-keeper.Settled():

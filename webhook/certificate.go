@@ -39,7 +39,7 @@ func setUpCertificate(p *process.Process, options Options) (certificateSource, e
 		}
 	} else {
 		keeper := certs.NewKeeper(p.Live(), options.Certificate)
-		if err := p.Add(registration.Watch(p.Cluster.Metadata(), keeper.Configuration, keeper.Secret, keeper.Changed)); err != nil {
+		if err := p.Add(registration.Watch(p, keeper.Configuration, keeper.Secret, keeper.Changed)); err != nil {
 			return nil, err
 		}
 		source = keeper

@@ -19,10 +19,15 @@ import (
 // Watch calls a function whenever the configurations of a name change, or a keeper's Secret does. Each object is
 // watched by its name, so a role that names it is enough. A watch that fails is tried again in silence, because the
 // keeper reports the same failure when it reads.
-func Watch(c metadata.Interface, configuration string, secret client.ObjectKey, changed func()) manager.RunnableFunc {
+func Watch(m manager.Manager, configuration string, secret client.ObjectKey, changed func()) manager.RunnableFunc {
 	mutating := admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations")
 	validating := admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations")
 	return func(ctx context.Context) error {
+		// The manager's connection has no request timeout, which would cut every watch short.
+		c, err := metadata.NewForConfigAndClient(m.GetConfig(), m.GetHTTPClient())
+		if err != nil {
+			return err
+		}
 		var running sync.WaitGroup
 		watch := func(resource schema.GroupVersionResource, key client.ObjectKey) {
 			informer := metadatainformer.NewFilteredMetadataInformer(c, resource, key.Namespace, 0, nil, func(o *metav1.ListOptions) {
