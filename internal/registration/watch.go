@@ -23,7 +23,7 @@ func Watch(m manager.Manager, configuration string, secret client.ObjectKey, cha
 	mutating := admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations")
 	validating := admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations")
 	return func(ctx context.Context) error {
-		// The manager's connection has no request timeout, which would cut every watch short.
+		// A request timeout would cut every watch short, so these use the manager's connection, which has none.
 		c, err := metadata.NewForConfigAndClient(m.GetConfig(), m.GetHTTPClient())
 		if err != nil {
 			return err
