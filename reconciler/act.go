@@ -87,13 +87,15 @@ func (p *pass) settings(next decide.Decision) release.Settings {
 	spec := p.facts.Spec
 	settings := release.Settings{
 		WriteOptions: cluster.WriteOptions{IgnoreUnknownFields: spec.DisableOpenAPIValidation},
+		ApplyMethod:  spec.ApplyMethod,
+		HelmVersion:  spec.HelmVersion,
 		MaxHistory:   p.facts.GetMaxHistory(),
 	}
 	if back := p.facts.GetRollback(); next.Mark.RollbackTo > 0 {
-		settings.Force, settings.RecreatePods, settings.DisableHooks = back.Force, back.Recreate, back.DisableHooks
+		settings.Replace, settings.RecreatePods, settings.DisableHooks = back.Force, back.Recreate, back.DisableHooks
 		return settings
 	}
-	settings.Force, settings.DisableHooks, settings.UpgradeCRDs = spec.ForceUpgrade, spec.DisableHooks, spec.UpgradeCRDs
+	settings.Replace, settings.DisableHooks, settings.UpgradeCRDs = spec.ForceUpgrade, spec.DisableHooks, spec.UpgradeCRDs
 	settings.Tested, settings.CreateNamespaces = p.facts.GetTest().Enable, p.facts.MissingNamespaces
 	return settings
 }

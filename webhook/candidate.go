@@ -32,7 +32,7 @@ func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, chang
 	request := candidate.Request{
 		Release: release, Chart: c.chart.Chart, Values: c.values.Map, Policies: r.policies,
 		SkipRendering: len(c.problems) > 0 || !canRender, PartialValues: !release.GetResetValues() && old != nil,
-		Secrets: func() redact.Secrets { return c.values.Secrets }, Since: r.request.Arrived,
+		Secrets: func() redact.Secrets { return c.values.Secrets }, Since: r.request.Arrived, FindDoubt: true,
 	}
 	request.Revision, request.Install = nextRevision(old)
 	made, err := candidate.Pipeline{Pool: r.settings.Pool, APIs: r.settings.APIs}.Make(ctx, request)
@@ -78,8 +78,8 @@ func hints(made *candidate.Candidate) (findings Findings) {
 	if made.Rendered == nil {
 		return findings
 	}
-	for _, broken := range made.Rendered.BrokenHooks {
-		findings.add(warning(chartField, "%s", secrets.From(broken)))
+	for _, message := range slices.Concat(made.Rendered.BrokenHooks, made.Rendered.Warnings) {
+		findings.add(warning(chartField, "%s", secrets.From(message)))
 	}
 	known := manifest.Defined(made.Objects)
 	for _, object := range made.Unserved {

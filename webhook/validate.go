@@ -134,6 +134,7 @@ func changeOf(release, old *v1.HelmRelease) change {
 				PostRenderers:    s.PostRenderers,
 				CommonMetadata:   s.CommonMetadata,
 				RedeployToken:    s.RedeployToken,
+				HelmVersion:      (&v1.HelmRelease{Spec: s}).GetHelmVersion(),
 			}
 		}),
 		needsValidation: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {

@@ -54,6 +54,16 @@ func (r *HelmRelease) GetTimeout() time.Duration {
 	return timeout(r.Spec.Timeout)
 }
 
+// GetInstallTimeout is like GetTimeout, for a release that has not been installed yet.
+func (r *HelmRelease) GetInstallTimeout() time.Duration {
+	return timeout(cmp.Or(r.Spec.InstallTimeout, r.Spec.Timeout))
+}
+
+// GetHelmVersion returns which Helm loads and renders the chart.
+func (r *HelmRelease) GetHelmVersion() string {
+	return cmp.Or(r.Spec.HelmVersion, HelmV3)
+}
+
 // GetWait tells whether a revision waits for its workloads.
 func (r *HelmRelease) GetWait() bool {
 	return r.Spec.Wait == nil || *r.Spec.Wait
@@ -95,6 +105,16 @@ func (r Rollback) GetMaxRetries() int {
 // GetTimeout returns how long a rollback waits.
 func (r Rollback) GetTimeout() time.Duration {
 	return timeout(r.Timeout)
+}
+
+// GetRetry returns the settings for retries, which are off if there are none.
+func (r *HelmRelease) GetRetry() Retry {
+	return ptr.Deref(r.Spec.Retry, Retry{})
+}
+
+// GetMaxRetries returns how often a failure is tried again; 0 is no limit.
+func (r Retry) GetMaxRetries() int {
+	return int(ptr.Deref(r.MaxRetries, DefaultMaxRetries))
 }
 
 // GetTest returns the test settings, which are off if there are none.

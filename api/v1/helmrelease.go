@@ -12,7 +12,7 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=hr;hwr,categories=helmward
-// +kubebuilder:metadata:annotations="helmward.io/crd-revision=2"
+// +kubebuilder:metadata:annotations="helmward.io/crd-revision=3"
 // +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.status.releaseName`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.chartVersion`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
@@ -74,6 +74,7 @@ type HelmReleaseSpec struct {
 
 	// Values for the chart. They override those of `valuesFrom`, except entries with a `targetPath`.
 	// +kubebuilder:validation:Type=object
+	// +nullable
 	// +optional
 	Values *apiextensionsv1.JSON `json:"values,omitempty"`
 
@@ -88,6 +89,11 @@ type HelmReleaseSpec struct {
 	// +listType=atomic
 	// +optional
 	ValueFileSecrets []LocalReference `json:"valueFileSecrets,omitempty"`
+
+	// Admit the release with a warning if a ChartSource, a Secret, a ConfigMap or a key that it names is missing. The
+	// release then waits for it.
+	// +optional
+	AwaitReferences bool `json:"awaitReferences,omitempty"`
 
 	// Changes to the rendered manifest, applied in order.
 	// +listType=atomic
@@ -117,6 +123,12 @@ type HelmReleaseSpec struct {
 	// +optional
 	Timeout *intstr.IntOrString `json:"timeout,omitempty"`
 
+	// Takes the place of `timeout` until the release has been installed. Defaults to `timeout`.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? (self >= 1 && self <= 2147483647) : (self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s'))",message="must be 1 or more seconds without quotes, or a duration such as 5m"
+	// +optional
+	InstallTimeout *intstr.IntOrString `json:"installTimeout,omitempty"`
+
 	// Wait until the release's objects are ready before calling a revision deployed. Defaults to true.
 	// +optional
 	Wait *bool `json:"wait,omitempty"`
@@ -139,6 +151,22 @@ type HelmReleaseSpec struct {
 	// +optional
 	ForceUpgrade bool `json:"forceUpgrade,omitempty"`
 
+	// How objects are written: `ClientSide` patches them as Helm 3 does, and `ServerSide` applies them as Helm 4 does.
+	// Unset, the method of the last revision is kept, and a first install uses that of its `helmVersion`.
+	// +optional
+	ApplyMethod ApplyMethod `json:"applyMethod,omitempty"`
+
+	// Take over objects of the manifest that exist and belong to no Helm release.
+	// +optional
+	TakeOwnership bool `json:"takeOwnership,omitempty"`
+
+	// Objects that are deleted and made anew when a change touches an immutable field. A StatefulSet keeps its pods and
+	// its claims.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Recreate []Selector `json:"recreate,omitempty"`
+
 	// Leave out the chart's `crds/` folder.
 	// +optional
 	SkipCRDs bool `json:"skipCRDs,omitempty"`
@@ -155,13 +183,25 @@ type HelmReleaseSpec struct {
 	// +optional
 	DisableOpenAPIValidation bool `json:"disableOpenAPIValidation,omitempty"`
 
-	// Only `v3` is accepted.
+	// Send no dry runs, at admission or before a revision. What the API server refuses then fails the revision.
+	// +optional
+	DisablePreflight bool `json:"disablePreflight,omitempty"`
+
+	// Do not check the values against the chart's `values.schema.json`.
+	// +optional
+	DisableSchemaValidation bool `json:"disableSchemaValidation,omitempty"`
+
+	// Which Helm loads and renders the chart: `v3`, the default, or `v4`.
 	// +kubebuilder:validation:MaxLength=8
-	// +kubebuilder:validation:XValidation:rule="self == 'v3'",message="only v3 is supported; convert a Helm 2 release with the helm-2to3 plugin first"
+	// +kubebuilder:validation:XValidation:rule="self in ['v3', 'v4']",message="must be v3 or v4; convert a Helm 2 release with the helm-2to3 plugin first"
 	// +optional
 	HelmVersion string `json:"helmVersion,omitempty"`
 
-	// What follows a failed upgrade. Without it, the failed revision stays and the release is Stalled.
+	// Whether a failed install or upgrade is tried again where it is not rolled back.
+	// +optional
+	Retry *Retry `json:"retry,omitempty"`
+
+	// What follows a failed upgrade. Without it or `retry`, the failed revision stays and the release is Stalled.
 	// +optional
 	Rollback *Rollback `json:"rollback,omitempty"`
 
@@ -195,6 +235,23 @@ type HelmReleaseSpec struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
+
+// The values of `helmVersion`.
+const (
+	HelmV3 = "v3"
+	HelmV4 = "v4"
+)
+
+// ApplyMethod says how the objects of a release are written.
+//
+// +kubebuilder:validation:Enum=ClientSide;ServerSide
+type ApplyMethod string
+
+// The apply methods.
+const (
+	ApplyClientSide ApplyMethod = "ClientSide"
+	ApplyServerSide ApplyMethod = "ServerSide"
+)
 
 // DeletionPolicy says what deleting a HelmRelease does to its Helm release.
 //

@@ -41,6 +41,20 @@ type Rollback struct {
 	DisableHooks bool `json:"disableHooks,omitempty"`
 }
 
+// Retry says whether a failed revision is tried again, with no rollback in between.
+type Retry struct {
+	// Try again after a failure, with a pause that doubles from 2 seconds up to 10 minutes. If `rollback` is enabled
+	// too, a failed upgrade is rolled back first.
+	// +optional
+	Enable bool `json:"enable,omitempty"`
+
+	// How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec start
+	// the count anew.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxRetries *int32 `json:"maxRetries,omitempty"`
+}
+
 // Test says whether the chart's tests are run.
 type Test struct {
 	// Run the tests once for each revision, as `helm test` does. The release is Ready only when they have passed.

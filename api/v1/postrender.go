@@ -1,10 +1,14 @@
 package v1
 
-// PostRenderer changes the rendered manifest. It sees neither hooks nor `crds/`.
+// PostRenderer changes the rendered manifest. It never sees `crds/`.
 type PostRenderer struct {
 	// Changes in the terms of a kustomization.
 	// +optional
 	Kustomize *Kustomize `json:"kustomize,omitempty"`
+
+	// Change the hooks too.
+	// +optional
+	IncludeHooks bool `json:"includeHooks,omitempty"`
 }
 
 // Kustomize is the part of a kustomization that a post-renderer may use.

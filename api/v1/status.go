@@ -224,6 +224,7 @@ const (
 	ReasonRolledBack         = "RolledBack"
 	ReasonRollbackFailed     = "RollbackFailed"
 	ReasonPolicyViolated     = "PolicyViolated"
+	ReasonPreflightFailed    = "PreflightFailed"
 	ReasonInstallFailed      = "InstallFailed"
 	ReasonUpgradeFailed      = "UpgradeFailed"
 	ReasonUninstallFailed    = "UninstallFailed"

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "2"
+    helmward.io/crd-revision: "3"
   name: helmreleases.helmward.io
 spec:
   group: helmward.io
@@ -63,6 +63,19 @@ spec:
           spec:
             description: What to install, and how.
             properties:
+              applyMethod:
+                description: |-
+                  How objects are written: `ClientSide` patches them as Helm 3 does, and `ServerSide` applies them as Helm 4 does.
+                  Unset, the method of the last revision is kept, and a first install uses that of its `helmVersion`.
+                enum:
+                - ClientSide
+                - ServerSide
+                type: string
+              awaitReferences:
+                description: |-
+                  Admit the release with a warning if a ChartSource, a Secret, a ConfigMap or a key that it names is missing. The
+                  release then waits for it.
+                type: boolean
               chart:
                 description: Where the chart comes from.
                 properties:
@@ -237,6 +250,13 @@ spec:
                 description: The API server validates every object. Its warnings about
                   unknown fields become events, unless this is true.
                 type: boolean
+              disablePreflight:
+                description: Send no dry runs, at admission or before a revision.
+                  What the API server refuses then fails the revision.
+                type: boolean
+              disableSchemaValidation:
+                description: Do not check the values against the chart's `values.schema.json`.
+                type: boolean
               driftDetection:
                 description: Whether objects that were changed or deleted are reported,
                   or restored.
@@ -304,13 +324,26 @@ spec:
                   as `helm upgrade --force` does.
                 type: boolean
               helmVersion:
-                description: Only `v3` is accepted.
+                description: 'Which Helm loads and renders the chart: `v3`, the default,
+                  or `v4`.'
                 maxLength: 8
                 type: string
                 x-kubernetes-validations:
-                - message: only v3 is supported; convert a Helm 2 release with the
-                    helm-2to3 plugin first
-                  rule: self == 'v3'
+                - message: must be v3 or v4; convert a Helm 2 release with the helm-2to3
+                    plugin first
+                  rule: self in ['v3', 'v4']
+              installTimeout:
+                anyOf:
+                - type: integer
+                - type: string
+                description: Takes the place of `timeout` until the release has been
+                  installed. Defaults to `timeout`.
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be 1 or more seconds without quotes, or a duration
+                    such as 5m
+                  rule: 'type(self) == int ? (self >= 1 && self <= 2147483647) : (self.matches(''^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$'')
+                    && duration(self) >= duration(''1s''))'
               interval:
                 description: |-
                   How often the source is polled and drift is looked for, 1s or more. Unset, the ChartSource's interval decides, and then the
@@ -330,9 +363,12 @@ spec:
               postRenderers:
                 description: Changes to the rendered manifest, applied in order.
                 items:
-                  description: PostRenderer changes the rendered manifest. It sees
-                    neither hooks nor `crds/`.
+                  description: PostRenderer changes the rendered manifest. It never
+                    sees `crds/`.
                   properties:
+                    includeHooks:
+                      description: Change the hooks too.
+                      type: boolean
                     kustomize:
                       description: Changes in the terms of a kustomization.
                       properties:
@@ -409,6 +445,39 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              recreate:
+                description: |-
+                  Objects that are deleted and made anew when a change touches an immutable field. A StatefulSet keeps its pods and
+                  its claims.
+                items:
+                  description: Selector picks objects as Kustomize does. All that
+                    is set must match.
+                  properties:
+                    annotationSelector:
+                      description: A selector of the same form for annotations.
+                      type: string
+                    group:
+                      description: A regular expression for the API group.
+                      type: string
+                    kind:
+                      description: A regular expression for the kind.
+                      type: string
+                    labelSelector:
+                      description: A label selector, such as `app=web`.
+                      type: string
+                    name:
+                      description: A regular expression for the name.
+                      type: string
+                    namespace:
+                      description: A regular expression for the namespace.
+                      type: string
+                    version:
+                      description: A regular expression for the API version.
+                      type: string
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               redeployToken:
                 description: Any new text here changes the spec hash, which is the
                   way to ask for an upgrade with nothing else changed.
@@ -426,9 +495,26 @@ spec:
                   Start each upgrade from the chart's defaults. With false, values of the deployed revision are kept unless they
                   are overridden. Defaults to true.
                 type: boolean
+              retry:
+                description: Whether a failed install or upgrade is tried again where
+                  it is not rolled back.
+                properties:
+                  enable:
+                    description: |-
+                      Try again after a failure, with a pause that doubles from 2 seconds up to 10 minutes. If `rollback` is enabled
+                      too, a failed upgrade is rolled back first.
+                    type: boolean
+                  maxRetries:
+                    description: |-
+                      How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec start
+                      the count anew.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
               rollback:
-                description: What follows a failed upgrade. Without it, the failed
-                  revision stays and the release is Stalled.
+                description: What follows a failed upgrade. Without it or `retry`,
+                  the failed revision stays and the release is Stalled.
                 properties:
                   disableHooks:
                     description: Run no rollback hooks.
@@ -491,6 +577,10 @@ spec:
               suspend:
                 description: Start nothing new. An action that has begun runs to its
                   end, and deletion still uninstalls.
+                type: boolean
+              takeOwnership:
+                description: Take over objects of the manifest that exist and belong
+                  to no Helm release.
                 type: boolean
               targetNamespace:
                 description: Namespace that the chart is installed into. Defaults
@@ -563,6 +653,7 @@ spec:
               values:
                 description: Values for the chart. They override those of `valuesFrom`,
                   except entries with a `targetPath`.
+                nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               valuesFrom:

@@ -53,9 +53,10 @@ type Request struct {
 	Install  bool
 	// Since is when the work began. Discovery from before then is not trusted to say that a kind is not served.
 	Since time.Time
-	// Lookup and Slow are those of render.Job.
-	Lookup func(render.Query) (map[string]any, error)
-	Slow   func()
+	// Lookup, FindDoubt and Slow are those of render.Job.
+	Lookup    func(render.Query) (map[string]any, error)
+	FindDoubt bool
+	Slow      func()
 }
 
 // Candidate is a revision that might be made. A failure to render and a denial are parts of it, not errors.
@@ -90,7 +91,7 @@ func (p Pipeline) render(ctx context.Context, c *Candidate) error {
 	install, namespace := c.Install, c.Release.GetTargetNamespace()
 	c.Rendered, c.Failure = p.Pool.Render(ctx, render.Job{
 		Chart: c.Chart, Values: c.Values, Capabilities: capabilities, Steps: postrender.Of(c.Release),
-		WithCRDs: inputs.AppliesCRDs(c.Release, install), Lookup: c.Lookup, Slow: c.Slow,
+		WithCRDs: inputs.AppliesCRDs(c.Release, install), Lookup: c.Lookup, FindDoubt: c.FindDoubt, Slow: c.Slow,
 		Release: chartutil.ReleaseOptions{
 			Name: c.Release.GetReleaseName(), Namespace: namespace, Revision: c.Revision, IsInstall: install, IsUpgrade: !install,
 		},

@@ -18,6 +18,10 @@ type WriteOptions struct {
 	IgnoreUnknownFields bool
 	// DryRun has the API server check the write, and not store it.
 	DryRun bool
+	// Replace overwrites an object that exists, where it would otherwise be patched.
+	Replace bool
+	// ServerSide writes with a server-side apply, where it would otherwise be a create or a three-way patch.
+	ServerSide bool
 }
 
 func (o WriteOptions) dryRun() []string {
@@ -32,6 +36,21 @@ func (o WriteOptions) validation() string {
 		return metav1.FieldValidationIgnore
 	}
 	return metav1.FieldValidationWarn
+}
+
+// Write brings an object to its wanted form by the method that the options name, and returns its live form. It sends no
+// dry run for a change that changes nothing.
+func (c *Client) Write(
+	ctx context.Context, object Object, change Change, options WriteOptions,
+) (*unstructured.Unstructured, error) {
+	switch {
+	case change.Live == nil:
+		return c.Create(ctx, object, options)
+	case options.Replace:
+		return c.Replace(ctx, object, change.Live, options)
+	default:
+		return c.Patch(ctx, object, change, options)
+	}
 }
 
 // Create makes an object, and returns its live form.

@@ -38,17 +38,6 @@ type Request struct {
 	Unrecorded []cluster.Object
 }
 
-// Item is an object to be created or changed.
-type Item struct {
-	cluster.Object
-	// Live is the object as the plan found it, or nil if it is to be created.
-	Live *unstructured.Unstructured
-	// Earlier are its forms in the previous revisions, oldest first.
-	Earlier []*unstructured.Unstructured
-	// Deployed is true if the deployed revision has it.
-	Deployed bool
-}
-
 // Plan is the writes that lead from what is in the cluster to a manifest.
 type Plan struct {
 	// Apply is in the order of install, and each object in it carries the release's marks.
@@ -123,24 +112,6 @@ func (o Owner) CheckItem(item Item) error {
 		return fmt.Errorf("%s exists and cannot be imported: %w", item, err)
 	}
 	return nil
-}
-
-// items pairs each wanted object with its earlier forms. Those of failed revisions count too, so that a field that
-// only a failed revision has set is removed.
-func items(request Request) []Item {
-	earlier, deployed := map[cluster.ID][]*unstructured.Unstructured{}, map[cluster.ID]bool{}
-	for _, previous := range request.Previous {
-		for _, object := range previous.Objects {
-			earlier[object.ID()] = append(earlier[object.ID()], object.Unstructured)
-			deployed[object.ID()] = deployed[object.ID()] || previous.Succeeded
-		}
-	}
-	all := make([]Item, len(request.Wanted))
-	for i, object := range request.Wanted {
-		request.Owner.Mark(object)
-		all[i] = Item{Object: object, Earlier: earlier[object.ID()], Deployed: deployed[object.ID()]}
-	}
-	return all
 }
 
 // Obsolete returns the newest form of each previous object that is not wanted, in the order of deletion.

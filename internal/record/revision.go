@@ -55,6 +55,22 @@ func (r *Revision) SetMark(mark Mark, madeFor int) {
 	}
 }
 
+// The values of apply_method, as Helm 4 writes them. A record without one was applied client-side.
+const clientSideApply, serverSideApply = "csa", "ssa"
+
+// ServerSide tells whether the revision's objects are written with a server-side apply.
+func (r *Revision) ServerSide() bool {
+	return r.applyMethod == serverSideApply
+}
+
+// SetServerSide says how the revision's objects are written.
+func (r *Revision) SetServerSide(serverSide bool) {
+	r.applyMethod = clientSideApply
+	if serverSide {
+		r.applyMethod = serverSideApply
+	}
+}
+
 // SetSource says where the revision's chart is now.
 func (r *Revision) SetSource(source string) {
 	r.setLabel(labelSource, source)

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/readiness"
 )
@@ -84,20 +83,13 @@ func (e *execution) applyItem(ctx context.Context, item *plan.Item, reread bool)
 }
 
 func (e *execution) write(ctx context.Context, item plan.Item, stale bool) (*unstructured.Unstructured, error) {
-	switch {
-	case item.Live == nil:
-		return e.client.Create(ctx, item.Object, e.WriteOptions)
-	case item.Live.GetDeletionTimestamp() != nil:
+	if item.Live != nil && item.Live.GetDeletionTimestamp() != nil {
 		if err := e.awaitDeletion(ctx, time.Now(), follow(item.Object, item.Live)); err != nil {
 			return nil, err
 		}
-		return e.client.Create(ctx, item.Object, e.WriteOptions)
-	case e.Force:
-		return e.client.Replace(ctx, item.Object, item.Live, e.WriteOptions)
-	default:
-		return e.client.Patch(ctx, item.Object, cluster.Change{Earlier: item.Earlier, Live: item.Live, Stale: stale},
-			e.WriteOptions)
+		item.Live = nil
 	}
+	return e.client.Write(ctx, item.Object, item.Change(stale), e.WriteOptions)
 }
 
 // recreateVanished is for a revision that is resumed with its objects applied. It creates again what is waited for and
@@ -111,7 +103,7 @@ func (e *execution) recreateVanished(ctx context.Context, p *plan.Plan) (err err
 			continue
 		}
 		e.revision.SetApplied(time.Time{}) // What is created now gets the whole timeout.
-		if item.Live, err = e.client.Create(ctx, item.Object, e.WriteOptions); err != nil {
+		if item.Live, err = e.client.Write(ctx, item.Object, item.Change(false), e.WriteOptions); err != nil {
 			return fmt.Errorf("applying %s: %w", item, err)
 		}
 	}

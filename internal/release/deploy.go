@@ -8,6 +8,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/plan"
@@ -38,10 +39,11 @@ func (s *Session) deployKind() kind {
 // Settings say how a revision is deployed.
 type Settings struct {
 	cluster.WriteOptions
+	// ApplyMethod and HelmVersion are those of the spec. With the last record, they decide WriteOptions.ServerSide.
+	ApplyMethod  v1.ApplyMethod
+	HelmVersion  string
 	MaxHistory   int
 	DisableHooks bool
-	// Force replaces objects instead of patching them.
-	Force bool
 	// RecreatePods deletes the pods of the workloads once those are applied.
 	RecreatePods bool
 	// Tested says that tests will follow.
@@ -151,7 +153,10 @@ func (e *execution) begin(ctx context.Context, k kind, content *release.Release,
 			content.Info.FirstDeployed = last.Info.FirstDeployed
 		}
 	}
+	e.ServerSide = e.ApplyMethod == v1.ApplyServerSide ||
+		e.ApplyMethod == "" && (last != nil && last.ServerSide() || last == nil && e.HelmVersion == v1.HelmV4)
 	e.revision = record.New(content, mark, last)
+	e.revision.SetServerSide(e.ServerSide)
 	if e.Tested {
 		e.revision.SetOutcome(record.Untested, "")
 	}
@@ -169,6 +174,7 @@ func (e *execution) resume(ctx context.Context) (err error) {
 	if e.revision, err = e.vouchedRevision(ctx, pending.Revision); err != nil {
 		return err
 	}
+	e.ServerSide = e.revision.ServerSide()
 	// This write also makes every later write of the record by the previous process fail.
 	e.revision.CountResumption()
 	if err := e.store.UpdateLabels(ctx, e.revision); err != nil {

@@ -32,6 +32,8 @@ type Job struct {
 	// Lookup answers the template function. Without it nothing is found, and a failure says whether it may have
 	// come from that, or from an API that is not installed yet.
 	Lookup func(Query) (map[string]any, error) `json:"-"`
+	// FindDoubt asks a failure to say why it may not happen when the release is deployed.
+	FindDoubt bool
 	// Slow, unless nil, is called when the job has taken a second, the wait for a renderer included.
 	Slow func() `json:"-"`
 }
@@ -57,6 +59,8 @@ type Result struct {
 	UsedLookup bool
 	// BrokenHooks say which hooks would fail if they were run.
 	BrokenHooks []string
+	// Warnings say what of the chart does not work as its user may think. They may quote values.
+	Warnings []string
 }
 
 // All returns every object that the release may create.

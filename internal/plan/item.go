@@ -1,0 +1,41 @@
+package plan
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmward/helmward/internal/cluster"
+)
+
+// Item is an object to be created or changed.
+type Item struct {
+	cluster.Object
+	// Live is the object as the plan found it, or nil if it is to be created.
+	Live *unstructured.Unstructured
+	// Earlier are its forms in the previous revisions, oldest first.
+	Earlier []*unstructured.Unstructured
+	// Deployed is true if the deployed revision has it.
+	Deployed bool
+}
+
+// Change returns what the write of the item starts from. stale says that its live form was read a while ago.
+func (i Item) Change(stale bool) cluster.Change {
+	return cluster.Change{Earlier: i.Earlier, Live: i.Live, Stale: stale}
+}
+
+// items pairs each wanted object with its earlier forms. Those of failed revisions count too, so that a field that
+// only a failed revision has set is removed.
+func items(request Request) []Item {
+	earlier, deployed := map[cluster.ID][]*unstructured.Unstructured{}, map[cluster.ID]bool{}
+	for _, previous := range request.Previous {
+		for _, object := range previous.Objects {
+			earlier[object.ID()] = append(earlier[object.ID()], object.Unstructured)
+			deployed[object.ID()] = deployed[object.ID()] || previous.Succeeded
+		}
+	}
+	all := make([]Item, len(request.Wanted))
+	for i, object := range request.Wanted {
+		request.Owner.Mark(object)
+		all[i] = Item{Object: object, Earlier: earlier[object.ID()], Deployed: deployed[object.ID()]}
+	}
+	return all
+}
