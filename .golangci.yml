@@ -48,9 +48,9 @@ linters:
           deny:
             - {pkg: github.com/helmward/helmward/internal/decide, desc: only the reconciler asks for a decision}
         executor:
-          files: ["**/internal/**", "**/webhook/**", "!$test"]
+          files: ["**/internal/**", "!$test"]
           deny:
-            - {pkg: github.com/helmward/helmward/internal/release, desc: only the reconciler runs the executor}
+            - {pkg: github.com/helmward/helmward/internal/release, desc: only the reconciler runs the executor; the webhook only reads through it}
         programs:
           files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
           deny:

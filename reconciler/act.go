@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/release"
@@ -51,7 +50,7 @@ type work func(context.Context, *operation.WaitControl) error
 
 func (p *pass) executorCall(next decide.Decision) work {
 	session, settings, test := p.session, p.settings(next), p.facts.GetTest()
-	ours := p.facts.History.Current().LastMarked()
+	ours, late := p.facts.History.Current().LastMarked(), p.lateOptions()
 	if next.Action == decide.Sweep {
 		return p.sweep()
 	}
@@ -59,6 +58,8 @@ func (p *pass) executorCall(next decide.Decision) work {
 		switch next.Action {
 		case decide.Resume:
 			return session.Resume(ctx, settings, control)
+		case decide.FinishLate:
+			return session.FinishLate(ctx, late, settings, control)
 		case decide.Rollback:
 			return session.Rollback(ctx, next.Mark, settings, control)
 		case decide.Test:
@@ -84,19 +85,11 @@ func (p *pass) executorCall(next decide.Decision) work {
 
 // settings says how the revision of a decision is deployed.
 func (p *pass) settings(next decide.Decision) release.Settings {
-	spec := p.facts.Spec
-	settings := release.Settings{
-		WriteOptions: cluster.WriteOptions{IgnoreUnknownFields: spec.DisableOpenAPIValidation},
-		ApplyMethod:  spec.ApplyMethod,
-		HelmVersion:  spec.HelmVersion,
-		MaxHistory:   p.facts.GetMaxHistory(),
+	if next.Mark.RollbackTo > 0 {
+		return release.RollbackSettingsOf(p.facts.HelmRelease)
 	}
-	if back := p.facts.GetRollback(); next.Mark.RollbackTo > 0 {
-		settings.Replace, settings.RecreatePods, settings.DisableHooks = back.Force, back.Recreate, back.DisableHooks
-		return settings
-	}
-	settings.Replace, settings.DisableHooks, settings.UpgradeCRDs = spec.ForceUpgrade, spec.DisableHooks, spec.UpgradeCRDs
-	settings.Tested, settings.CreateNamespaces = p.facts.GetTest().Enable, p.facts.MissingNamespaces
+	settings := release.SettingsOf(p.facts.HelmRelease)
+	settings.CreateNamespaces = p.facts.MissingNamespaces
 	return settings
 }
 

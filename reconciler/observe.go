@@ -98,7 +98,7 @@ func (p *pass) observeState() {
 	f, state := &p.facts, p.state
 	f.Now, f.Failures, f.Drift, f.ObjectsDeleted = time.Now(), state.failures, state.drift, state.objectsDeleted
 	f.Candidate, f.Preparing = state.candidate, state.preparation != nil
-	f.DeniedRecords = state.deniedRecords
+	f.DeniedRecords, f.ReadyLate = state.deniedRecords, state.readyLate()
 	f.Settle.Time = p.options.SettleTime
 	if state.activity != nil {
 		f.Settle.Activity = *state.activity
@@ -117,7 +117,7 @@ func (p *pass) observeRival(ctx context.Context) error {
 		return err
 	}
 	for i := range claimants.Items {
-		if claimant := &claimants.Items[i]; decide.OwnerToken(claimant) == marked.Owner {
+		if claimant := &claimants.Items[i]; record.OwnerToken(claimant) == marked.Owner {
 			p.facts.Rival = client.ObjectKeyFromObject(claimant).String()
 		}
 	}

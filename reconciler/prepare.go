@@ -15,6 +15,9 @@ import (
 	"github.com/helmward/helmward/internal/vouch"
 )
 
+// preflightTimeout is how long the dry runs may hold up a revision. A webhook that hangs takes 10 seconds of it as a rule.
+const preflightTimeout = 30 * time.Second
+
 // preparation renders, judges and plans a candidate. It runs beside the action on the target, if there is one.
 type preparation struct {
 	*operation.Operation
@@ -52,7 +55,10 @@ func (r *releases) pipeline() candidate.Pipeline {
 }
 
 func (p *pass) prepareOptions(next decide.Decision) release.PrepareOptions {
-	return release.PrepareOptions{KeepValuesOf: next.KeepValuesOf, RecordsLost: p.facts.RecordsLost()}
+	return release.PrepareOptions{
+		KeepValuesOf: next.KeepValuesOf, RecordsLost: p.facts.RecordsLost(), MissingNamespaces: p.facts.MissingNamespaces,
+		PreflightTimeout: preflightTimeout, StandIn: p.previewing,
+	}
 }
 
 // candidateRequest shares nothing that the pass goes on to change.
@@ -107,6 +113,8 @@ func candidateOf(key string, session *release.Session, prepared *release.Prepare
 		refusal.At = refusal.At.Add(prepared.Failure.RetryAfter)
 	case prepared.Obstacle != nil:
 		refusal.Message = session.Describe(prepared.Obstacle)
+	case len(prepared.Findings.Holding()) > 0:
+		refusal.Message, refusal.ByPreflight = prepared.Findings.Holding().String(), true
 	default:
 		return &decide.Candidate{Key: key, Destructive: prepared.Plan.Destructive, Fresh: true, PlannedOn: session.History()}
 	}

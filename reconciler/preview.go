@@ -12,6 +12,7 @@ import (
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/preflight"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/render"
 )
@@ -53,6 +54,10 @@ func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook,
 	var outlook Outlook
 	if next.Action == decide.Prepare {
 		prepared, err := p.session.Prepare(ctx, p.pipeline(), p.candidateRequest(next), p.prepareOptions(next))
+		if err == nil {
+			// The dry runs do not see what the files bring, such as a namespace.
+			prepared.Findings = slices.DeleteFunc(prepared.Findings, func(f preflight.Finding) bool { return f.Cause == preflight.Missing })
+		}
 		p.facts.Candidate = candidateOf(next.Key, p.session, prepared, err)
 		p.facts.Candidate.PlannedOn = p.facts.History
 		if p.facts.Candidate.Refusal == nil {

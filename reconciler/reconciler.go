@@ -88,6 +88,7 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 	if err != nil || p.finalizerRemoved || ctx.Err() != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
+	p.watchLate(ctx)
 	delay, reportAt := decide.DelayReport(p.facts, next)
 	if !delay {
 		if err := p.report(ctx, next); err != nil {

@@ -12,7 +12,6 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/cluster"
-	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/release"
 )
 
@@ -31,11 +30,10 @@ func (p *pass) openOwnSession() (*release.Session, error) {
 }
 
 func (p *pass) sessionOptions() release.Options {
-	return release.Options{
-		Owner:            plan.Owner{Name: p.facts.GetReleaseName(), Namespace: p.facts.GetTargetNamespace()},
-		StorageNamespace: p.facts.GetStorageNamespace(), Fence: p.shardFence(p.key()),
-		Values: p.facts.Values.Map, Secrets: p.facts.Values.Secrets, Vouched: p.facts.Vouched,
-	}
+	options := release.OptionsOf(p.facts.HelmRelease)
+	options.Fence, options.Vouched = p.shardFence(p.key()), p.facts.Vouched
+	options.Values, options.Secrets = p.facts.Values.Map, p.facts.Values.Secrets
+	return options
 }
 
 // shardFence stops the writes for a release once it has left this shard. It asks the API server, because the other

@@ -26,9 +26,10 @@ type cachedState struct {
 	expected      record.History
 	expectedUntil time.Time
 
-	// action and preparation are the work in the background. There may be one of each.
+	// action, preparation and lateWatch are the work in the background. There may be one of each.
 	action      *action
 	preparation *preparation
+	lateWatch   *lateWatch
 	failures    map[decide.FailureSlot]decide.Failure
 	// candidate is the result of the last preparation, and rendering is that preparation while the candidate is fresh.
 	candidate *decide.Candidate
@@ -107,6 +108,7 @@ func (s *states) handOver(key types.NamespacedName) {
 func (s *states) drop(key types.NamespacedName, end func(*action)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.all[key].endLateWatch()
 	if preparation := s.all[key].preparation; preparation != nil {
 		preparation.cancel()
 	}

@@ -16,14 +16,16 @@ import (
 	"github.com/helmward/helmward/internal/render"
 )
 
-// reasonRendering is that of a problem that rendering has found.
-const reasonRendering = "Rendering"
+const (
+	// reasonRendering is that of a problem that rendering has found.
+	reasonRendering = "Rendering"
+	chartField      = "spec.chart"
+)
 
 // APIs is what a cluster serves.
 type APIs = candidate.APIs
 
-// examine makes the candidate that the reconciler would. Templates find nothing by lookup, because they could show what
-// they read here to someone who may not read it.
+// examine makes the candidate that the reconciler would.
 func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, changed change, canRender bool) *content {
 	c := r.gather(ctx, release, changed.chart, true)
 	// New content cannot be judged by a part of its values. Any other edit is judged by comparing it with the old
@@ -35,12 +37,12 @@ func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, chang
 		Secrets: func() redact.Secrets { return c.values.Secrets }, Since: r.request.Arrived, FindDoubt: true,
 	}
 	request.Revision, request.Install = nextRevision(old)
-	made, err := candidate.Pipeline{Pool: r.settings.Pool, APIs: r.settings.APIs}.Make(ctx, request)
+	made, err := r.makeCandidate(ctx, c, request, old, changed)
 	c.violations = append(c.violations, made.Violations...)
 	if request.Chart == nil || request.SkipRendering {
 		return c
 	}
-	c.hints = hints(made)
+	c.hints.add(hints(made))
 	switch {
 	case err != nil:
 		c.hints.add(warning("", "the chart was not rendered: %v", err))
@@ -50,8 +52,35 @@ func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, chang
 		r.noteFailure(c, made, old)
 	default:
 		c.usedLookup = made.Rendered.UsedLookup
+		if !r.awaitsDependency(ctx, release) {
+			c.hints.add(unservedKinds(made))
+		}
 	}
 	return c
+}
+
+// makeCandidate renders with the cluster at hand where it may, and otherwise with a lookup that finds nothing.
+func (r review) makeCandidate(
+	ctx context.Context, c *content, request candidate.Request, old *v1.HelmRelease, changed change,
+) (*candidate.Candidate, error) {
+	prepared := r.prepare(ctx, c, request, old, changed)
+	// A rule in CEL may be about the service account, but is judged only with the rendered values. If one denies the
+	// release whatever lookup finds, the answer must show nothing that was read as that account.
+	mayHaveRead := prepared != nil && (prepared.Rendered == nil || prepared.Rendered.UsedLookup)
+	if prepared != nil && (len(prepared.Denied()) == 0 || !mayHaveRead) {
+		c.sawCluster = true
+		return prepared, nil
+	}
+	blind, err := r.pipeline().Make(ctx, request)
+	if prepared != nil && len(blind.Denied()) == 0 {
+		c.sawCluster = true
+		return prepared, nil
+	}
+	return blind, err
+}
+
+func (r review) pipeline() candidate.Pipeline {
+	return candidate.Pipeline{Pool: r.settings.Pool, APIs: r.settings.APIs}
 }
 
 // nextRevision returns the number of the revision that would be made, and whether that would be an install.
@@ -65,7 +94,6 @@ func nextRevision(old *v1.HelmRelease) (number int, install bool) {
 
 // hints warn of what will not work as its author thinks, and is no reason to refuse.
 func hints(made *candidate.Candidate) (findings Findings) {
-	const chartField = "spec.chart"
 	chart, secrets := made.Chart, manifest.Filter(made.Secrets(), made.Objects)
 	if chart.Metadata().Deprecated {
 		findings.add(warning(chartField, "%s %s is deprecated", chart.Name, chart.Version))
@@ -81,7 +109,15 @@ func hints(made *candidate.Candidate) (findings Findings) {
 	for _, message := range slices.Concat(made.Rendered.BrokenHooks, made.Rendered.Warnings) {
 		findings.add(warning(chartField, "%s", secrets.From(message)))
 	}
-	known := manifest.Defined(made.Objects)
+	return findings
+}
+
+// unservedKinds warns of each kind that neither the cluster nor the chart defines.
+func unservedKinds(made *candidate.Candidate) (findings Findings) {
+	if len(made.Unserved) == 0 {
+		return Findings{}
+	}
+	known, secrets := manifest.Defined(made.Objects), manifest.Filter(made.Secrets(), made.Objects)
 	for _, object := range made.Unserved {
 		if kind := object.GroupVersionKind(); !slices.Contains(known, kind) {
 			known = append(known, kind)
@@ -100,13 +136,13 @@ func (r review) noteFailure(c *content, made *candidate.Candidate, old *v1.HelmR
 	case failed.Stage == render.Limit:
 		c.overLimit = true
 	case failed.Stage == render.KubeVersion:
-	case !release.GetResetValues() && (old != nil || release.Annotations[v1.AdoptAnnotation] == "true"):
+	case !c.sawCluster && !release.GetResetValues() && (old != nil || release.Annotations[v1.AdoptAnnotation] == "true"):
 		c.excuse = "the deployed values, which resetValues: false keeps, are not known here"
 	case r.batchMayChange(release):
 		c.excuse = "this batch may change its values; the real write is checked again"
 	}
-	c.excuse = c.values.Secrets.From(cmp.Or(c.excuse, failed.Doubt))
-	for _, err := range failed.Fields(made.Chart, c.values.Secrets) {
+	c.excuse = made.Secrets().From(cmp.Or(c.excuse, failed.Doubt))
+	for _, err := range failed.Fields(made.Chart, made.Secrets()) {
 		c.problems = append(c.problems, inputs.Problem{Reason: reasonRendering, Field: err})
 	}
 }

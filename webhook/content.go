@@ -9,6 +9,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/policy"
+	"github.com/helmward/helmward/internal/preflight"
 	"github.com/helmward/helmward/internal/source"
 )
 
@@ -23,16 +24,26 @@ type content struct {
 	excuse string
 	// usedLookup is true if the chart has called lookup.
 	usedLookup bool
+	// sawCluster is true if lookup was answered, and the values that the release keeps were read.
+	sawCluster bool
+	// preflight is what the dry runs have found.
+	preflight preflight.Findings
 	// overLimit is true if rendering took too much to be done again for this request.
-	overLimit  bool
-	hints      Findings
-	violations policy.Violations
+	overLimit bool
+	hints     Findings
+	// destructive warns of a plan that deletes data.
+	destructive Findings
+	violations  policy.Violations
 	// withheld are the objects that were not read. The chart or the values lack what is in them.
 	withheld []inputs.Reference
 }
 
 func (c *content) fails() bool {
-	return len(c.problems) > 0 && c.excuse == "" || len(c.violations.With(v1.PolicyDeny)) > 0
+	return len(c.problems) > 0 && c.excuse == "" || len(c.violations.With(v1.PolicyDeny)) > 0 || c.isRefusedByCluster()
+}
+
+func (c *content) isRefusedByCluster() bool {
+	return slices.ContainsFunc(c.preflight, preflight.Finding.Refuses)
 }
 
 // resolver fetches nothing that a policy denies, and notes in the content what it may not read.
@@ -69,24 +80,27 @@ func (r review) checkContent(ctx context.Context, release, old *v1.HelmRelease, 
 	}
 	problemsMayBeOld := changed.content && len(now.problems) > 0 && !now.overLimit
 	violationsMayBeOld := !changed.content && len(now.violations) > 0
-	if old != nil && (problemsMayBeOld || violationsMayBeOld) {
+	if old != nil && (problemsMayBeOld || violationsMayBeOld || now.isRefusedByCluster()) {
 		// Whether a fault is old may tell something of a Secret that the update no longer names.
 		earlier := r
 		if !r.withholds && !slices.Equal(referencesIn(inputs.Guarded(old)), referencesIn(inputs.Guarded(release))) {
 			earlier.withholds = len(r.checkAccess(ctx, inputs.Guarded(old)).Errors) > 0
 		}
-		before = earlier.examine(ctx, old, old, change{content: changed.content}, true)
+		before = earlier.examine(ctx, old, old, change{content: changed.content, applying: changed.applying}, true)
 	}
-	return r.contentFindings(release, changed, now, before)
+	return r.contentFindings(ctx, release, changed, now, before)
 }
 
 // contentFindings only warns of a fault that the release had before, so that it blocks no other edit. But a violation
 // blocks any change of content, as the reconciler would not deploy that.
-func (r review) contentFindings(release *v1.HelmRelease, changed change, now, before *content) (findings Findings) {
-	if changed.chart && now.chartProblem != nil {
-		findings.add(r.problemFindings(*now.chartProblem, ""))
+func (r review) contentFindings(ctx context.Context, release *v1.HelmRelease, changed change, now, before *content) (findings Findings) {
+	if (changed.chart || changed.restores) && now.chartProblem != nil {
+		findings.add(r.problemFindings(release, *now.chartProblem, ""))
 	} else if changed.chart && now.chart.Outage != nil {
 		findings.add(warning("", "checked against the source's last good answer, as %s", now.chart.Outage.Message))
+	}
+	if now.usedLookup && !now.sawCluster {
+		findings.FoundNothingByLookup = true
 	}
 	if changed.content {
 		findings.add(now.hints, unchecked(now.withheld))
@@ -95,16 +109,17 @@ func (r review) contentFindings(release *v1.HelmRelease, changed change, now, be
 			if slices.ContainsFunc(before.problems, func(other inputs.Problem) bool { return sameProblem(problem, other) }) {
 				excuse = "it was so before this change"
 			}
-			findings.add(r.problemFindings(problem, excuse))
+			findings.add(r.problemFindings(release, problem, excuse))
 		}
 	}
+	findings.add(now.destructive, r.preflightFindings(ctx, release, now, before))
 	for _, violation := range now.violations {
 		isOld := !changed.content && slices.Contains(before.violations, violation)
 		if isOld && violation.OfContent && len(now.withheld) > 0 {
 			continue // It may come only from the values that were left out.
 		}
 		mayBeMended := violation.OfContent && r.batchMayChange(release)
-		if now.usedLookup && violation.OfContent && violation.Field == "spec.chart" {
+		if now.usedLookup && !now.sawCluster && violation.OfContent && violation.Field == "spec.chart" {
 			violation.Message += " (as rendered with lookup finding nothing)"
 		}
 		findings.add(violationFindings(violation, isOld || mayBeMended))
@@ -142,13 +157,15 @@ func violationFindings(violation policy.Violation, isExcused bool) Findings {
 }
 
 // problemFindings makes a problem a refusal, or a warning where there is an excuse or a refusal would leave a cluster stuck.
-func (r review) problemFindings(problem inputs.Problem, excuse string) Findings {
+func (r review) problemFindings(release *v1.HelmRelease, problem inputs.Problem, excuse string) Findings {
 	unanswered := problem.Reason == v1.ReasonSourceUnreachable || problem.Reason == v1.ReasonProgressing
 	switch {
 	case problem.Reason == v1.ReasonPolicyViolated:
 		return Findings{} // It is among the violations.
 	case excuse != "":
 		return excused(problem.Field, "admitted, as "+excuse)
+	case problem.Reason == v1.ReasonReferenceNotFound && release.AwaitsReferences():
+		return excused(problem.Field, "the release waits for it")
 	case problem.Reason == v1.ReasonReferenceNotFound && r.inBatch():
 		return excused(problem.Field, "the real write is refused if it is still missing")
 	case unanswered && r.settings.AdmitUnreachable:
@@ -163,9 +180,13 @@ func (r review) problemFindings(problem inputs.Problem, excuse string) Findings 
 	return Findings{Errors: field.ErrorList{&err}, Unanswered: 1}
 }
 
-// inBatch is true of the dry run that a GitOps engine makes of a whole batch, before it applies any of it.
+func (r review) isFromGitOps() bool {
+	return slices.Contains(r.settings.GitOpsFieldManagers, r.request.FieldManager)
+}
+
+// inBatch is true of the dry run that a GitOps engine, or a preflight, makes of a whole batch before it applies any of it.
 func (r review) inBatch() bool {
-	return r.request.DryRun && slices.Contains(r.settings.GitOpsFieldManagers, r.request.FieldManager)
+	return r.request.DryRun && r.isFromGitOps() || r.isOwnDryRun()
 }
 
 // batchMayChange is true if that batch may yet change the release's values.

@@ -14,6 +14,8 @@ type Findings struct {
 	Notes    []Note
 	// Unanswered is how many of the errors are of a source that did not answer.
 	Unanswered int
+	// FoundNothingByLookup is true if the chart has called lookup with no cluster to answer it.
+	FoundNothingByLookup bool
 
 	// denied is true if a policy is among the reasons to refuse.
 	denied bool
@@ -53,6 +55,7 @@ func (f *Findings) add(others ...Findings) {
 		f.Warnings = append(f.Warnings, other.Warnings...)
 		f.Notes = append(f.Notes, other.Notes...)
 		f.Unanswered += other.Unanswered
+		f.FoundNothingByLookup = f.FoundNothingByLookup || other.FoundNothingByLookup
 		f.denied = f.denied || other.denied
 	}
 }

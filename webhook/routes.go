@@ -161,7 +161,7 @@ func decode[T any](request admission.Request) (object, old *T, err error) {
 
 // respond words a refusal as the API server words its own, which kubectl prints one field a line.
 func respond(request admission.Request, findings Findings) admission.Response {
-	response := admission.Allowed("").WithWarnings(findings.Warnings...)
+	response := admission.Allowed("").WithWarnings(deliverable(findings.Warnings)...)
 	if len(findings.Errors) > 0 {
 		kind := schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind}
 		status := apierrors.NewInvalid(kind, request.Name, findings.Errors).Status()

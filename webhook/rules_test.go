@@ -107,6 +107,9 @@ func TestRulesOfTheSpec(t *testing.T) {
 		WithObjects(named(t, "db", ""), named(t, "front", "dependsOn: [{name: web}]"), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "far"}}).Build()
 	owners := Claims{}
 	owners.Claim(named(t, "other", "releaseName: taken"))
+	prerequisites := func(release *v1.HelmRelease) Findings {
+		return review{settings: &Admission{Inputs: &inputs.Resolver{Objects: objects}}}.checkPrerequisites(ctx, release, nil)
+	}
 	const badLabel = `commonMetadata: {labels: {a: "no label!"}}`
 	applied := web("values: {a: {}}")
 	applied.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: `{"spec": {"values": {"a": {"b": null}}}}`}
@@ -116,9 +119,13 @@ func TestRulesOfTheSpec(t *testing.T) {
 	expect(t, "a free name", checkOwner(ctx, owners, web("")), "")
 	expect(t, "a taken name", checkOwner(ctx, owners, web("releaseName: taken")), "Invalid spec.releaseName")
 	expect(t, "the same objects under other records", checkOwner(ctx, owners, web("releaseName: taken, storageNamespace: far")), "Invalid spec.releaseName")
-	expect(t, "a namespace that exists", checkNamespaces(ctx, objects, web("targetNamespace: far")), "")
-	expect(t, "one that does not", checkNamespaces(ctx, objects, web("targetNamespace: absent")), "Warning")
-	expect(t, "one that is created", checkNamespaces(ctx, objects, web("targetNamespace: absent, createNamespace: true")), "")
+	expect(t, "a namespace that exists", prerequisites(web("targetNamespace: far")), "")
+	expect(t, "one that does not", prerequisites(web("targetNamespace: absent")), "Warning")
+	expect(t, "one that is created", prerequisites(web("targetNamespace: absent, createNamespace: true")), "")
+	expect(t, "one that a dependency may bring", prerequisites(web("targetNamespace: absent, dependsOn: [{name: db}]")), "")
+	expect(t, "a retry that needs a rollback", specWarnings(web("rollback: {retry: true}")), "Warning spec.rollback.retry")
+	expect(t, "one that has it", specWarnings(web("rollback: {enable: true, retry: true, maxRetries: 2}")), "")
+	expect(t, "a malformed target", refusal(selfContained(web(`recreate: [{kind: "("}]`))...), "Invalid spec.recreate[0]")
 	expect(t, "a missing dependency", checkDependencies(ctx, objects, web("dependsOn: [{name: db}, {name: absent}]"), nil), "Warning spec.dependsOn[1]")
 	expect(t, "a cycle", checkDependencies(ctx, objects, web("dependsOn: [{name: front}]"), nil), "Invalid spec.dependsOn[0]")
 	expect(t, "an old cycle", checkDependencies(ctx, objects, web("dependsOn: [{name: front}]"), web("dependsOn: [{name: front}]")), "")
@@ -188,6 +195,6 @@ func TestWhichFaultsOfTheContentRefuse(t *testing.T) {
 	} {
 		r := review{settings: &Admission{AdmitUnreachable: c.admitUnreachable, GitOpsFieldManagers: []string{"gitops"}}, request: c.request}
 		release := named(t, "web", "valuesFrom: [{configMapKeyRef: {name: settings}}]")
-		expect(t, c.why, r.contentFindings(release, c.changed, &c.now, &c.before), c.want)
+		expect(t, c.why, r.contentFindings(t.Context(), release, c.changed, &c.now, &c.before), c.want)
 	}
 }

@@ -23,6 +23,7 @@ import (
 
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleases;chartsources;helmreleasepolicies,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;impersonate
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=list
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
 
@@ -38,6 +39,8 @@ type Options struct {
 	TokenSecret string
 	// DefaultServiceAccount is the reconciler's.
 	DefaultServiceAccount string
+	// ReconcilerUser is who the reconciler runs as. Empty uses the webhook's own rights in its place.
+	ReconcilerUser string
 	// ShutdownDelay is how long requests are still served after a signal to stop.
 	ShutdownDelay       time.Duration
 	AdmitUnreachable    bool
@@ -72,18 +75,21 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		return err
 	}
 	rules := &Admission{
-		APIs:                p.Cluster,
-		Pool:                p.Pool,
-		Policies:            policies,
-		Access:              owners.authorizer.mayGet,
-		Inputs:              &p.Inputs,
-		AdmitUnreachable:    options.AdmitUnreachable,
-		GitOpsFieldManagers: options.GitOpsFieldManagers,
-		Owners:              owners,
-		announcer:           &announcer{cached: p.GetCache(), writer: p.Live()},
-		reservations:        reserved,
-		exposure:            &exposure{cached: p.GetCache(), cluster: p.Cluster, inputs: &p.Inputs},
-		tokens:              tokens,
+		APIs:                  p.Cluster,
+		Pool:                  p.Pool,
+		Policies:              policies,
+		Access:                owners.authorizer.mayGet,
+		Inputs:                &p.Inputs,
+		AdmitUnreachable:      options.AdmitUnreachable,
+		GitOpsFieldManagers:   options.GitOpsFieldManagers,
+		Owners:                owners,
+		Cluster:               p.Cluster,
+		DefaultServiceAccount: options.DefaultServiceAccount,
+		ReconcilerUser:        options.ReconcilerUser,
+		announcer:             &announcer{cached: p.GetCache(), writer: p.Live()},
+		reservations:          reserved,
+		exposure:              &exposure{cached: p.GetCache(), cluster: p.Cluster, inputs: &p.Inputs},
+		tokens:                tokens,
 	}
 	indexer := p.GetFieldIndexer()
 	return errors.Join(

@@ -82,24 +82,14 @@ func rivalFindings(release *v1.HelmRelease, rival string, err error) Findings {
 	}
 }
 
-// checkNamespaces only warns, as a namespace is often made by what is applied next.
-func checkNamespaces(ctx context.Context, objects client.Reader, release *v1.HelmRelease) (findings Findings) {
-	for _, name := range slices.Compact([]string{release.GetTargetNamespace(), release.GetStorageNamespace()}) {
-		mustExist := name != release.Namespace && !release.Spec.CreateNamespace
-		if mustExist && apierrors.IsNotFound(objects.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{})) {
-			findings.add(
-				warning("",
-					"namespace %s does not exist; the release waits for it, unless you set spec.createNamespace: true",
-					name),
-			)
-		}
-	}
-	return findings
-}
-
 // selfContained applies the rules that need only the object, but are beyond CEL.
 func selfContained(release *v1.HelmRelease) field.ErrorList {
 	errs := postrender.Of(release).Validate()
+	for i, target := range release.Spec.Recreate {
+		if _, err := postrender.Matcher(&target); err != nil {
+			errs = append(errs, field.Invalid(specPath.Child("recreate").Index(i), target, err.Error()))
+		}
+	}
 	if drift := release.Spec.DriftDetection; drift != nil {
 		for i, rule := range drift.Ignore {
 			if _, err := postrender.Matcher(rule.Target); err != nil {
@@ -150,9 +140,35 @@ func specWarnings(release *v1.HelmRelease) (findings Findings) {
 				migrateAnnotation),
 		)
 	}
+	findings.add(idleSettings(release))
 	for _, path := range droppedNulls(release) {
 		findings.add(warning("spec.values."+path,
 			"kubectl has dropped this null, so the chart's default stays; apply with --server-side, or put it in a ConfigMap"))
+	}
+	return findings
+}
+
+// idleSettings warns of each setting that does nothing without another.
+func idleSettings(release *v1.HelmRelease) (findings Findings) {
+	spec, back, retry, test := release.Spec, release.GetRollback(), release.GetRetry(), release.GetTest()
+	ignoresDrift := spec.DriftDetection != nil && len(spec.DriftDetection.Ignore) > 0
+	for _, setting := range []struct {
+		idle        bool
+		path, cause string
+	}{
+		{back.Retry && !back.Enable && !retry.Enable, "rollback.retry",
+			"without rollback.enable; to try again with no rollback, set spec.retry.enable"},
+		{back.MaxRetries != nil && !back.Retry && !retry.Enable, "rollback.maxRetries", "without rollback.retry"},
+		{back.MaxRetries != nil && retry.Enable, "rollback.maxRetries", "with retry.enable, as retry.maxRetries counts then"},
+		{retry.MaxRetries != nil && !retry.Enable, "retry.maxRetries", "without retry.enable"},
+		{test.IgnoreFailures && !test.Enable, "test.ignoreFailures", "without test.enable"},
+		{spec.WaitForJobs && !release.GetWait(), "waitForJobs", "with wait: false"},
+		{spec.UpgradeCRDs && spec.SkipCRDs, "upgradeCRDs", "with skipCRDs"},
+		{ignoresDrift && spec.DriftDetection.Mode == "", "driftDetection.ignore", "without driftDetection.mode"},
+	} {
+		if setting.idle {
+			findings.add(warning("spec."+setting.path, "this does nothing %s", setting.cause))
+		}
 	}
 	return findings
 }

@@ -33,6 +33,8 @@ type review struct {
 	policies policy.Set
 	// withholds is true if no Secret or ConfigMap may be read, as the caller is not trusted or the user lacks the right.
 	withholds bool
+	// records is nil if Helm's records were not read. Nothing is then looked up or tried in the cluster.
+	records *records
 }
 
 func (a *Admission) review(request Request, policies policy.Set) review {
@@ -89,23 +91,43 @@ func (r review) failClosed(ctx context.Context, release, old *v1.HelmRelease, ch
 func (r review) release(ctx context.Context, release, old *v1.HelmRelease, changed change) (findings Findings) {
 	objects := r.settings.Inputs.Objects
 	if old == nil {
-		findings.add(checkOwner(ctx, r.settings.Owners, release), checkNamespaces(ctx, objects, release))
+		findings.add(checkOwner(ctx, r.settings.Owners, release))
 	} else {
 		findings.add(refusal(renamed(release, old)...))
 	}
 	malformed := changedErrors(selfContained, release, old)
-	findings.add(checkDependencies(ctx, objects, release, old), specWarnings(release), refusal(malformed...))
-	if !changed.content && len(r.policies) == 0 {
+	form := refusal(malformed...)
+	form.add(checkDependencies(ctx, objects, release, old), specWarnings(release), r.checkPrerequisites(ctx, release, old))
+	if !changed.content && !changed.applying && len(r.policies) == 0 {
+		findings.add(form)
 		return findings
 	}
 	// Nothing is read on behalf of someone who may not read it, not even to say that it is missing.
 	access := r.checkReleaseAccess(ctx, release, old)
 	if len(access.Errors) > 0 && changed.content {
-		findings.add(access)
+		findings.add(form, access)
 		return findings
 	}
 	r.withholds = r.withholds || len(access.Errors) > 0
-	findings.add(r.checkContent(ctx, release, old, changed, len(malformed) == 0))
+	r.records = r.readRecords(ctx, release)
+	if old == nil && r.records.restores(release) {
+		findings.add(r.checkRestore(ctx, release, form))
+		return findings
+	}
+	findings.add(form, r.checkContent(ctx, release, old, changed, len(malformed) == 0))
+	return findings
+}
+
+// checkRestore judges a create whose Helm release is its own already. It is like an update that changes nothing, so
+// whatever is wrong was so before. A refusal would only leave the workloads without a HelmRelease.
+func (r review) checkRestore(ctx context.Context, release *v1.HelmRelease, form Findings) Findings {
+	changed := change{content: true, restores: true}
+	all := form
+	all.add(r.contentFindings(ctx, release, changed, r.examine(ctx, release, nil, changed, len(form.Errors) == 0), &content{}))
+	findings := Findings{Warnings: all.Warnings, Notes: all.Notes}
+	for _, err := range all.Errors {
+		findings.add(excused(err, "admitted, as Helm's records show that this HelmRelease is being restored"))
+	}
 	return findings
 }
 
@@ -114,6 +136,10 @@ type change struct {
 	chart bool
 	// content is the chart, or anything else that decides what is rendered and applied.
 	content bool
+	// applying is what decides whether the cluster takes that content.
+	applying bool
+	// restores is true of a create that takes up its own Helm release.
+	restores bool
 	// needsValidation is false for the edits that stop a release or get it deleted, which nothing may block.
 	needsValidation bool
 }
@@ -126,15 +152,23 @@ func changeOf(release, old *v1.HelmRelease) change {
 		chart: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec { return v1.HelmReleaseSpec{Chart: s.Chart} }),
 		content: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {
 			return v1.HelmReleaseSpec{
-				Chart:            s.Chart,
-				Values:           s.Values,
-				ValuesFrom:       s.ValuesFrom,
-				ValueFileSecrets: s.ValueFileSecrets,
-				ResetValues:      s.ResetValues,
-				PostRenderers:    s.PostRenderers,
-				CommonMetadata:   s.CommonMetadata,
-				RedeployToken:    s.RedeployToken,
-				HelmVersion:      (&v1.HelmRelease{Spec: s}).GetHelmVersion(),
+				Chart:                   s.Chart,
+				Values:                  s.Values,
+				ValuesFrom:              s.ValuesFrom,
+				ValueFileSecrets:        s.ValueFileSecrets,
+				ResetValues:             s.ResetValues,
+				PostRenderers:           s.PostRenderers,
+				CommonMetadata:          s.CommonMetadata,
+				RedeployToken:           s.RedeployToken,
+				HelmVersion:             (&v1.HelmRelease{Spec: s}).GetHelmVersion(),
+				DisableSchemaValidation: s.DisableSchemaValidation,
+			}
+		}),
+		applying: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {
+			return v1.HelmReleaseSpec{
+				ServiceAccountName: s.ServiceAccountName, CreateNamespace: s.CreateNamespace, ApplyMethod: s.ApplyMethod,
+				ForceUpgrade: s.ForceUpgrade, TakeOwnership: s.TakeOwnership, Recreate: s.Recreate,
+				SkipCRDs: s.SkipCRDs, UpgradeCRDs: s.UpgradeCRDs, DisableHooks: s.DisableHooks, DisablePreflight: s.DisablePreflight,
 			}
 		}),
 		needsValidation: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {

@@ -5,6 +5,7 @@
 package webhook
 
 import (
+	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/render"
@@ -45,6 +46,12 @@ type Admission struct {
 	Patient bool
 	// GitOpsFieldManagers dry-run a whole batch before they apply any of it.
 	GitOpsFieldManagers []string
+	// Cluster is where Helm's records are read, lookup is answered and dry runs are sent. Without it, none of that is done.
+	Cluster *cluster.Cluster
+	// DefaultServiceAccount is the reconciler's. ReconcilerUser is impersonated for a release with no service account.
+	DefaultServiceAccount, ReconcilerUser string
+	// OwnRights is for the command line. It impersonates nobody, whatever service account a release names.
+	OwnRights bool
 
 	// These are nil where the rules are called with no server.
 	announcer    *announcer

@@ -64,6 +64,11 @@ func (r *HelmRelease) GetHelmVersion() string {
 	return cmp.Or(r.Spec.HelmVersion, HelmV3)
 }
 
+// AwaitsReferences tells whether an object that the release names may come later. A dependency may be what makes it.
+func (r *HelmRelease) AwaitsReferences() bool {
+	return r.Spec.AwaitReferences || len(r.Spec.DependsOn) > 0
+}
+
 // GetWait tells whether a revision waits for its workloads.
 func (r *HelmRelease) GetWait() bool {
 	return r.Spec.Wait == nil || *r.Spec.Wait

@@ -91,7 +91,7 @@ type HelmReleaseSpec struct {
 	ValueFileSecrets []LocalReference `json:"valueFileSecrets,omitempty"`
 
 	// Admit the release with a warning if a ChartSource, a Secret, a ConfigMap or a key that it names is missing. The
-	// release then waits for it.
+	// release then waits for it. One with `dependsOn` always does.
 	// +optional
 	AwaitReferences bool `json:"awaitReferences,omitempty"`
 

@@ -16,13 +16,14 @@ func validateCommand() *cobra.Command {
 		flags               toolFlags
 		output, kubeVersion string
 		apiVersions         []string
+		strict              bool
 	)
 	command := &cobra.Command{
 		Use:   "validate -f FILE|DIR|-",
 		Short: "Run the checks of admission on files, with no cluster",
 		Long: `Run the checks of admission on files, with no cluster.
 
-ChartSources, ConfigMaps, Secrets, Namespaces and policies come from the same files.
+ChartSources, ConfigMaps, Secrets, Namespaces and policies come from the same files. It says what it could not check.
 The exit code is 0 if all is valid, 1 if something is not, and 2 if the command could not run.`,
 	}
 	onFiles(command, &flags, func(tools cli.Tools, found []documents.Document) error {
@@ -31,6 +32,9 @@ The exit code is 0 if all is valid, 1 if something is not, and 2 if the command 
 			return fmt.Errorf("--kube-version: %w", err)
 		}
 		report := cli.Validate(command.Context(), tools, cluster, found)
+		if strict {
+			report.FailOnWarnings()
+		}
 		if err := errors.Join(command.Context().Err(), report.Write(command.OutOrStdout(), output == "json")); err != nil || report.Valid {
 			return err
 		}
@@ -40,6 +44,7 @@ The exit code is 0 if all is valid, 1 if something is not, and 2 if the command 
 		return errNo
 	})
 	choiceFlag(command.Flags(), &output, "output,o", "format of the findings", "text", "json")
+	command.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	command.Flags().StringVar(&kubeVersion, "kube-version", "1.34.0", "version of Kubernetes to render for")
 	command.Flags().StringSliceVar(&apiVersions, "api-versions", nil, "APIs that the cluster has besides Kubernetes' own, such as cert-manager.io/v1")
 	return command
@@ -55,7 +60,8 @@ func diffCommand() *cobra.Command {
 		Short: "Show whether applying files would upgrade a release, why, and what would change",
 		Long: `Show whether applying files would upgrade a release, why, and what would change.
 
-It changes nothing. The exit code is 0 if nothing would be deployed, 1 if something would, and 2 on an error.`,
+It sends the writes as dry runs with your rights, and changes nothing.
+The exit code is 0 if nothing would be deployed, 1 if something would, and 2 on an error.`,
 	}
 	onFiles(command, &flags, func(tools cli.Tools, found []documents.Document) error {
 		config, err := flags.cluster.config()

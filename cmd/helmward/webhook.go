@@ -49,9 +49,11 @@ func webhookCommand() *cobra.Command {
 		"serve only callers whose client certificate a CA in this file verifies; without it, the API server is known by a token")
 	flags.StringVar(&options.TokenSecret, "token-secret", "helmward-webhook-token", "the Secret that holds that token; delete it to rotate the token")
 	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "the same as the reconciler's")
+	flags.StringVar(&options.ReconcilerUser, "reconciler-user", "",
+		"who the reconciler runs as, to be impersonated for lookup and dry runs where a release has no service account; empty uses the webhook's own rights")
 	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long requests are still served after SIGTERM")
 	choiceFlag(flags, &onUnreachable, "on-unreachable", "what to do with a release whose source has never answered", "refuse", "warn")
 	flags.StringSliceVar(&options.GitOpsFieldManagers, "gitops-field-managers", []string{"kustomize-controller", "argocd-controller"},
-		"field managers whose dry runs get a warning, not a refusal, for a missing reference")
+		"field managers that get a warning, not a refusal, for what the rest of their batch may mend")
 	return command
 }

@@ -74,7 +74,7 @@ spec:
               awaitReferences:
                 description: |-
                   Admit the release with a warning if a ChartSource, a Secret, a ConfigMap or a key that it names is missing. The
-                  release then waits for it.
+                  release then waits for it. One with `dependsOn` always does.
                 type: boolean
               chart:
                 description: Where the chart comes from.

@@ -89,6 +89,7 @@ spec:
             - "--namespace=$(POD_NAMESPACE)"
             - "--shutdown-delay=5s"
             - "--on-unreachable=refuse"
+            - "--reconciler-user=system:serviceaccount:$(POD_NAMESPACE):helmward-reconciler"
             - "--tls=self-managed"
             - "--cert-secret=helmward-webhook-tls"
             - "--cert-lifetime=2160h"
@@ -302,6 +303,8 @@ rules:
     resources: [secrets]
     resourceNames: [helmward-webhook-token]
     verbs: [get, list, watch, create, patch, update]
+  # Dry runs and lookup need the rights of whoever deploys.
+  - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [helmward-reconciler], verbs: [impersonate]}
   # The replicas reserve release names on Leases.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - apiGroups: [coordination.k8s.io]

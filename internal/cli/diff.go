@@ -33,6 +33,7 @@ func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documen
 		return false, err
 	}
 	b := newBatch(ctx, tools, target, objects, found)
+	b.admission.Cluster, b.admission.OwnRights = target, true
 	changes, err := b.changes(ctx)
 	for _, finding := range b.Findings {
 		_, _ = fmt.Fprintln(notes, finding)

@@ -60,7 +60,7 @@ func nameOf(object client.Object, kind string) objectName {
 
 // relevant tells whether a release can be, or depend on, an object of this kind.
 func relevant(kind schema.GroupVersionKind) bool {
-	return ours(kind) || kind.Group == "" && slices.Contains([]string{"ConfigMap", "Secret", "Namespace"}, kind.Kind)
+	return ours(kind) || kind.Group == "" && slices.Contains([]string{"ConfigMap", "Secret", "Namespace", "ServiceAccount"}, kind.Kind)
 }
 
 // ours includes a mistyped apiVersion, so that it is refused rather than passed over.

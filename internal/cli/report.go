@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -29,8 +30,17 @@ type Report struct {
 	// Checked counts the objects of Helmward's API.
 	Checked  int       `json:"checked"`
 	Findings []Finding `json:"findings"`
+	// Unchecked says what needs a cluster, and so was left out.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// Faulty is false if all errors are of sources that did not answer, so that nothing is known to be wrong.
 	Faulty bool `json:"-"`
+}
+
+// FailOnWarnings makes a report with any finding invalid.
+func (r *Report) FailOnWarnings() {
+	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == severityWarning }) {
+		r.Valid, r.Faulty = false, true
+	}
 }
 
 // Write prints a report, as JSON or else as a line for each finding.
@@ -46,6 +56,9 @@ func (r Report) Write(out io.Writer, asJSON bool) error {
 	for _, finding := range r.Findings {
 		fmt.Fprintln(&text, finding)
 		counts[finding.Severity]++
+	}
+	for _, part := range r.Unchecked {
+		fmt.Fprintln(&text, "not checked:", part)
 	}
 	_, err := fmt.Fprintf(out, "%sobjects checked: %d, errors: %d, warnings: %d\n", &text, r.Checked, counts[severityError], counts[severityWarning])
 	return err

@@ -35,6 +35,10 @@ func Validate(ctx context.Context, tools Tools, apis webhook.APIs, found []docum
 	for _, document := range b.ours {
 		b.admit(ctx, document, nil)
 	}
+	if slices.ContainsFunc(b.ours, func(d documents.Document) bool { return d.Object.GetKind() == "HelmRelease" }) {
+		b.Unchecked = slices.Insert(b.Unchecked, 0, "whether a cluster takes the rendered objects (invalid or immutable fields, "+
+			"objects in the way, its policies, quotas and rights); `helmward diff` checks that")
+	}
 	slices.SortStableFunc(b.Findings, func(x, y Finding) int { return cmp.Or(cmp.Compare(x.File, y.File), x.Line-y.Line) })
 	return b.Report
 }
@@ -117,6 +121,9 @@ func (b *batch) add(document documents.Document, findings webhook.Findings) {
 		b.Findings = append(b.Findings, Finding{
 			Severity: severity, File: document.File, Line: document.LineOf(path), Object: manifest.Name(document.Object), Field: path, Message: message,
 		})
+	}
+	if findings.FoundNothingByLookup {
+		b.Unchecked = append(b.Unchecked, "what lookup finds for "+manifest.Name(document.Object)+"; here it found nothing")
 	}
 	b.Faulty = b.Faulty || len(findings.Errors) > findings.Unanswered
 	for _, err := range findings.Errors {

@@ -3,7 +3,6 @@
 package cluster
 
 import (
-	"context"
 	"net/http"
 	"time"
 
@@ -117,12 +116,4 @@ func (c *Client) Cluster() *Cluster {
 // Core returns the typed client of the core API group.
 func (c *Client) Core() corev1client.CoreV1Interface {
 	return c.core
-}
-
-type warningHandler func(message string)
-
-func (h warningHandler) HandleWarningHeaderWithContext(_ context.Context, _ int, _, message string) {
-	if h != nil {
-		h(message)
-	}
 }

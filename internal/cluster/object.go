@@ -3,6 +3,8 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -64,26 +66,41 @@ func (c *Client) Resource(object Object) dynamic.ResourceInterface {
 func (c *Client) Resolve(
 	objects []*unstructured.Unstructured, namespace string, crds []*unstructured.Unstructured,
 ) ([]Object, error) {
-	coming := map[schema.GroupVersionKind]*meta.RESTMapping{}
-	for _, mapping := range manifest.Mappings(crds) {
-		coming[mapping.GroupVersionKind] = mapping
+	resolved, unserved, err := c.ResolveKnown(objects, namespace, crds)
+	if err == nil && len(unserved) > 0 {
+		return nil, fmt.Errorf("%s: %w", manifest.Name(unserved[0]), NotServed(unserved[0]))
 	}
-	resolved := make([]Object, len(objects))
-	for i, object := range objects {
-		mapping, err := c.cluster.apis.mapping(object.GroupVersionKind(), c.created)
+	return resolved, err
+}
+
+// NotServed returns the error of an object whose kind is unknown.
+func NotServed(object *unstructured.Unstructured) error {
+	return fmt.Errorf("%w in %s; install its CRD first, or use a chart made for this cluster",
+		ErrNotServed, object.GetAPIVersion())
+}
+
+// ResolveKnown is like Resolve, but returns the objects of unknown kinds separately.
+func (c *Client) ResolveKnown(
+	objects []*unstructured.Unstructured, namespace string, crds []*unstructured.Unstructured,
+) (resolved []Object, unserved []*unstructured.Unstructured, err error) {
+	// Reading large CRDs takes time, and most manifests have no object that needs them.
+	coming := sync.OnceValue(func() []*meta.RESTMapping { return manifest.Mappings(crds) })
+	for _, object := range objects {
+		kind := object.GroupVersionKind()
+		mapping, err := c.cluster.apis.mapping(kind, c.created)
 		if meta.IsNoMatchError(err) {
-			mapping, err = coming[object.GroupVersionKind()], nil
+			at := slices.IndexFunc(coming(), func(m *meta.RESTMapping) bool { return m.GroupVersionKind == kind })
+			if at < 0 {
+				unserved = append(unserved, object)
+				continue
+			}
+			mapping = coming()[at]
+		} else if err != nil {
+			return nil, nil, err
 		}
-		if err != nil {
-			return nil, err
-		}
-		if mapping == nil {
-			return nil, fmt.Errorf("%s: %w in %s; install its CRD first, or use a chart made for this cluster",
-				manifest.Name(object), ErrNotServed, object.GetAPIVersion())
-		}
-		resolved[i] = place(object, namespace, mapping)
+		resolved = append(resolved, place(object, namespace, mapping))
 	}
-	return resolved, nil
+	return resolved, unserved, nil
 }
 
 // ResolveStored places the objects of a stored manifest. If the cluster has dropped an object's API version, the
@@ -99,6 +116,26 @@ func (c *Client) ResolveStored(objects []*unstructured.Unstructured, namespace s
 			return nil, err
 		}
 		resolved = append(resolved, place(object, namespace, mapping))
+	}
+	return resolved, nil
+}
+
+// ResolveReapplied is like ResolveStored, for a manifest that is about to be applied again. An object keeps its kind
+// and its version if a CRD of that manifest will bring them.
+func (c *Client) ResolveReapplied(objects []*unstructured.Unstructured, namespace string) ([]Object, error) {
+	var (
+		resolved []Object
+		crds     = slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return !manifest.IsCRD(o) })
+	)
+	for object := range slices.Chunk(objects, 1) {
+		placed, unserved, err := c.ResolveKnown(object, namespace, crds)
+		if len(unserved) > 0 {
+			placed, err = c.ResolveStored(unserved, namespace)
+		}
+		if err != nil {
+			return nil, err
+		}
+		resolved = append(resolved, placed...)
 	}
 	return resolved, nil
 }

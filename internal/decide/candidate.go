@@ -175,7 +175,7 @@ func (f Facts) deploy(chart *Chart, cause v1.Cause, attempt int) Decision {
 	}
 	d.State, d.Action = Preparing, Prepare
 	if f.Preparing {
-		d.Action, d.Message = None, d.Message+"; waiting for the chart to render"
+		d.Action, d.Message = None, d.Message+"; waiting for the chart to render and for its dry runs"
 	}
 	return d
 }
@@ -194,7 +194,7 @@ func (f Facts) deployment(chart *Chart, why string) Decision {
 	if f.History.Current().Deployed() == nil {
 		d = do(Absent, Install, progressing(v1.PhaseInstalling, "installing %s", chart))
 	}
-	d.Chart, d.Wait = chart, f.waitOptions()
+	d.Chart, d.Wait = chart, f.waitOptionsOf(d)
 	return d
 }
 
@@ -205,6 +205,9 @@ func (f Facts) hasCandidateFor(d Decision) bool {
 // refused reports a refusal, and has the candidate prepared again after a pause, as what it rests on may change unseen.
 func (f Facts) refused(d Decision, refusal *Refusal) Decision {
 	d.Verdict = f.failedVerdict(d, refusal.Failure)
+	if refusal.ByPreflight {
+		d.Reason = v1.ReasonPreflightFailed
+	}
 	if len(refusal.Denied) > 0 {
 		d.Verdict = verdict(Stalled, v1.PhaseDeployFailed, v1.ReasonPolicyViolated, "%s is held back by %s", d.Chart,
 			refusal.Denied.Error())
@@ -248,7 +251,7 @@ func (f Facts) deployedRevision() int {
 // mark has what every record of the wanted chart and values says.
 func (f Facts) mark(chart *Chart) record.Mark {
 	return record.Mark{
-		Owner: OwnerToken(f.HelmRelease), SpecHash: f.Values.SpecHash, ChartDigest: chart.Digest,
+		Owner: record.OwnerToken(f.HelmRelease), SpecHash: f.Values.SpecHash, ChartDigest: chart.Digest,
 		ChartName: chart.Name, ChartVersion: chart.Version, SourceRevision: chart.Revision, Source: chart.Source,
 		Goal: f.goal(chart), Attempt: 1, Sensitive: len(f.Values.Secrets) > 0,
 	}
@@ -299,7 +302,11 @@ func (f Facts) blockedBy(phase v1.Phase, problems ...inputs.Problem) Decision {
 		if phase == v1.PhaseChartFetchFailed {
 			d.Message = "fetching the chart"
 		}
-	case v1.ReasonInvalidSpec, v1.ReasonInvalidValues, v1.ReasonReferenceNotFound, v1.ReasonPolicyViolated:
+	case v1.ReasonReferenceNotFound:
+		if !f.AwaitsReferences() {
+			d.Readiness = Stalled
+		}
+	case v1.ReasonInvalidSpec, v1.ReasonInvalidValues, v1.ReasonPolicyViolated:
 		d.Readiness = Stalled
 	}
 	if slices.ContainsFunc(problems, func(p inputs.Problem) bool { return p.Reason == v1.ReasonReferenceFailed }) {

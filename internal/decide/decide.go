@@ -213,6 +213,8 @@ func failedAction(d Decision, cause string) Verdict {
 	case Rollback:
 		return verdict(Retrying, v1.PhaseRollbackFailed, v1.ReasonRollbackFailed,
 			"cannot roll back: %s; it is to go %s", cause, d.Mark.Message)
+	case FinishLate:
+		return verdict(Retrying, v1.PhaseDeployFailed, v1.ReasonStorageFailed, "cannot finish the last revision: %s", cause)
 	case Test:
 		return verdict(Retrying, v1.PhaseTesting, v1.ReasonTestFailed, "cannot run the tests: %s", cause)
 	case Uninstall, Sweep:
@@ -236,6 +238,8 @@ func (f Facts) waitOptionsOf(d Decision) operation.WaitOptions {
 		options.Timeout = f.GetTest().GetTimeout()
 	case d.Mark.RollbackTo > 0:
 		options.Timeout, options.Workloads = f.GetRollback().GetTimeout(), f.GetRollback().Wait
+	case d.Action == Install, (d.Action == Resume || d.Action == FinishLate) && f.History.Current().Deployed() == nil:
+		options.Timeout = f.GetInstallTimeout()
 	}
 	return options
 }

@@ -293,7 +293,7 @@ var sourceRows = []row{
 		s.Spec.Chart.Version = "2.x"
 	}},
 	{"an outage does not undo a failed upgrade of the chart", says(Failed, Stalled, v1.ReasonUpgradeFailed), func(s *scene) {
-		s.ours(deployed).Mark = record.Mark{Owner: OwnerToken(s.HelmRelease), ChartName: "app", ChartVersion: "1.0.0", ChartDigest: "old"}
+		s.ours(deployed).Mark = record.Mark{Owner: record.OwnerToken(s.HelmRelease), ChartName: "app", ChartVersion: "1.0.0", ChartDigest: "old"}
 		s.ours(failed)
 		s.outage()
 		s.Source.Cached = &charts.Chart{Digest: "old"}
@@ -476,7 +476,7 @@ func TestARecoveryCountsAFaultAndSpendsNoRetry(t *testing.T) {
 // Both tokens are stored with revisions. If one changes, updating Helmward disowns or retries releases.
 func TestTokensNeverChange(t *testing.T) {
 	release := &v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: given().Spec}
-	if got := OwnerToken(release); got != "s43vmrvr32z5fvoea3grk5iagx2suof6wjbbd3jn2zxiqjf7cx4q" {
+	if got := record.OwnerToken(release); got != "s43vmrvr32z5fvoea3grk5iagx2suof6wjbbd3jn2zxiqjf7cx4q" {
 		t.Errorf("owner: %s", got)
 	}
 	if got := GoalToken(release, "H", "D"); got != "tdxxejp3prcxoaibwcrtfl3ifpq64kwkmrwp2shwoxuhtx3hajwq" {

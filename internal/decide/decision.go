@@ -24,10 +24,12 @@ const (
 	Interrupt Action = "interrupt"
 	Adjust    Action = "adjust"
 	// Prepare renders, judges and plans the candidate. It changes nothing.
-	Prepare     Action = "prepare"
-	Install     Action = "install"
-	Upgrade     Action = "upgrade"
-	Resume      Action = "resume"
+	Prepare Action = "prepare"
+	Install Action = "install"
+	Upgrade Action = "upgrade"
+	Resume  Action = "resume"
+	// FinishLate runs the post hooks of a revision whose objects became ready after its timeout, and calls it deployed.
+	FinishLate  Action = "finish-late"
 	Rollback    Action = "rollback"
 	Test        Action = "test"
 	DetectDrift Action = "detect-drift"

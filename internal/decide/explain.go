@@ -65,7 +65,7 @@ func (f Facts) chartChange(chart *Chart) string {
 func (f Facts) specChange() string {
 	paths := f.Last.Changed
 	if len(paths) == 0 {
-		return "redeployToken, postRenderers, commonMetadata or resetValues changed"
+		return "redeployToken, postRenderers, commonMetadata, helmVersion or resetValues changed"
 	}
 	named := "values changed: " + strings.Join(paths[:min(len(paths), maxPaths)], ", ")
 	if len(paths) > maxPaths {

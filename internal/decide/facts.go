@@ -53,6 +53,8 @@ type Facts struct {
 	Running *Running
 	// Failures has the last failure of each action that left no trace on the records.
 	Failures map[FailureSlot]Failure
+	// ReadyLate, unless zero, is a revision whose wait has timed out, and whose objects have been seen ready since.
+	ReadyLate int
 	// Drift is the last comparison of the objects with the manifest.
 	Drift *DriftCheck
 
@@ -108,6 +110,8 @@ type Refusal struct {
 	Failure
 	// OverLimit is true of a chart that went past a cap on rendering.
 	OverLimit bool
+	// ByPreflight is true if the chart renders, and the cluster would not take the result.
+	ByPreflight bool
 }
 
 // Failure is something that has failed Count times in a row, the last time At.

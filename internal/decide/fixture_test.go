@@ -69,7 +69,7 @@ func (s *scene) ours(status record.Status) *record.Record {
 	s.History = append(s.History, record.Record{
 		Revision: len(s.History) + 1, Status: status, Marked: true, Created: now, Modified: now,
 		Mark: record.Mark{
-			Owner: OwnerToken(s.HelmRelease), SpecHash: "H", ChartDigest: "D", ChartName: "app", ChartVersion: "1.0.1",
+			Owner: record.OwnerToken(s.HelmRelease), SpecHash: "H", ChartDigest: "D", ChartName: "app", ChartVersion: "1.0.1",
 			Source: "here", Goal: GoalToken(s.HelmRelease, "H", "D"), Attempt: 1,
 		},
 	})

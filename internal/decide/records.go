@@ -11,12 +11,6 @@ import (
 	"github.com/helmward/helmward/internal/record"
 )
 
-// OwnerToken names a HelmRelease on its records. It leaves out the UID, so that a HelmRelease restored from a backup
-// still owns its release.
-func OwnerToken(release *v1.HelmRelease) string {
-	return record.Token(release.Namespace, release.Name)
-}
-
 // GoalToken names what an attempt is for. It is stored with revisions, and must stay the same for the same spec.
 func GoalToken(release *v1.HelmRelease, specHash, chartDigest string) string {
 	// The spec came from JSON, so it can be written. Going through a map makes the order of its fields not matter.
@@ -29,8 +23,7 @@ func GoalToken(release *v1.HelmRelease, specHash, chartDigest string) string {
 
 // Owned tells whether the release that is installed now is this HelmRelease's.
 func (f Facts) Owned() bool {
-	marked := f.History.Current().LastMarked()
-	return marked != nil && marked.Owner == OwnerToken(f.HelmRelease)
+	return f.History.OwnedBy(f.HelmRelease)
 }
 
 // OwnsRecords is like Owned, but is also true of the records that an unfinished uninstall has left.
@@ -38,7 +31,7 @@ func (f Facts) OwnsRecords() bool {
 	if len(f.History.Current()) > 0 {
 		return f.Owned()
 	}
-	return len(f.History) > 0 && f.History.Last().Owner == OwnerToken(f.HelmRelease)
+	return len(f.History) > 0 && f.History.Last().Owner == record.OwnerToken(f.HelmRelease)
 }
 
 // HasReported tells whether the status has a revision in its history.

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -65,7 +66,7 @@ func (f Facts) whenExternalOperation(last *record.Record) Decision {
 // whileRunning ends the running action only for a candidate that has passed every gate.
 func (f Facts) whileRunning() Decision {
 	d, begun := f.progress(), f.Running.Decision
-	waits := begun.Action.deploys() || begun.Action == Resume || begun.Action == Rollback || begun.Action == Test
+	waits := begun.Action.deploys() || slices.Contains([]Action{Resume, FinishLate, Rollback, Test}, begun.Action)
 	if !waits || f.Running.Interruption != "" {
 		return d
 	}

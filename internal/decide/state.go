@@ -57,6 +57,8 @@ const (
 	CutShort State = "CutShort"
 	// Failed is a target whose revision has failed.
 	Failed State = "Failed"
+	// ReadyLate is a target whose wait has timed out, and whose objects have become ready since.
+	ReadyLate State = "ReadyLate"
 	// Untested is a deployed target whose tests are due.
 	Untested State = "Untested"
 	// TestsFailed is a deployed target whose tests have failed.

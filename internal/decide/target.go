@@ -13,8 +13,6 @@ const (
 	maxFaults = 10
 	// The pause before a retry doubles from the first to the longest.
 	firstRetry, longestRetry = 2 * time.Second, 10 * time.Minute
-
-	wayOut = "; mend the cause, or change spec.redeployToken to try again"
 )
 
 // target decides about the last change that was started. No gate holds what it does, and all but a retry need nothing
@@ -112,12 +110,25 @@ func (t target) whenFailed(ours *record.Record) Decision {
 		"revision %d failed: %s", ours.Revision, failureOf(ours)))
 	switch {
 	case t.changedByHand():
-		return withWayOut(failed)
+		return t.withWayOut(failed)
+	case t.AwaitedLate() != nil && t.ReadyLate == ours.Revision:
+		return t.finishLate(ours)
 	case recoverable(ours):
 		return t.recover(ours, failed, t.again(ours, v1.CauseRecovery, ours.Attempt))
 	default:
 		return t.rollBackOrRetry(ours, failed, t.again(ours, v1.CauseRetry, ours.Attempt+1))
 	}
+}
+
+func (t target) finishLate(ours *record.Record) Decision {
+	phase := v1.PhaseUpgrading
+	if t.History.Current().Deployed() == nil {
+		phase = v1.PhaseInstalling
+	}
+	d := do(ReadyLate, FinishLate, progressing(phase, "finishing revision %d, whose objects have become ready", ours.Revision))
+	d.Chart, d.Mark = chartOf(ours), ours.Mark
+	d.Wait = t.waitOptionsOf(d)
+	return d
 }
 
 // recoverable is true of a revision that failed through no fault of its own, and not too often.
@@ -165,7 +176,7 @@ func (t target) whenTestsDue(ours *record.Record) Decision {
 	failed := report(TestsFailed, verdict(Stalled, v1.PhaseTestFailed, v1.ReasonTestFailed,
 		"the tests of revision %d failed: %s", ours.Revision, failureOf(ours)))
 	if ours.Attempt == 0 {
-		return withWayOut(failed)
+		return t.withWayOut(failed)
 	}
 	return t.rollBackOrRetry(ours, failed, test(ours.Attempt+1))
 }
@@ -204,20 +215,23 @@ func (t target) whenRollbackFailed(ours *record.Record) Decision {
 		"the rollback failed: %s; it was to go %s", failureOf(ours), rollbackOf(ours)))
 	good := t.History.Current().Before(ours.RollbackTo + 1)
 	if good == nil || t.changedByHand() || !recoverable(ours) || t.changeIsNear {
-		return withWayOut(failed)
+		return t.withWayOut(failed)
 	}
 	return t.recover(ours, failed, t.rollBack(CutShort, ours, good, rollbackOf(ours)))
 }
 
 // retry spends the budget, which is counted on Helm's records so that it outlives the process.
 func (t target) retry(ours *record.Record, failed, again Decision) Decision {
-	settings := t.GetRollback()
-	switch budget := settings.GetMaxRetries(); {
-	case !settings.Enable || !settings.Retry || t.changedByHand():
-		return withWayOut(failed)
+	enabled, budget := t.GetRetry().Enable, t.GetRetry().GetMaxRetries()
+	if back := t.GetRollback(); !enabled {
+		enabled, budget = back.Enable && back.Retry, back.GetMaxRetries()
+	}
+	switch {
+	case !enabled || t.changedByHand():
+		return t.withWayOut(failed)
 	case budget > 0 && ours.Attempt > budget:
 		failed.Message += fmt.Sprintf("; no retry is left of %d", budget)
-		return withWayOut(failed)
+		return t.withWayOut(failed)
 	}
 	return t.afterPause(ours, ours.Attempt, failed, again)
 }
@@ -232,9 +246,26 @@ func (t target) afterPause(ours *record.Record, failures int, failed, again Deci
 	return again
 }
 
-func withWayOut(failed Decision) Decision {
-	failed.Message += wayOut
+// withWayOut says what to run, as a failed revision is not tried again only because its cause has gone.
+func (t target) withWayOut(failed Decision) Decision {
+	if t.AwaitedLate() != nil {
+		failed.Message += "; it still succeeds if its objects become ready"
+	}
+	failed.Message += fmt.Sprintf("; to try again, edit the spec or run `helmward redeploy %s -n %s`, which changes spec.redeployToken",
+		t.Name, t.Namespace)
 	return failed
+}
+
+// AwaitedLate returns the last revision if its wait has timed out and it may still succeed, or nil.
+func (f Facts) AwaitedLate() *record.Record {
+	last := f.History.Last()
+	if !f.Owned() || f.Spec.Suspend || f.Deleting() {
+		return nil
+	}
+	if last.Marked && last.Status == record.Failed && last.Outcome == record.TimedOut && last.RollbackTo == 0 {
+		return last
+	}
+	return nil
 }
 
 // goalOf is the goal that a revision would have if it were made from the spec as it is now.

@@ -217,6 +217,11 @@ func Placed(object *unstructured.Unstructured, namespace string, namespaced bool
 	return placed
 }
 
+// IsCRD is true of a CustomResourceDefinition.
+func IsCRD(object *unstructured.Unstructured) bool {
+	return object.GetKind() == "CustomResourceDefinition"
+}
+
 // Defined returns the kinds that the CRDs among some objects serve.
 func Defined(objects []*unstructured.Unstructured) []schema.GroupVersionKind {
 	var kinds []schema.GroupVersionKind
@@ -244,7 +249,7 @@ func Mappings(objects []*unstructured.Unstructured) []*meta.RESTMapping {
 				} `json:"versions"`
 			} `json:"spec"`
 		}
-		if object.GetKind() != "CustomResourceDefinition" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd) != nil {
+		if !IsCRD(object) || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd) != nil {
 			continue
 		}
 		scope := meta.RESTScopeNamespace

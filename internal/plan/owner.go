@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 )
 
@@ -72,14 +74,16 @@ func (o Owner) Owns(live metav1.Object) bool {
 
 // CheckWrite returns why this release may not change a live object, or nil. An object of the deployed manifest may have
 // lost its marks, as to `kubectl replace`. It is still ours if Helm has written it, but not if someone has made it anew.
-func (o Owner) CheckWrite(live metav1.Object, deployed bool) error {
+func (o Owner) CheckWrite(live *unstructured.Unstructured, deployed bool) error {
 	switch owner := OwnerOf(live); {
 	case owner == o.String(), owner == "" && deployed && WrittenByHelm(live):
 		return nil
 	case owner != "":
 		return fmt.Errorf("it belongs to release %s; give it another name in one of the two", owner)
+	case !BelongsToNoRelease(live):
+		return errors.New("it is a hook or a record of some Helm release; delete it if that no longer needs it")
 	default:
-		return fmt.Errorf("it belongs to no release; delete it, or give it the annotations %s=%s and %s=%s",
+		return fmt.Errorf("it belongs to no release; delete it, set spec.takeOwnership: true, or give it the annotations %s=%s and %s=%s",
 			nameAnnotation, o.Name, namespaceAnnotation, o.Namespace)
 	}
 }

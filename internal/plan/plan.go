@@ -3,13 +3,15 @@
 package plan
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,6 +30,8 @@ type Previous struct {
 // Request is what a plan is made from.
 type Request struct {
 	Owner Owner
+	// TakeOwnership lets the plan write over objects that belong to no release.
+	TakeOwnership bool
 	// Wanted are the objects of the new manifest, in the order of install.
 	Wanted []cluster.Object
 	// Hooks are those that the revision will run.
@@ -45,8 +49,8 @@ type Plan struct {
 	// Delete are the objects that only previous revisions have, in the order of deletion. Each is deleted only
 	// if it is still ours when its turn comes.
 	Delete []cluster.Object
-	// Conflicts are the wanted objects that exist and are not ours. They are not in Apply.
-	Conflicts []error
+	// Conflicts are the items of Apply that exist and are not ours. None of them may be written while that is so.
+	Conflicts []*Conflict
 	// Destructive names what holds data or other objects, and would be deleted or made anew.
 	Destructive []string
 	// Duplicates names what the manifest has more than once.
@@ -59,15 +63,13 @@ type Plan struct {
 func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, error) {
 	p := &Plan{Made: time.Now()}
 	request.Wanted, p.Duplicates = cluster.MergeDuplicates(request.Wanted)
-	for _, item := range items(request) {
-		var err error
-		if item.Live, err = client.Get(ctx, item.Object); err != nil {
-			return nil, fmt.Errorf("reading %s: %w", item, err)
-		}
-		if conflict := request.Owner.CheckItem(item); conflict != nil {
+	p.Apply = items(request)
+	if err := readLive(ctx, client, p.Apply); err != nil {
+		return nil, err
+	}
+	for _, item := range p.Apply {
+		if conflict := request.Owner.CheckItem(item, request.TakeOwnership); conflict != nil {
 			p.Conflicts = append(p.Conflicts, conflict)
-		} else {
-			p.Apply = append(p.Apply, item)
 		}
 	}
 	p.Delete = Obsolete(append([]Previous{{Objects: request.Unrecorded}}, request.Previous...), request.Wanted)
@@ -91,27 +93,27 @@ func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, 
 	return p, nil
 }
 
-// maxConflicts is how many conflicts a message names.
-const maxConflicts = 5
+// maxReads is how many objects are read side by side.
+const maxReads = 8
 
-// Err returns the conflicts as one error, or nil.
-func (p *Plan) Err() error {
-	if len(p.Conflicts) <= maxConflicts {
-		return errors.Join(p.Conflicts...)
+// readLive gives each item its live form. Of several failures it returns the first in the order of the items, so that
+// the same input gets the same answer.
+func readLive(ctx context.Context, client *cluster.Client, items []Item) error {
+	failures := make([]error, len(items))
+	var reads errgroup.Group
+	reads.SetLimit(maxReads)
+	var failed atomic.Bool
+	for i := 0; i < len(items) && !failed.Load(); i++ {
+		reads.Go(func() (err error) {
+			if items[i].Live, err = client.Get(ctx, items[i].Object); err != nil {
+				failures[i] = fmt.Errorf("reading %s: %w", items[i], err)
+				failed.Store(true)
+			}
+			return nil
+		})
 	}
-	more := fmt.Errorf("and %d more", len(p.Conflicts)-maxConflicts)
-	return errors.Join(append(slices.Clone(p.Conflicts[:maxConflicts]), more)...)
-}
-
-// CheckItem returns why an item may not be written over its live form, or nil.
-func (o Owner) CheckItem(item Item) error {
-	if item.Live == nil {
-		return nil
-	}
-	if err := o.CheckWrite(item.Live, item.Deployed); err != nil {
-		return fmt.Errorf("%s exists and cannot be imported: %w", item, err)
-	}
-	return nil
+	_ = reads.Wait() // The failures are kept above.
+	return cmp.Or(failures...)
 }
 
 // Obsolete returns the newest form of each previous object that is not wanted, in the order of deletion.

@@ -72,6 +72,8 @@ const (
 	Interrupted Outcome = "interrupted"
 	// Faulted is a revision that failed because the API server did, through no fault of the chart.
 	Faulted Outcome = "faulted"
+	// TimedOut is a revision that failed because its objects were not ready in time. It succeeds if they become so.
+	TimedOut Outcome = "timed-out"
 
 	// Untested is a revision that was made with tests enabled, before they have run.
 	Untested    Outcome = "untested"

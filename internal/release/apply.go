@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/readiness"
 )
@@ -28,12 +30,17 @@ const (
 func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, reread bool) error {
 	// A claim that is being deleted is waited for, and stays while pods mount it. It must not hold up the workloads.
 	isStuck := func(item plan.Item) bool {
-		return item.GetKind() == "PersistentVolumeClaim" && item.Live != nil && item.Live.GetDeletionTimestamp() != nil
+		return item.GetKind() == "PersistentVolumeClaim" && isDeleting(item.Live)
 	}
 	stuck := slices.DeleteFunc(slices.Clone(p.Apply), func(item plan.Item) bool { return !isStuck(item) })
 	var applied []plan.Item
+	definitions := map[string]time.Time{}
 	for _, item := range append(slices.DeleteFunc(p.Apply, isStuck), stuck...) {
-		conflict, err := e.applyItem(ctx, &item, reread || time.Since(p.Made) > planLife)
+		if err := e.awaitDefinition(ctx, item, definitions); err != nil {
+			return fmt.Errorf("applying %s: %w", item, err)
+		}
+		before := item.Live
+		conflict, err := e.applyItem(ctx, k, &item, reread || time.Since(p.Made) > planLife)
 		switch {
 		case err != nil:
 			return fmt.Errorf("applying %s: %w", item, err)
@@ -43,10 +50,37 @@ func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, reread bool
 			return conflict
 		default:
 			applied = append(applied, item)
+			if manifest.IsCRD(item.Unstructured) && (before == nil || before.GetGeneration() != item.Live.GetGeneration()) {
+				definitions[item.GetName()] = time.Now()
+			}
 		}
 	}
 	p.Apply = applied
 	return nil
+}
+
+// recheckConflicts is called before the first write. A plan with conflicts has got this far because a pre hook might
+// clear the way.
+func (e *execution) recheckConflicts(ctx context.Context, p *plan.Plan) (err error) {
+	var left []*plan.Conflict
+	for i := range p.Apply {
+		item := &p.Apply[i]
+		if !p.InConflict(*item) {
+			continue
+		}
+		if item.Live, err = e.client.Get(ctx, item.Object); err != nil {
+			return fmt.Errorf("reading %s: %w", item, err)
+		}
+		if conflict := e.options.CheckItem(*item, e.options.TakeOwnership); conflict != nil && !isDeleting(item.Live) {
+			left = append(left, conflict)
+		}
+	}
+	p.Conflicts = left
+	return p.Err()
+}
+
+func isDeleting(live *unstructured.Unstructured) bool {
+	return live != nil && live.GetDeletionTimestamp() != nil
 }
 
 // leaveOut lets a rollback go ahead without an object that has passed to someone else, because failing would leave all
@@ -60,30 +94,36 @@ func (e *execution) leaveOut(conflict error) {
 }
 
 // applyItem checks that the object is ours before each write. It returns a conflict if it is not.
-func (e *execution) applyItem(ctx context.Context, item *plan.Item, reread bool) (conflict, err error) {
+func (e *execution) applyItem(ctx context.Context, k kind, item *plan.Item, reread bool) (_ *plan.Conflict, err error) {
 	for races := 0; ; races++ {
 		if reread {
 			if item.Live, err = e.client.Get(ctx, item.Object); err != nil {
 				return nil, err
 			}
 		}
-		if conflict := e.options.CheckItem(*item); conflict != nil {
+		// What someone else is deleting is waited for, and is never written.
+		conflict := e.options.CheckItem(*item, e.options.TakeOwnership)
+		if conflict != nil && (k == rollback || !isDeleting(item.Live)) {
 			return conflict, nil
 		}
 		written, err := e.write(ctx, *item, !reread)
 		// A create is also NotFound if its namespace is missing, which no second try mends.
 		vanished := item.Live != nil && apierrors.IsNotFound(err)
 		raced := vanished || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
-		if !raced || races == maxRaces {
-			item.Live = written
-			return nil, err
+		if raced && races < maxRaces {
+			reread = true
+			continue
 		}
-		reread = true
+		if err != nil && !mustStop(err) && outcomeOf(err) == "" && !errors.Is(err, errTimeout) {
+			written, err = e.whenRefused(ctx, k, *item, err)
+		}
+		item.Live = written
+		return nil, err
 	}
 }
 
 func (e *execution) write(ctx context.Context, item plan.Item, stale bool) (*unstructured.Unstructured, error) {
-	if item.Live != nil && item.Live.GetDeletionTimestamp() != nil {
+	if isDeleting(item.Live) {
 		if err := e.awaitDeletion(ctx, time.Now(), follow(item.Object, item.Live)); err != nil {
 			return nil, err
 		}

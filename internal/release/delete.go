@@ -31,7 +31,7 @@ func (e *execution) deleteObjects(ctx context.Context, objects []cluster.Object)
 			finalizing = nil
 		}
 		live, err := e.client.Get(ctx, object)
-		if live != nil && plan.IsUnmarked(live) && plan.WrittenByHelm(live) && !isHook(live) {
+		if live != nil && plan.IsUnmarked(live) && plan.WrittenByHelm(live) && !plan.IsHook(live) {
 			e.warn(fmt.Sprintf("%s was not deleted, as it lacks the annotations that say that it is this release's", object))
 		}
 		if err == nil && live != nil && e.options.MayDelete(object, live) {

@@ -3,13 +3,14 @@ package release
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
 
-	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/record"
@@ -34,23 +35,6 @@ func (s *Session) deployKind() kind {
 		return install
 	}
 	return upgrade
-}
-
-// Settings say how a revision is deployed.
-type Settings struct {
-	cluster.WriteOptions
-	// ApplyMethod and HelmVersion are those of the spec. With the last record, they decide WriteOptions.ServerSide.
-	ApplyMethod  v1.ApplyMethod
-	HelmVersion  string
-	MaxHistory   int
-	DisableHooks bool
-	// RecreatePods deletes the pods of the workloads once those are applied.
-	RecreatePods bool
-	// Tested says that tests will follow.
-	Tested bool
-	// CreateNamespaces are made first, if they are missing.
-	CreateNamespaces []string
-	UpgradeCRDs      bool
 }
 
 // execution is one action at work on one revision.
@@ -101,9 +85,12 @@ func (e *execution) beginFrom(ctx context.Context, k kind, from int, mark record
 	if err != nil {
 		return err
 	}
-	p, err := e.planStored(ctx, k, from)
+	p, err := e.planStored(ctx, source)
 	if err != nil {
 		return err
+	}
+	if len(p.Conflicts) > 0 && k != rollback {
+		return p.Err()
 	}
 	content := &release.Release{
 		Chart:    source.Chart,
@@ -117,24 +104,18 @@ func (e *execution) beginFrom(ctx context.Context, k kind, from int, mark record
 	return e.begin(ctx, k, content, mark, p)
 }
 
-// planStored plans the manifest of a stored revision. Conflicts are an error, except for a rollback.
-func (e *execution) planStored(ctx context.Context, k kind, number int) (*plan.Plan, error) {
-	objects, err := e.objectsOf(ctx, number)
+// planStored plans the manifest of a stored revision.
+func (s *Session) planStored(ctx context.Context, revision *record.Revision) (*plan.Plan, error) {
+	parsed, err := manifest.Parse(revision.Manifest)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("revision %d: %w", revision.Version, err)
 	}
-	wanted := slices.Clone(objects)
-	for i := range wanted {
-		wanted[i].Unstructured = wanted[i].DeepCopy()
-	}
-	p, err := e.plan(ctx, plan.Request{Wanted: wanted})
+	s.addNames(parsed...)
+	wanted, err := s.client.ResolveReapplied(parsed, s.options.Namespace)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("revision %d: %w", revision.Version, err)
 	}
-	if k != rollback {
-		return p, p.Err()
-	}
-	return p, nil
+	return s.plan(ctx, plan.Request{Wanted: wanted})
 }
 
 // begin records a pending revision, and takes it to its end.
@@ -153,8 +134,9 @@ func (e *execution) begin(ctx context.Context, k kind, content *release.Release,
 			content.Info.FirstDeployed = last.Info.FirstDeployed
 		}
 	}
-	e.ServerSide = e.ApplyMethod == v1.ApplyServerSide ||
-		e.ApplyMethod == "" && (last != nil && last.ServerSide() || last == nil && e.HelmVersion == v1.HelmV4)
+	if err := e.chooseApplyMethod(ctx, &e.Settings); err != nil {
+		return err
+	}
 	e.revision = record.New(content, mark, last)
 	e.revision.SetServerSide(e.ServerSide)
 	if e.Tested {
@@ -184,7 +166,7 @@ func (e *execution) resume(ctx context.Context) (err error) {
 	if pending.Progress.Event == k.post {
 		return e.conclude(ctx, e.runHooks(ctx, k.post))
 	}
-	p, err := e.planStored(ctx, k, pending.Revision)
+	p, err := e.planStored(ctx, e.revision)
 	if cluster.IsTransient(err) {
 		return err
 	}
@@ -196,10 +178,16 @@ func (e *execution) resume(ctx context.Context) (err error) {
 
 // rollOut takes the steps of a revision that the record does not show as done.
 func (e *execution) rollOut(ctx context.Context, k kind, p *plan.Plan) error {
-	for _, conflict := range p.Conflicts {
-		e.leaveOut(conflict)
+	if k == rollback {
+		for _, conflict := range p.Conflicts {
+			e.leaveOut(conflict)
+		}
+		p.Apply, p.Conflicts = slices.DeleteFunc(p.Apply, p.InConflict), nil
 	}
 	if e.revision.Record().Applied {
+		if err := p.Err(); err != nil {
+			return err
+		}
 		if err := e.recreateVanished(ctx, p); err != nil {
 			return err
 		}
@@ -218,6 +206,9 @@ func (e *execution) applyPlan(ctx context.Context, k kind, p *plan.Plan) error {
 	}
 	hookObjects, err := e.objectsOfHooks(k.pre)
 	if err != nil {
+		return err
+	}
+	if err := e.recheckConflicts(ctx, p); err != nil {
 		return err
 	}
 	// A hook may have changed any object, so what the plan has read counts only if none has run.
@@ -256,7 +247,11 @@ func (e *execution) conclude(ctx context.Context, failure error) error {
 		e.revision.SetStatus(record.Deployed, e.revision.Record().Message)
 		e.revision.SetProgress(record.Progress{})
 	} else {
-		e.revision.Fail(outcomeOf(failure), e.Describe(failure))
+		outcome := outcomeOf(failure)
+		if errors.As(failure, new(*lateError)) {
+			outcome = record.TimedOut
+		}
+		e.revision.Fail(outcome, e.Describe(failure))
 	}
 	if err := e.store.Update(ctx, e.revision); err != nil {
 		return errors.Join(failure, err)

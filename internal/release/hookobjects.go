@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmward/helmward/internal/cluster"
-	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/record"
 )
@@ -23,12 +22,14 @@ import (
 func (s *Session) replacesExisting(
 	ctx context.Context, hook *release.Hook, object cluster.Object, live *unstructured.Unstructured,
 ) (bool, error) {
-	if !s.ownsHook(object, live) && !s.isAbandonedHook(ctx, object, live) {
+	// A hook takes an object by deleting it, so it takes none that holds data.
+	takes := s.options.TakeOwnership && plan.BelongsToNoRelease(live) && !plan.HoldsData(object.GetKind())
+	if !takes && !s.ownsHook(object, live) && !s.isAbandonedHook(ctx, object, live) {
 		// Charts make an object a hook so that several releases can share it.
-		if isHook(live) && !object.Runs() && hasContent(live, object) {
+		if plan.IsHook(live) && !object.Runs() && hasContent(live, object) {
 			return false, nil
 		}
-		if isHook(live) {
+		if plan.IsHook(live) {
 			return false, fmt.Errorf("it is a hook of %s; delete it if that no longer needs it",
 				cmp.Or(plan.OwnerOf(live), "another release"))
 		}
@@ -56,7 +57,7 @@ func (s *Session) repeatsInstall() bool {
 // hook with nobody's marks is taken for one that Helm has made for this release. If it holds data, that needs proof:
 // one of our earlier revisions must have had such a hook.
 func (s *Session) ownsHook(object cluster.Object, live *unstructured.Unstructured) bool {
-	if !plan.IsUnmarked(live) || !isHook(live) {
+	if !plan.IsUnmarked(live) || !plan.IsHook(live) {
 		return s.options.Owns(live)
 	}
 	return !plan.HoldsData(object.GetKind()) || slices.ContainsFunc(s.earlierHooks, func(hook *release.Hook) bool {
@@ -75,10 +76,6 @@ func (s *Session) isAbandonedHook(ctx context.Context, object cluster.Object, li
 		s.uninstalled[*other] = err == nil && len(found) == 0
 	}
 	return s.uninstalled[*other]
-}
-
-func isHook(live *unstructured.Unstructured) bool {
-	return live.GetAnnotations()[release.HookAnnotation] != ""
 }
 
 // hasContent tells whether a live object has all that a hook asks for outside its metadata.
@@ -103,20 +100,14 @@ func withStringDataFolded(object map[string]any) map[string]any {
 	return folded
 }
 
-// hookConflicts returns what stands at the names of some hooks and is in their way. An object that cannot be read is
-// left for the hook itself to fail on.
-func (s *Session) hookConflicts(ctx context.Context, hooks []*release.Hook) (conflicts []error) {
-	for _, hook := range hooks {
-		objects, _ := s.client.ResolveStored(manifest.Readable(hook.Manifest), s.options.Namespace)
-		for _, object := range objects {
-			live, _ := s.client.Get(ctx, object)
-			if live == nil {
-				continue
-			}
-			if _, err := s.replacesExisting(ctx, hook, object, live); err != nil {
-				conflicts = append(conflicts, fmt.Errorf("%s exists and cannot be replaced by a hook: %w", object, err))
-			}
-		}
+// hookConflict returns what stands at the name of a hook's object and is in its way, or nil.
+func (s *Session) hookConflict(ctx context.Context, hook *release.Hook, object cluster.Object) *plan.Conflict {
+	live, _ := s.client.Get(ctx, object)
+	if live == nil {
+		return nil
 	}
-	return conflicts
+	if _, err := s.replacesExisting(ctx, hook, object, live); err != nil {
+		return &plan.Conflict{Object: object, Live: live, Problem: fmt.Sprint("exists and cannot be replaced by a hook: ", err)}
+	}
+	return nil
 }

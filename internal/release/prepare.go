@@ -2,10 +2,18 @@ package release
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
+
+	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmward/helmward/internal/candidate"
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/plan"
+	"github.com/helmward/helmward/internal/preflight"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/render"
 	"github.com/helmward/helmward/internal/values"
@@ -14,9 +22,11 @@ import (
 // Prepared is a candidate for the next revision, and the plan that would deploy it.
 type Prepared struct {
 	*candidate.Candidate
-	// Plan is nil if the candidate has not rendered, or if a policy denies it.
+	// Plan is nil if the candidate has not rendered, if a policy denies it, or if the cluster could not be read.
 	Plan *plan.Plan
-	// Obstacle says why the plan cannot be carried out: an object is in the way, say.
+	// Findings are those of the preflight. The plan may be carried out only if none of them holds it.
+	Findings preflight.Findings
+	// Obstacle says why there is no plan, where no finding does.
 	Obstacle error
 	// sensitive is true if values were kept from a revision that had some from a Secret.
 	sensitive bool
@@ -30,6 +40,14 @@ type PrepareOptions struct {
 	KeepValuesOf int
 	// RecordsLost has the cluster searched for what the lost revisions have left, so that the plan can delete it.
 	RecordsLost bool
+	// MissingNamespaces are among the target and the storage namespace.
+	MissingNamespaces []string
+	// SkipPlan only renders and judges.
+	SkipPlan bool
+	// PreflightTimeout bounds the dry runs.
+	PreflightTimeout time.Duration
+	// StandIn says that the session's rights are not those of the identity that will deploy.
+	StandIn bool
 }
 
 // Prepare makes the candidate and the plan for the next revision. It changes nothing. The session completes the
@@ -60,56 +78,84 @@ func (s *Session) Prepare(
 		return nil, s.mask(err)
 	}
 	s.addNames(prepared.Objects...)
-	if prepared.Failure == nil && len(prepared.Denied()) == 0 {
-		prepared.Plan, err = s.planCandidate(ctx, prepared.Candidate, options.RecordsLost)
+	if prepared.Failure != nil || len(prepared.Denied()) > 0 || options.SkipPlan {
+		return prepared, nil
+	}
+	if request.Slow != nil {
+		defer time.AfterFunc(time.Second, request.Slow).Stop()
+	}
+	switch err := s.planCandidate(ctx, prepared, options); {
+	case errors.Is(err, record.ErrTooLarge):
+		prepared.Findings = preflight.Findings{{Cause: preflight.TooLarge, Message: s.Describe(err)}}
+	case cluster.LacksRights(err) && !options.StandIn:
+		prepared.Findings = preflight.Findings{{Cause: preflight.NoRights, Message: s.Describe(err)}}
+	default:
 		prepared.Obstacle = s.mask(err)
 	}
 	return prepared, nil
 }
 
-func (s *Session) planCandidate(ctx context.Context, c *candidate.Candidate, recordsLost bool) (*plan.Plan, error) {
+// planCandidate gives a candidate that has rendered its plan and its findings.
+func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options PrepareOptions) error {
+	c, kind := prepared.Candidate, s.deployKind()
 	if err := record.CheckSize(c.Content()); err != nil {
-		return nil, err
+		return err
 	}
-	wanted, err := s.client.Resolve(c.Rendered.Objects, s.options.Namespace, c.Rendered.CRDs)
+	var pre, post []*release.Hook
+	if !c.Release.Spec.DisableHooks {
+		pre, post = plan.HooksOf(c.Rendered.Hooks, kind.pre), plan.HooksOf(c.Rendered.Hooks, kind.post)
+	}
+	crds := slices.Concat(c.Rendered.CRDs, crdsOfHooks(pre), c.Rendered.Objects)
+	wanted, unserved, err := s.client.ResolveKnown(c.Rendered.Objects, s.options.Namespace, crds)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	request := plan.Request{Wanted: wanted}
-	if recordsLost {
+	if options.RecordsLost {
 		if request.Unrecorded, _, err = s.findUnrecorded(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if !c.Release.Spec.DisableHooks {
-		kind := s.deployKind()
-		request.Hooks = slices.Concat(plan.HooksOf(c.Rendered.Hooks, kind.pre), plan.HooksOf(c.Rendered.Hooks, kind.post))
-	}
-	hooks := request.Hooks
-	if s.repeatsInstall() {
-		request.Hooks = nil // They replace nothing that holds data.
+	// When an install is repeated, its hooks replace nothing that holds data.
+	if !s.repeatsInstall() {
+		request.Hooks = slices.Concat(pre, post)
 	}
 	p, err := s.plan(ctx, request)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	result, err := s.runPreflight(ctx, c, p, pre, post, options)
+	if err != nil {
+		return err
+	}
+	for _, object := range result.Recreated {
+		if plan.HoldsData(object.GetKind()) {
+			p.Destructive = append(p.Destructive, object.String())
+		}
 	}
 	for i, name := range p.Destructive {
 		p.Destructive[i] = s.shown(name)
 	}
-	p.Conflicts = append(p.Conflicts, s.hookConflicts(ctx, hooks)...)
-	if err := p.Err(); err != nil {
-		return nil, err
-	}
+	prepared.Plan, prepared.Findings = p, slices.Concat(s.unservedFindings(unserved), result.Findings)
 	// An unfinished revision must not be interrupted for a candidate that then cannot even begin.
-	if last := s.History().Last(); last != nil && last.Status.IsPending() {
-		err = s.tryCRDs(ctx, c.Rendered.CRDs, c.Release.Spec.UpgradeCRDs)
+	if last := s.History().Last(); last != nil && last.Status.IsPending() && c.Release.Spec.DisablePreflight {
+		return s.tryCRDs(ctx, c.Rendered.CRDs, c.Release.Spec.UpgradeCRDs)
 	}
-	return p, err
+	return nil
+}
+
+func crdsOfHooks(hooks []*release.Hook) (crds []*unstructured.Unstructured) {
+	for _, hook := range hooks {
+		if hook.Kind == "CustomResourceDefinition" {
+			crds = append(crds, manifest.Readable(hook.Manifest)...)
+		}
+	}
+	return crds
 }
 
 // plan completes a request with what the session knows.
 func (s *Session) plan(ctx context.Context, request plan.Request) (p *plan.Plan, err error) {
-	request.Owner = s.options.Owner
+	request.Owner, request.TakeOwnership = s.options.Owner, s.options.TakeOwnership
 	if request.Previous, err = s.previous(ctx); err != nil {
 		return nil, err
 	}

@@ -3,8 +3,8 @@ package release
 import (
 	"context"
 	"fmt"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,8 +18,7 @@ import (
 // createPrerequisites makes what the release needs but does not own: its namespaces, and what is in crds/.
 func (e *execution) createPrerequisites(ctx context.Context, crds []*unstructured.Unstructured) error {
 	for _, name := range e.CreateNamespaces {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}}}
-		_, err := e.client.Core().Namespaces().Create(ctx, namespace, metav1.CreateOptions{FieldManager: cluster.FieldManager})
+		_, err := e.client.Create(ctx, namespaceObject(name), cluster.WriteOptions{})
 		if client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("creating namespace %s: %w", name, err)
 		}
@@ -39,6 +38,13 @@ func (e *execution) createPrerequisites(ctx context.Context, crds []*unstructure
 		}
 	}
 	return e.awaitServed(manifest.Defined(written))
+}
+
+// namespaceObject is a namespace as Helm creates it.
+func namespaceObject(name string) cluster.Object {
+	namespace := coreObject("Namespace", "namespaces", "", name)
+	namespace.SetLabels(map[string]string{"name": name})
+	return namespace
 }
 
 // applyCRD creates an object of crds/, and with update also brings one that exists up to date. Nobody owns such an
@@ -77,6 +83,35 @@ func (s *Session) tryCRDs(ctx context.Context, crds []*unstructured.Unstructured
 		}
 	}
 	return nil
+}
+
+// schemaLag is how long the API server may go on judging objects by the old schema of a CRD that has changed.
+const schemaLag = 2 * time.Second
+
+// awaitDefinition waits until the API server is ready for an object whose CRD the manifest has just created or changed.
+// written says when that was, by the name of the CRD. The old schema would drop the new fields with only a warning.
+func (e *execution) awaitDefinition(ctx context.Context, item plan.Item, written map[string]time.Time) error {
+	at, isNew := written[item.Resource.GroupResource().String()]
+	if !isNew {
+		return nil
+	}
+	objects := []*unstructured.Unstructured{item.Unstructured}
+	if _, unserved := e.client.Cluster().Place(objects, e.options.Namespace, time.Time{}); len(unserved) > 0 {
+		return e.awaitServed(manifest.KindsOf(unserved))
+	}
+	options := e.WriteOptions
+	options.DryRun, options.IgnoreUnknownFields = true, false
+	return e.poll(e.control.State().Timeout, func() (string, error) {
+		if time.Since(at) > schemaLag {
+			return "", nil
+		}
+		warned := false
+		_, err := e.client.Write(cluster.WithWarnings(ctx, func(string) { warned = true }), item.Object, item.Change(false), options)
+		if warned || err != nil {
+			return "the new schema of " + item.GetKind() + " to take effect", nil
+		}
+		return "", nil
+	})
 }
 
 // awaitServed waits until the cluster serves some kinds. It polls, as discovery cannot be watched.

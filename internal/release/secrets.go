@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/preflight"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/redact"
 	"github.com/helmward/helmward/internal/render"
@@ -106,6 +108,15 @@ func (s *Session) shown(message string) string {
 	return s.filter.From(message)
 }
 
+// shownAbout is like shown, for a text that may quote an object. If that is a Secret, its content is masked too.
+func (s *Session) shownAbout(object cluster.Object, message string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	filter := s.filter
+	filter.Secrets = slices.Concat(filter.Secrets, secretContent(object.Object))
+	return filter.From(message)
+}
+
 // mask hides the secrets in an error's text, and keeps its structure.
 func (s *Session) mask(err error) error {
 	s.mu.Lock()
@@ -116,7 +127,8 @@ func (s *Session) mask(err error) error {
 // Describe returns an error as one line for people to read, with the secrets masked.
 func (s *Session) Describe(err error) string {
 	message := strings.ReplaceAll(s.mask(err).Error(), "\n", "; ")
-	if s.options.User != "" && cluster.LacksRights(err) {
+	_, hasWayOut := errors.AsType[*preflight.Failure](err)
+	if s.options.User != "" && cluster.LacksRights(err) && !hasWayOut {
 		message += "; grant that to the service account, or check spec.serviceAccountName"
 	}
 	return message

@@ -33,6 +33,17 @@ type Options struct {
 	Secrets redact.Secrets
 	// Vouched are the revisions that hooks may be run and objects applied from.
 	Vouched *v1.Vouched
+	// TakeOwnership and Recreate are those of the spec. They hold for a rollback too.
+	TakeOwnership bool
+	Recreate      []v1.Selector
+}
+
+// OptionsOf returns the options that follow from a HelmRelease alone.
+func OptionsOf(hr *v1.HelmRelease) Options {
+	return Options{
+		Owner:            plan.Owner{Name: hr.GetReleaseName(), Namespace: hr.GetTargetNamespace()},
+		StorageNamespace: hr.GetStorageNamespace(), TakeOwnership: hr.Spec.TakeOwnership, Recreate: hr.Spec.Recreate,
+	}
 }
 
 // Session is one look at a release, and at most one action on it. The text of every error and warning that
@@ -51,6 +62,8 @@ type Session struct {
 	uninstalled map[plan.Owner]bool
 	// digests has those of the revisions that have been checked.
 	digests map[int]string
+	// trustsAll is set for a Reader that sees the records first. The reconciler will vouch for them as they are.
+	trustsAll bool
 	// lookedUp is the content of the Secrets that templates have read.
 	lookedUp sets.Set[string]
 

@@ -40,6 +40,9 @@ func (s *Session) Vouched(ctx context.Context, number int) (*v1.VouchedRevision,
 	if stored == nil {
 		return nil, record.ErrChanged
 	}
+	if s.trustsAll {
+		return &v1.VouchedRevision{Revision: number, Digest: digest}, nil
+	}
 	return vouch.Check(s.options.Vouched, *stored, digest)
 }
 

@@ -67,19 +67,26 @@ func (e *execution) awaitWorkloads(ctx context.Context, items []plan.Item) error
 			w.objects = append(w.objects, follow(item.Object, item.Live))
 		}
 	}
-	w.judge = func(f *followed) (string, error) {
-		switch {
-		case isJob(f.Object):
-			return finished(f)
-		case f.deleted:
-			return "it has been deleted", nil
-		case e.client.Cluster().BindsOnFirstUse(ctx, readiness.UnusedClaim(f.live)):
-			return "", nil
-		default:
-			return readiness.Workload(f.live, false)
-		}
+	w.judge = func(f *followed) (string, error) { return e.judgeWorkload(ctx, f) }
+	err := w.run(ctx)
+	if errors.Is(err, errTimeout) {
+		return &lateError{err}
 	}
-	return w.run(ctx)
+	return err
+}
+
+// judgeWorkload returns what an object of the manifest lacks to be ready, or an error if it has failed for good.
+func (s *Session) judgeWorkload(ctx context.Context, f *followed) (lack string, failed error) {
+	switch {
+	case isJob(f.Object):
+		return finished(f)
+	case f.deleted:
+		return "it has been deleted", nil
+	case s.client.Cluster().BindsOnFirstUse(ctx, readiness.UnusedClaim(f.live)):
+		return "", nil
+	default:
+		return readiness.Workload(f.live, false)
+	}
 }
 
 // awaitCompletion waits until Jobs and Pods have run to their end. The timeout counts from began.

@@ -113,10 +113,20 @@ func (t *tour) cosmeticEdit() error {
 	return t.revisions(1)
 }
 
+const migration = `apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate}
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers: [{name: migrate, image: "example.invalid/migrate:{{ .Values.migration | default "v1" }}"}]
+`
+
 func (t *tour) newVersion() error {
 	heading("4. A new chart version makes exactly one")
 	fmt.Println("(shop 1.0.1 is published)")
-	t.repository.Publish(testchart.New("shop", "1.0.1").Archive())
+	t.repository.Publish(testchart.New("shop", "1.0.1").With("templates/job.yaml", migration).Archive())
 	if _, err := t.show("", "wait", "--for=jsonpath={.status.chartVersion}=1.0.1", "helmrelease/web"); err != nil {
 		return err
 	}
@@ -126,8 +136,18 @@ func (t *tour) newVersion() error {
 	return t.revisions(2)
 }
 
+func (t *tour) immutableField() error {
+	heading("5. An upgrade that the API server would refuse halfway is refused at once")
+	fmt.Println("(shop 1.0.1 has a Job, whose image follows the value migration)")
+	output, err := t.show(t.manifest("^1.0", "  values: {message: goodbye, port: 80, migration: v2}\n"), "apply", "-f", "-")
+	if err == nil || !strings.Contains(output, "immutable") || !strings.Contains(output, "spec.recreate") {
+		return errors.New("the change of an immutable field was not refused")
+	}
+	return t.revisions(2)
+}
+
 func (t *tour) oldCRD() error {
-	heading("5. Helmward does not run on an old CRD")
+	heading("6. Helmward does not run on an old CRD")
 	const field = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/lastAttemptedRevision"
 	if _, err := t.show("", "patch", "crd", "helmreleases.helmward.io", "--type=json", `--patch=[{"op":"remove","path":"`+field+`"}]`); err != nil {
 		return err

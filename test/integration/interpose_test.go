@@ -45,6 +45,17 @@ func interpose(in string, review func(context.Context, write) string) {
 // Every name here sorts before that of Helmward's defaults and checks.
 func interposeAs(prefix, in string, review func(context.Context, write) string) {
 	GinkgoHelper()
+	interposeOn(false, prefix, in, review)
+}
+
+// interposeDryRuns is like interpose, for the dry runs alone.
+func interposeDryRuns(in string, review func(context.Context, write) string) {
+	GinkgoHelper()
+	interposeOn(true, "a-test-", in, review)
+}
+
+func interposeOn(dryRuns bool, prefix, in string, review func(context.Context, write) string) {
+	GinkgoHelper()
 	var called atomic.Bool
 	ca := testcerts.NewCA()
 	server := httptest.NewUnstartedServer(&admission.Webhook{Handler: admission.HandlerFunc(
@@ -58,7 +69,7 @@ func interposeAs(prefix, in string, review func(context.Context, write) string) 
 				return admission.Errored(http.StatusBadRequest, err)
 			}
 			seen.name = seen.object.Name
-			if *request.DryRun {
+			if *request.DryRun != dryRuns {
 				return admission.Allowed("")
 			}
 			switch refusal := review(ctx, seen); refusal {

@@ -52,7 +52,7 @@ func (w *Webhook) authorise() error {
 		"-f", filepath.Join(config, "rbac", "webhook.yaml"))
 	workloads, readErr := os.ReadFile(filepath.Join(config, "workloads", "manifests.yaml"))
 	rbac := slices.DeleteFunc(strings.Split(string(workloads), "\n---\n"), func(document string) bool {
-		return !strings.Contains(document, "apiVersion: rbac.authorization.k8s.io") || strings.Contains(document, "helmward-reconciler")
+		return !strings.Contains(document, "apiVersion: rbac.authorization.k8s.io")
 	})
 	_, bindingErr := w.cluster.Kubectl(strings.Join(rbac, "\n---\n"), "apply", "-f", "-")
 	var userErr error
@@ -62,7 +62,8 @@ func (w *Webhook) authorise() error {
 
 // Replica runs another program with the same certificate and rights, to which the API server sends nothing.
 func (w *Webhook) Replica(address string, flags ...string) (*Program, error) {
-	return w.cluster.Run(append([]string{"webhook", "--listen=" + address, "--cert-dir=" + w.CertDir, "--kubeconfig=" + w.kubeconfig}, flags...)...)
+	return w.cluster.Run(append([]string{"webhook", "--listen=" + address, "--cert-dir=" + w.CertDir, "--kubeconfig=" + w.kubeconfig,
+		"--reconciler-user=system:serviceaccount:helmward-system:helmward-reconciler"}, flags...)...)
 }
 
 // Certify puts a certificate where the webhook reads it.

@@ -19,6 +19,13 @@ rules:
   - get
   - list
 - apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
+  - get
+  - impersonate
+- apiGroups:
   - apiextensions.k8s.io
   resources:
   - customresourcedefinitions

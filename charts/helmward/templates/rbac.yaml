@@ -47,6 +47,8 @@ rules:
     resources: [secrets]
     resourceNames: [helmward-webhook-token]
     verbs: [get, list, watch, create, patch, update]
+  # Dry runs and lookup need the rights of whoever deploys.
+  - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [helmward-reconciler], verbs: [impersonate]}
   # The replicas reserve release names on Leases.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - apiGroups: [coordination.k8s.io]

@@ -1,6 +1,7 @@
 {{- $labels := include "helmward.labels" "webhook" }}
 {{- $tls := .Values.tls }}
 {{- $args := list "--namespace=$(POD_NAMESPACE)" "--shutdown-delay=5s" (print "--on-unreachable=" .Values.webhook.onUnreachable)
+  "--reconciler-user=system:serviceaccount:$(POD_NAMESPACE):helmward-reconciler"
   (print "--tls=" $tls.mode) (print "--cert-secret=" $tls.secretName) (print "--cert-lifetime=" $tls.lifetime) }}
 {{- with $tls.issuer }}
 {{- $args = append $args (print "--cert-issuer=" .) }}

@@ -1,0 +1,29 @@
+package cluster
+
+import (
+	"context"
+	"path"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// DeleteOrphaning is like Delete, but leaves the objects that the deleted one owns.
+func (c *Client) DeleteOrphaning(ctx context.Context, object Object, live *unstructured.Unstructured) error {
+	options := metav1.NewPreconditionDeleteOptions(string(live.GetUID()))
+	options.PropagationPolicy = new(metav1.DeletePropagationOrphan)
+	return client.IgnoreNotFound(c.Resource(object).Delete(ctx, live.GetName(), *options))
+}
+
+// TryDelete sends the deletion of an object as a dry run. The dynamic client would say so in the body of the request,
+// where a Fence does not look.
+func (c *Client) TryDelete(ctx context.Context, object Object) error {
+	api := path.Join("/apis", object.Resource.Group, object.Resource.Version)
+	if object.Resource.Group == "" {
+		api = path.Join("/api", object.Resource.Version)
+	}
+	request := c.core.RESTClient().Delete().AbsPath(api).NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "")
+	request = request.Resource(object.Resource.Resource).Name(object.GetName()).Param("dryRun", metav1.DryRunAll)
+	return client.IgnoreNotFound(request.Do(ctx).Error())
+}

@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmward/helmward/internal/cluster"
+)
+
+// Conflict is an object that a revision would write, and that exists and is not the release's.
+type Conflict struct {
+	Object cluster.Object
+	Live   *unstructured.Unstructured
+	// Problem says whose the live object is, and the way out.
+	Problem string
+}
+
+func (c *Conflict) Error() string {
+	return c.Object.String() + " " + c.Problem
+}
+
+// CheckItem returns why an item may not be written over its live form, or nil.
+func (o Owner) CheckItem(item Item, takeOwnership bool) *Conflict {
+	if item.Live == nil || takeOwnership && BelongsToNoRelease(item.Live) {
+		return nil
+	}
+	if err := o.CheckWrite(item.Live, item.Deployed); err != nil {
+		return &Conflict{Object: item.Object, Live: item.Live, Problem: fmt.Sprint("exists and cannot be imported: ", err)}
+	}
+	return nil
+}
+
+// BelongsToNoRelease is true of an object that takeOwnership may take. Helm marks neither its hooks nor its records with
+// their release, but they belong to one all the same.
+func BelongsToNoRelease(live *unstructured.Unstructured) bool {
+	isRecord := live.GetKind() == "Secret" && live.Object["type"] == "helm.sh/release.v1"
+	return IsUnmarked(live) && !IsHook(live) && !isRecord
+}
+
+// IsHook is true of an object that was made as a hook.
+func IsHook(live *unstructured.Unstructured) bool {
+	return live.GetAnnotations()[release.HookAnnotation] != ""
+}
+
+// InConflict tells whether an item is among the conflicts.
+func (p *Plan) InConflict(item Item) bool {
+	return slices.ContainsFunc(p.Conflicts, func(c *Conflict) bool { return c.Object.ID() == item.ID() })
+}
+
+// maxConflicts is how many conflicts a message names.
+const maxConflicts = 5
+
+// Err returns the conflicts as one error, or nil.
+func (p *Plan) Err() error {
+	var named []error
+	for _, conflict := range p.Conflicts[:min(len(p.Conflicts), maxConflicts)] {
+		named = append(named, conflict)
+	}
+	if more := len(p.Conflicts) - len(named); more > 0 {
+		named = append(named, fmt.Errorf("and %d more", more))
+	}
+	return errors.Join(named...)
+}

@@ -1,0 +1,164 @@
+package preflight
+
+import (
+	"context"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+
+	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/manifest"
+)
+
+// needsEarlierWrite is true if the answer is only that something which the release brings is not there yet.
+func (r Request) needsEarlierWrite(ctx context.Context, w *write, earlier []*write) bool {
+	if w.IsCustom() && r.definitionChanges(ctx, w, earlier) {
+		return true
+	}
+	if w.failure == nil {
+		return false
+	}
+	if w.role == asHook && (!w.Runs() || cluster.ExceedsQuota(w.failure)) && w.failure.Cause != Invalid {
+		// An earlier run may have left the object. The hook then uses that, or frees what it holds.
+		if live, _ := r.Client.GetMetadata(ctx, w.Object); live != nil {
+			return true
+		}
+	}
+	return w.failure.Cause == Missing && slices.ContainsFunc(earlier, func(other *write) bool { return isAwaited(other, w) })
+}
+
+// definitionChanges is true if the release creates the CRD of an object, or changes its schemas.
+func (r Request) definitionChanges(ctx context.Context, w *write, earlier []*write) bool {
+	at := slices.IndexFunc(earlier, func(other *write) bool {
+		return manifest.IsCRD(other.Unstructured) && other.GetName() == w.Resource.GroupResource().String() && !other.unchanged
+	})
+	if at < 0 {
+		return false
+	}
+	crd, live := earlier[at], earlier[at].Live
+	if crd.role != asManifest {
+		live, _ = r.Client.Get(ctx, crd.Object) // One that cannot be read is taken to change.
+	}
+	versions := func(of *unstructured.Unstructured) any {
+		found, _, _ := unstructured.NestedFieldNoCopy(of.Object, "spec", "versions")
+		return found
+	}
+	return live == nil || !reflect.DeepEqual(versions(crd.Unstructured), versions(live))
+}
+
+// isAwaited is true if the answer to a write says that the object of an earlier one does not exist.
+func isAwaited(earlier, w *write) bool {
+	if earlier.Live != nil || earlier.GetName() == "" || !matches(absence, w.failure.err) {
+		return false
+	}
+	// An answer names the object that it is about, and a chart gives many of its objects the same name.
+	answer := w.failure.err.Error()
+	if earlier.GetName() == w.GetName() || earlier.GetName() == w.GetNamespace() {
+		words := strings.ToLower(strings.ReplaceAll(answer, " ", ""))
+		if !strings.Contains(words, strings.ToLower(earlier.GetKind())) {
+			return false
+		}
+	}
+	name := regexp.MustCompile(`(^|[^-\w])` + regexp.QuoteMeta(earlier.GetName()) + `($|[^-\w])`)
+	return name.MatchString(answer)
+}
+
+// mayChangeAnswer returns an object of the release after which a failed write may succeed, or nil.
+func (r Request) mayChangeAnswer(w *write, earlier []*write) *write {
+	for _, other := range earlier {
+		if other.unchanged {
+			continue
+		}
+		if w.failure.Cause == NoRights && r.isBoundBy(other) || w.failure.Cause == Denied && governs(other, w) {
+			return other
+		}
+	}
+	return r.ownDenier(w)
+}
+
+// governs is true of the objects by which the cluster decides whether it denies another.
+func governs(other, w *write) bool {
+	err := w.failure.err
+	switch other.GetKind() {
+	case "Namespace":
+		// Its labels choose the policies.
+		return other.GetName() == w.GetNamespace() && other.Live != nil && !cluster.ExceedsQuota(err)
+	case "ResourceQuota", "LimitRange":
+		return other.GetNamespace() == w.GetNamespace() && !isDenial(err)
+	case "Service":
+		return matches(allocation, err) && other.Live != nil
+	case "MutatingWebhookConfiguration", "MutatingAdmissionPolicy":
+		return isDenial(err)
+	}
+	lacksParameters := strings.Contains(err.Error(), "no params found") && other.Live == nil && other.role != asRecord
+	return lacksParameters || isDenial(err) && isAwaited(other, w)
+}
+
+// ownDenier returns the release's own webhook or policy that has denied a write, or nil. The revision may bring a
+// newer one, and holding the revision would keep the old one in place for good.
+func (r Request) ownDenier(w *write) *write {
+	names := denial.FindStringSubmatch(w.failure.err.Error())
+	if names == nil {
+		return nil
+	}
+	for _, item := range r.Plan.Apply {
+		webhooks, _, _ := unstructured.NestedFieldNoCopy(item.Object.Object, "webhooks")
+		entries, _ := webhooks.([]any)
+		isWebhook := slices.ContainsFunc(entries, func(entry any) bool {
+			fields, _ := entry.(map[string]any)
+			return fields["name"] == names[1]
+		})
+		if isWebhook || item.GetKind() == "ValidatingAdmissionPolicy" && item.GetName() == names[2] {
+			return &write{Item: item}
+		}
+	}
+	return nil
+}
+
+// isBoundBy is true of a binding that gives a role to the service account that deploys.
+func (r Request) isBoundBy(binding *write) bool {
+	_, account, err := serviceaccount.SplitUsername(r.User)
+	if err != nil || !strings.HasSuffix(binding.GetKind(), "RoleBinding") {
+		return false
+	}
+	subjects, _ := binding.Object.Object["subjects"].([]any)
+	return slices.ContainsFunc(subjects, func(subject any) bool {
+		fields, _ := subject.(map[string]any)
+		return fields["name"] == account || fields["name"] == r.User || fields["kind"] == "Group"
+	})
+}
+
+// hookMayMend tells whether one of the earlier writes is a hook that could remove a cause. A Job or a Pod can do
+// anything in the cluster. Any other hook can at most be what a policy, or the object, looks for.
+func hookMayMend(cause Cause, earlier []*write) bool {
+	return slices.ContainsFunc(earlier, func(other *write) bool {
+		switch {
+		case other.role != asHook:
+			return false
+		case other.Runs():
+			return cause == Immutable || cause == InTheWay || cause == Denied || cause == Missing
+		default:
+			return cause == Denied && other.GetKind() != "ServiceAccount" && !strings.Contains(other.GetKind(), "Role")
+		}
+	})
+}
+
+// sameContent is true if the answer to a dry run is the live object, but for what the API server notes on it.
+func sameContent(answer, live *unstructured.Unstructured) bool {
+	if answer == nil || live == nil {
+		return false
+	}
+	if answer == live {
+		return true
+	}
+	for key, value := range answer.Object {
+		if key != "metadata" && key != "status" && !reflect.DeepEqual(value, live.Object[key]) {
+			return false
+		}
+	}
+	return len(answer.Object) == len(live.Object) && reflect.DeepEqual(answer.GetLabels(), live.GetLabels())
+}
