@@ -200,7 +200,36 @@ var failureRows = []row{
 	}},
 	{"a failed upgrade is rolled back", rollsBack, func(s *scene) { s.failedUpgrade(rollbackOn, 1) }},
 	{"with no source too", rollsBack, func(s *scene) { s.failedUpgrade(rollbackOn, 1); s.outage() }},
-	{"retry alone does nothing", says(Failed, Stalled, v1.ReasonUpgradeFailed), func(s *scene) { s.failedUpgrade(v1.Rollback{Retry: true}, 1) }},
+	{"retry needs no rollback", does(OutOfSync, Upgrade, v1.CauseRetry), func(s *scene) {
+		s.Spec.Retry = &v1.Retry{Enable: true}
+		s.failedUpgrade(v1.Rollback{}, 5)
+	}},
+	{"and has the same budget", says(Failed, Stalled, v1.ReasonUpgradeFailed), func(s *scene) {
+		s.Spec.Retry = &v1.Retry{Enable: true}
+		s.failedUpgrade(v1.Rollback{}, 6)
+	}},
+	{"with both, the rollback comes first", rollsBack, func(s *scene) {
+		s.Spec.Retry = &v1.Retry{Enable: true}
+		s.failedUpgrade(rollbackOn, 1)
+	}},
+	{"a wait has timed out", says(Failed, Stalled, v1.ReasonUpgradeFailed), func(s *scene) {
+		s.failedUpgrade(v1.Rollback{}, 1).Outcome = record.TimedOut
+	}},
+	{"its objects come late", does(ReadyLate, FinishLate), func(s *scene) {
+		s.failedUpgrade(v1.Rollback{}, 1).Outcome, s.ReadyLate = record.TimedOut, 2
+	}},
+	{"also while a newer change is denied", does(ReadyLate, FinishLate), func(s *scene) {
+		s.failedUpgrade(v1.Rollback{}, 1).Outcome, s.ReadyLate = record.TimedOut, 2
+		s.denied()
+	}},
+	{"ready objects mend no other failure", says(Failed, Stalled, v1.ReasonUpgradeFailed), func(s *scene) {
+		s.failedUpgrade(v1.Rollback{}, 1)
+		s.ReadyLate = 2
+	}},
+	{"a failed preflight is tried again", says(Refused, Retrying, v1.ReasonPreflightFailed), func(s *scene) {
+		s.outcome.Refusal = &Refusal{ByPreflight: true}
+	}},
+	{"rollback.retry alone does nothing", says(Failed, Stalled, v1.ReasonUpgradeFailed), func(s *scene) { s.failedUpgrade(v1.Rollback{Retry: true}, 1) }},
 	{"rolled back", says(RolledBack, Stalled, v1.ReasonRolledBack), func(s *scene) { s.rolledBack(rollbackOn, 1, deployed) }},
 	{"the fifth retry", does(OutOfSync, Upgrade, v1.CauseRetry), func(s *scene) { s.rolledBack(withRetries, 5, deployed) }},
 	{"a retry waits for no dependency", does(OutOfSync, Upgrade, v1.CauseRetry), func(s *scene) {
