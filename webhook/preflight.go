@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -17,19 +18,20 @@ import (
 	"github.com/helmward/helmward/internal/release"
 )
 
-// preflightWait is how long the dry runs are waited for, if the request has twice as long left.
-const preflightWait = 8 * time.Second
+const (
+	// preflightWait is how long the dry runs are waited for, if the request has twice as long left.
+	preflightWait = 8 * time.Second
+	// So many requests may hold Helm's records at a time, and the last few must be of namespaces that hold none.
+	readerSlots, reservedReaderSlots = 8, 4
+)
 
 // prepare makes the candidate as the identity that will deploy it, with lookup, and with a preflight if the request
 // leads to a revision. It returns nil if it may not or cannot, and the candidate must be made without the cluster.
 func (r review) prepare(ctx context.Context, c *content, request candidate.Request, old *v1.HelmRelease, changed change) *candidate.Candidate {
 	hr := request.Release
-	if r.records == nil || r.withholds || request.Chart == nil || request.SkipRendering || r.deniedUnrendered(ctx, c, request) {
-		return nil
-	}
-	reader, err := r.openReader(hr, old, c)
-	if err != nil {
-		c.hints.add(notTried(err.Error()))
+	// A chart may hold HelmReleases, even its own. Their dry runs must not start further ones.
+	mayRead := r.records != nil && !r.withholds && !r.isOwnDryRun()
+	if !mayRead || request.Chart == nil || request.SkipRendering || r.deniedUnrendered(ctx, c, request) {
 		return nil
 	}
 	if r.records.belongToOthers(hr) {
@@ -37,20 +39,14 @@ func (r review) prepare(ctx context.Context, c *content, request candidate.Reque
 			hr.GetReleaseName(), v1.AdoptAnnotation))
 		return nil
 	}
-	options := release.PrepareOptions{StandIn: r.identity(hr) == "", PreflightTimeout: preflightWait}
-	// A chart may hold HelmReleases, even its own. Their dry runs must not start further ones.
-	mayTry := (changed.content || changed.applying) && !hr.Spec.DisablePreflight && !r.isOwnDryRun()
-	if options.SkipPlan = !mayTry || !r.records.makesRevision(ctx, reader, hr, c); !options.SkipPlan {
-		options.MissingNamespaces = r.missingNamespaces(ctx, hr)
+	reader, closeReader, err := r.openReader(ctx, hr, old, c)
+	if err != nil {
+		c.hints.add(notTried(err.Error()))
+		return nil
 	}
-	if deadline, ok := ctx.Deadline(); ok {
-		options.PreflightTimeout = min(preflightWait, time.Until(deadline)/2)
-	}
-	if deployed := r.records.history.Current().Deployed(); deployed != nil && !hr.GetResetValues() {
-		options.KeepValuesOf = deployed.Revision
-	}
+	defer closeReader()
 	request.PartialValues = false
-	prepared, err := reader.Prepare(ctx, r.pipeline(), request, options)
+	prepared, err := reader.Prepare(ctx, r.pipeline(), request, r.prepareOptions(ctx, reader, hr, c, changed))
 	if err != nil {
 		c.hints.add(notTried(reader.Describe(err)))
 		return nil
@@ -65,6 +61,21 @@ func (r review) prepare(ctx context.Context, c *content, request candidate.Reque
 	return prepared.Candidate
 }
 
+func (r review) prepareOptions(
+	ctx context.Context, reader *release.Reader, hr *v1.HelmRelease, c *content, changed change,
+) release.PrepareOptions {
+	options := release.PrepareOptions{StandIn: r.identity(hr) == "", PreflightTimeout: preflightWait}
+	wanted := (changed.content || changed.applying) && !hr.Spec.DisablePreflight
+	options.SkipPlan = !wanted || !r.records.makesRevision(ctx, reader, hr, c)
+	if !options.SkipPlan {
+		options.MissingNamespaces = r.missingNamespaces(ctx, hr)
+	}
+	if deployed := r.records.history.Current().Deployed(); deployed != nil && !hr.GetResetValues() {
+		options.KeepValuesOf = deployed.Revision
+	}
+	return options
+}
+
 func notTried(cause string) Findings {
 	return warning("", "the release was not tried against the cluster: %s", cause)
 }
@@ -75,16 +86,26 @@ func (r review) deniedUnrendered(ctx context.Context, c *content, request candid
 	return len(slices.Concat(c.violations, violations).With(v1.PolicyDeny)) > 0
 }
 
-func (r review) openReader(hr, old *v1.HelmRelease, c *content) (*release.Reader, error) {
+// openReader waits for the namespace's turn if there are records to read, because those can take much memory.
+func (r review) openReader(ctx context.Context, hr, old *v1.HelmRelease, c *content) (_ *release.Reader, done func(), err error) {
 	if r.records.unreadable != nil {
-		return nil, r.records.unreadable
+		return nil, nil, r.records.unreadable
 	}
 	options := release.OptionsOf(hr)
 	options.User, options.Values, options.Secrets = r.identity(hr), c.values.Map, c.values.Secrets
 	if old != nil {
 		options.Vouched = old.Status.Vouched
 	}
-	return release.OpenReader(r.settings.Cluster, options, r.records.history)
+	reader, err := release.OpenReader(r.settings.Cluster, options, r.records.history)
+	if err != nil || r.settings.readers == nil || len(r.records.history) == 0 {
+		return reader, func() {}, err
+	}
+	ctx, cancel := r.withTimeShare(ctx, preflightWait)
+	defer cancel()
+	if done, err = r.settings.readers.Acquire(ctx); err != nil {
+		return nil, nil, errors.New("the webhook is busy with other releases")
+	}
+	return reader, done, nil
 }
 
 // identity returns the user to impersonate for a release, or "".

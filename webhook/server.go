@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/certs"
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/process"
 )
@@ -89,6 +90,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		announcer:             &announcer{cached: p.GetCache(), writer: p.Live()},
 		reservations:          reserved,
 		exposure:              &exposure{cached: p.GetCache(), cluster: p.Cluster, inputs: &p.Inputs},
+		readers:               fair.NewSlots(readerSlots, reservedReaderSlots),
 		tokens:                tokens,
 	}
 	indexer := p.GetFieldIndexer()

@@ -6,6 +6,7 @@ package webhook
 
 import (
 	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/render"
@@ -57,6 +58,7 @@ type Admission struct {
 	announcer    *announcer
 	reservations *reservations
 	exposure     *exposure
+	readers      *fair.Slots
 	// tokens is also nil where callers must show a client certificate.
 	tokens *token.Keeper
 }

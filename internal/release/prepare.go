@@ -84,6 +84,12 @@ func (s *Session) Prepare(
 	if request.Slow != nil {
 		defer time.AfterFunc(time.Second, request.Slow).Stop()
 	}
+	// Whoever has set a deadline needs time to answer.
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
 	switch err := s.planCandidate(ctx, prepared, options); {
 	case errors.Is(err, record.ErrTooLarge):
 		prepared.Findings = preflight.Findings{{Cause: preflight.TooLarge, Message: s.Describe(err)}}
