@@ -36,9 +36,10 @@ func (p *pass) observeComparison(ctx context.Context, revision *record.Revision,
 		return // No message will name a change of the values.
 	}
 	stored := adoption.Revision{Chart: revision.Chart, Config: revision.Config, Manifest: revision.Manifest}
-	job := render.Job{Chart: f.Source.Chart, Values: wanted}
+	job := render.Job{Chart: f.Source.Chart, Values: wanted, HelmVersion: f.GetHelmVersion()}
 	if !f.Owned() {
 		job.Steps = postrender.Of(f.DeepCopy())
+		stored.Hooks = postrender.HooksOf(revision.Hooks)
 	}
 	key := fmt.Sprint(last.UID, " ", last.ResourceVersion, " ", job.Chart.Digest, " ", f.Values.SpecHash)
 	compared, err := p.compare(ctx, key, stored, job)

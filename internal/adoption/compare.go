@@ -15,7 +15,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmward/helmward/internal/charts"
@@ -40,19 +39,28 @@ type Revision struct {
 	Chart    *chart.Chart
 	Config   map[string]any
 	Manifest string
+	Hooks    []postrender.Hook
+}
+
+// Wanted is what a HelmRelease asks for.
+type Wanted struct {
+	Chart       *charts.Chart
+	Values      map[string]any
+	Steps       postrender.Steps
+	HelmVersion string
 }
 
 // Compare tells whether a revision can be adopted as it is. It renders nothing, as charts use random values.
-func Compare(s Revision, candidate *charts.Chart, wanted map[string]any, steps postrender.Steps) Comparison {
-	comparison := Comparison{Changed: values.Changed(s.Config, wanted), Unrendered: s.unrendered(steps)}
-	if s.rebuiltByFlux(candidate.Version) {
-		if resolved, err := candidate.Resolve(wanted); err == nil {
+func Compare(s Revision, wanted Wanted) Comparison {
+	comparison := Comparison{Changed: values.Changed(s.Config, wanted.Values), Unrendered: s.unrendered(wanted.Steps)}
+	if s.rebuiltByFlux(wanted.Chart.Version) {
+		if resolved, err := wanted.Chart.Resolve(wanted.HelmVersion, wanted.Values); err == nil {
 			comparison.SameChart, comparison.Changed = s.compareRebuilt(resolved, wanted, comparison.Changed)
 		}
 		return comparison
 	}
 	// Helm stores a chart as it is after the values have switched subcharts on and off.
-	resolved, err := candidate.Resolve(s.Config)
+	resolved, err := wanted.Chart.Resolve(wanted.HelmVersion, s.Config)
 	comparison.SameChart = err == nil && bytes.Equal(storedForm(s.Chart), storedForm(resolved))
 	return comparison
 }
@@ -76,12 +84,12 @@ func (s Revision) rebuiltByFlux(version string) bool {
 
 // compareRebuilt compares the values that templates see. Flux merges valuesFiles into the chart's defaults, while
 // here they are among the values given, so neither half can be compared alone.
-func (s Revision) compareRebuilt(resolved *chart.Chart, wanted map[string]any, given []string) (sameChart bool, changed []string) {
+func (s Revision) compareRebuilt(resolved *chart.Chart, wanted Wanted, given []string) (sameChart bool, changed []string) {
 	rebuilt := *resolved
 	rebuilt.Metadata, rebuilt.Values = new(*resolved.Metadata), s.Chart.Values
 	rebuilt.Metadata.Version = s.Chart.Metadata.Version
-	before, badBefore := chartutil.CoalesceValues(&rebuilt, s.Config)
-	after, badAfter := chartutil.CoalesceValues(resolved, wanted)
+	before, badBefore := charts.Coalesce(wanted.HelmVersion, &rebuilt, s.Config)
+	after, badAfter := charts.Coalesce(wanted.HelmVersion, resolved, wanted.Values)
 	if badBefore != nil || badAfter != nil {
 		return false, given
 	}
@@ -102,24 +110,40 @@ func withoutNulls(all map[string]any) map[string]any {
 	return kept
 }
 
-// unrendered applies the steps to the stored manifest again. If that changes nothing, they count as applied. It quotes
+// unrendered applies the steps to what is stored again. If that changes nothing, they count as applied. It quotes
 // no error, since one of Kustomize may hold the content of a Secret.
 func (s Revision) unrendered(steps postrender.Steps) string {
-	again, err := steps.Manifest(s.Manifest)
+	again, err := steps.Patch(postrender.Rendered{Manifest: s.Manifest, Hooks: s.Hooks})
+	if err == nil {
+		again.Manifest, err = steps.SetMetadata(again.Manifest)
+	}
 	if err != nil {
 		return "postRenderers cannot be applied to the stored manifest, so it cannot be shown to have them"
 	}
-	if again == s.Manifest {
+	if change := firstChange(s.Manifest, again.Manifest, "the stored manifest"); change != "" {
+		return change
+	}
+	for i, hook := range s.Hooks {
+		if change := firstChange(hook.Manifest, again.Hooks[i].Manifest, "a stored hook"); change != "" {
+			return change
+		}
+	}
+	return ""
+}
+
+// firstChange says how post-rendering has changed the objects of a text, or "".
+func firstChange(stored, again, where string) string {
+	if again == stored {
 		return ""
 	}
-	before, badBefore := withoutFluxLabels(s.Manifest)
+	before, badBefore := withoutFluxLabels(stored)
 	after, badAfter := withoutFluxLabels(again)
 	if badBefore != nil || badAfter != nil || len(before) != len(after) {
-		return "postRenderers would change which objects the stored manifest has"
+		return "postRenderers would change which objects " + where + " has"
 	}
 	for i := range before {
 		if !reflect.DeepEqual(before[i], after[i]) {
-			return "postRenderers or commonMetadata would change " + manifest.Name(before[i]) + " in the stored manifest"
+			return "postRenderers or commonMetadata would change " + manifest.Name(before[i]) + " in " + where
 		}
 	}
 	return ""

@@ -92,6 +92,7 @@ func (p Pipeline) render(ctx context.Context, c *Candidate) error {
 	c.Rendered, c.Failure = p.Pool.Render(ctx, render.Job{
 		Chart: c.Chart, Values: c.Values, Capabilities: capabilities, Steps: postrender.Of(c.Release),
 		WithCRDs: inputs.AppliesCRDs(c.Release, install), Lookup: c.Lookup, FindDoubt: c.FindDoubt, Slow: c.Slow,
+		HelmVersion: c.Release.GetHelmVersion(), SkipSchemas: c.Release.Spec.DisableSchemaValidation,
 		Release: chartutil.ReleaseOptions{
 			Name: c.Release.GetReleaseName(), Namespace: namespace, Revision: c.Revision, IsInstall: install, IsUpgrade: !install,
 		},

@@ -60,10 +60,15 @@ func LoadFiles(files map[string][]byte, budget *int64, yaml *YAMLBudget) (*Chart
 }
 
 func load(files []*loader.BufferedFile, yaml *YAMLBudget) (*Chart, error) {
-	if err := yaml.charge(files, "", 0); err != nil {
+	if err := yaml.charge(files, "", 0, unsplit); err != nil {
 		return nil, err
 	}
 	loaded, err := loader.LoadFiles(files)
+	if err != nil && strings.Contains(err.Error(), "cannot load "+valuesFileName) {
+		if loadedByHelm4, helm4Err := loadWithHelm4(files, yaml); helm4Err == nil {
+			return New(loadedByHelm4)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

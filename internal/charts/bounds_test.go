@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/test/testchart"
 )
@@ -130,7 +131,7 @@ func TestAValuesFileAsLargeAsHelmAllowsIsLoaded(t *testing.T) {
 
 func TestAReleasesGlobalsCountForEachSubchart(t *testing.T) {
 	loaded := fromFolder(t, aliasing(1000, withValues("sub", "")))
-	_, err := loaded.Resolve(map[string]any{"global": map[string]any{"a": make([]any, 2000)}})
+	_, err := loaded.Resolve(v1.HelmV3, map[string]any{"global": map[string]any{"a": make([]any, 2000)}})
 	expect(t, err, "more than 1000000 values")
 }
 

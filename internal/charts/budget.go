@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart/loader"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/helmward/helmward/internal/yamlsize"
 )
@@ -18,8 +20,8 @@ const (
 	maxYAMLNodes = 500_000
 )
 
-// parsedFiles are the files of a chart that Helm's loader decodes.
-var parsedFiles = []string{"Chart.yaml", "Chart.lock", "values.yaml", "requirements.yaml", "requirements.lock"}
+// parsedFiles are the files of a chart that Helm's loader decodes, besides values.yaml.
+var parsedFiles = []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock"}
 
 // YAMLBudget counts the YAML that Helm's loader has been given for one chart and all its subcharts. The loader runs in
 // this process, so each file is measured first. The zero value has nothing spent.
@@ -27,8 +29,27 @@ type YAMLBudget struct {
 	spent yamlsize.Size
 }
 
+// splitter returns the parts of a values.yaml that a loader decodes one by one.
+type splitter func(text []byte) [][]byte
+
+func unsplit(text []byte) [][]byte { return [][]byte{text} }
+
+// splitAsHelm4 uses Helm 4's reader, which also cuts at some lines where YAML does not end a document.
+func splitAsHelm4(text []byte) (parts [][]byte) {
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = slices.Concat(text, []byte("\n"))
+	}
+	for reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))); ; {
+		part, err := reader.Read()
+		if err != nil {
+			return parts // Helm stops at the same place.
+		}
+		parts = append(parts, part)
+	}
+}
+
 // charge measures the files that Helm would decode. prefix is the path of their chart, and depth its level.
-func (b *YAMLBudget) charge(files []*loader.BufferedFile, prefix string, depth int) error {
+func (b *YAMLBudget) charge(files []*loader.BufferedFile, prefix string, depth int, split splitter) error {
 	for _, file := range files {
 		name, levels, isLoaded := nameInSubchart(file.Name)
 		var err error
@@ -36,12 +57,18 @@ func (b *YAMLBudget) charge(files []*loader.BufferedFile, prefix string, depth i
 		case !isLoaded:
 		case depth+levels > MaxNesting:
 			return fmt.Errorf("its subcharts are nested more than %d deep; flatten them", MaxNesting)
+		case name == valuesFileName:
+			for _, part := range split(file.Data) {
+				if err := b.chargeFile(prefix+file.Name, part); err != nil {
+					return err
+				}
+			}
 		case slices.Contains(parsedFiles, name):
 			err = b.chargeFile(prefix+file.Name, file.Data)
 		case path.Dir(name) == "charts" && path.Ext(name) == ".tgz":
 			// Helm meets the same error in an archive that is broken, before it decodes anything in it.
 			if nested, broken := loader.LoadArchiveFiles(bytes.NewReader(file.Data)); broken == nil {
-				err = b.charge(nested, prefix+file.Name+"/", depth+levels+1)
+				err = b.charge(nested, prefix+file.Name+"/", depth+levels+1, split)
 			}
 		}
 		if err != nil {

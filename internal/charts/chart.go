@@ -108,6 +108,24 @@ func clone(original *chart.Chart) *chart.Chart {
 	return copied
 }
 
+// BeforeEachTemplate returns the chart with one more template for each that it has, which Helm runs just before that
+// one. Its name is that of the other with TemplateSuffix.
+func (c *Chart) BeforeEachTemplate(text string) *Chart {
+	changed := *c
+	changed.loaded = c.Copy()
+	for each := range All(changed.loaded) {
+		templates := slices.Clone(each.Templates)
+		for _, template := range each.Templates {
+			templates = append(templates, &chart.File{Name: template.Name + TemplateSuffix, Data: []byte(text)})
+		}
+		each.Templates = templates
+	}
+	return &changed
+}
+
+// TemplateSuffix makes a name that sorts right after the one that it is added to. Helm runs templates in reverse order.
+const TemplateSuffix = "\x00"
+
 // Installable makes the two checks that Helm's command line makes and its actions do not.
 func (c *Chart) Installable() error {
 	if c.loaded.Metadata.Type == "library" {

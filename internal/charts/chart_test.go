@@ -7,6 +7,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/test/testchart"
 )
@@ -82,7 +83,7 @@ func TestCopiesAreIsolated(t *testing.T) {
 	copied.SetDependencies()
 
 	for enabled, want := range map[bool]string{true: "store queue", false: "queue"} {
-		resolved, err := shared.Resolve(map[string]any{"store": map[string]any{"enabled": enabled}})
+		resolved, err := shared.Resolve(v1.HelmV3, map[string]any{"store": map[string]any{"enabled": enabled}})
 		if err != nil {
 			t.Fatal(err)
 		}

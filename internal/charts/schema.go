@@ -11,36 +11,25 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 )
 
-// Resolve returns a copy of the chart without the subcharts that the values switch off.
-func (c *Chart) Resolve(values map[string]any) (*chart.Chart, error) {
-	if err := checkGlobals(c.loaded, values); err != nil {
-		return nil, fmt.Errorf("resolving subcharts: %w", err)
-	}
-	copied := c.Copy()
-	if err := chartutil.ProcessDependenciesWithMerge(copied, values); err != nil {
-		return nil, fmt.Errorf("resolving subcharts: %w", err)
-	}
-	return copied, nil
-}
-
 // CheckSchemas checks merged values against the schemas of a resolved chart and of its subcharts. It stands in for
-// Helm's check, which loads any file or URL that a schema names.
-func CheckSchemas(resolved *chart.Chart, merged map[string]any) []Finding {
-	all := checkSchemas(resolved, "", merged)
+// Helm's check, which loads any file or URL that a schema names. The warnings say which of those were left unchecked.
+func CheckSchemas(resolved *chart.Chart, merged map[string]any) (all []Finding, warnings []string) {
+	all, warnings = checkSchemas(resolved, "", merged)
 	// The validator finds them in the random order of a map.
 	slices.SortFunc(all, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Chart, b.Chart))
 	})
-	return all
+	return all, warnings
 }
 
-func checkSchemas(c *chart.Chart, path string, values map[string]any) []Finding {
-	var all []Finding
+func checkSchemas(c *chart.Chart, path string, values map[string]any) (all []Finding, warnings []string) {
 	if c.Schema != nil {
-		err := validate(c.Schema, values)
+		outside, err := validate(c.Schema, values)
+		if len(outside) > 0 {
+			warnings = append(warnings, unloadedWarning(c.Name(), outside))
+		}
 		if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 			all = findings(failure, path, values)
 		} else if err != nil {
@@ -52,52 +41,62 @@ func checkSchemas(c *chart.Chart, path string, values map[string]any) []Finding 
 	}
 	for _, subchart := range c.Dependencies() {
 		if own, ok := values[subchart.Name()].(map[string]any); ok {
-			all = append(all, checkSchemas(subchart, join(path, subchart.Name()), own)...)
+			found, warned := checkSchemas(subchart, join(path, subchart.Name()), own)
+			all, warnings = append(all, found...), append(warnings, warned...)
 		}
 	}
-	return all
+	return all, warnings
 }
 
-func validate(schema []byte, values map[string]any) error {
+func unloadedWarning(chartName string, outside []string) string {
+	named := outside[0]
+	if len(outside) > 1 {
+		named += fmt.Sprintf(" and %d more", len(outside)-1)
+	}
+	return fmt.Sprintf("values.schema.json of %s refers to %s; nothing outside the file is loaded, "+
+		"so the values are not checked against that", chartName, named)
+}
+
+// validate also returns the other documents that the schema refers to.
+func validate(schema []byte, values map[string]any) (outside []string, err error) {
 	const name = "file:///values.schema.json"
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(nil)
-	dropOutsideReferences(document)
+	outside = dropOutsideReferences(document)
 	if err := compiler.AddResource(name, document); err != nil {
-		return err
+		return outside, err
 	}
 	compiled, err := compiler.Compile(name)
 	if err != nil {
-		return err
+		return outside, err
 	}
-	return compiled.Validate(values)
+	return outside, compiled.Validate(values)
 }
 
 // dropOutsideReferences makes a `$ref` to another document accept anything, so that a chart that points at the
-// Kubernetes schemas on the web still installs.
-func dropOutsideReferences(document any) {
+// Kubernetes schemas on the web still installs. It returns those documents, sorted.
+func dropOutsideReferences(document any) (outside []string) {
 	bundled := []string{"", "values.schema.json"}
 	eachSchema(document, func(schema map[string]any) {
 		if id, ok := schema["$id"].(string); ok {
 			bundled = append(bundled, strings.TrimSuffix(id, "#"))
 		}
 	})
-	dropped := false
 	eachSchema(document, func(schema map[string]any) {
 		reference, _ := schema["$ref"].(string)
 		target, _, _ := strings.Cut(reference, "#")
 		if !slices.ContainsFunc(bundled, func(id string) bool { return id == target || strings.HasSuffix(id, "/"+target) }) {
 			delete(schema, "$ref")
-			dropped = true
+			outside = append(outside, target)
 		}
 	})
 	// Under these keywords, accepting more can mean refusing more.
 	eachSchema(document, func(schema map[string]any) {
-		if !dropped {
+		if len(outside) == 0 {
 			return
 		}
 		if schema["oneOf"] != nil && schema["anyOf"] == nil {
@@ -107,6 +106,8 @@ func dropOutsideReferences(document any) {
 			delete(schema, keyword)
 		}
 	})
+	slices.Sort(outside)
+	return slices.Compact(outside)
 }
 
 // eachSchema visits a schema and those in it, but not the names or the data that it holds.

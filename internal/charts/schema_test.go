@@ -8,10 +8,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/test/testchart"
 )
@@ -22,7 +24,7 @@ func check(t *testing.T, files testchart.Chart, given string) error {
 	if err := json.Unmarshal([]byte(given), &values); err != nil {
 		t.Fatal(err)
 	}
-	resolved, err := load(t, files).Resolve(values)
+	resolved, err := load(t, files).Resolve(v1.HelmV3, values)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +33,8 @@ func check(t *testing.T, files testchart.Chart, given string) error {
 		t.Fatal(err)
 	}
 	var failures []error
-	for _, found := range charts.CheckSchemas(resolved, merged) {
+	findings, _ := charts.CheckSchemas(resolved, merged)
+	for _, found := range findings {
 		failures = append(failures, fmt.Errorf("values.schema.json of %s at %s: %s, missing: %t", found.Chart, found.Path, found.Message, found.Missing))
 	}
 	return errors.Join(failures...)
@@ -64,6 +67,38 @@ func TestCheckSchema(t *testing.T) {
 		"a schema that refers only to itself":   {withSchema(`{"$ref": "#"}`), `{}`, "cycle"},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, check(t, c.files, c.values), c.want) })
+	}
+}
+
+func TestAReferenceThatIsNotLoadedIsAWarning(t *testing.T) {
+	const remote = `{"$ref": "https://schemas.invalid/a.json#/b"}`
+	for name, c := range map[string]struct {
+		files testchart.Chart
+		want  string
+	}{
+		"the whole schema": {withSchema(remote), "of web refers to https://schemas.invalid/a.json;"},
+		"several": {
+			withSchema(`{"properties": {"a": ` + remote + `, "b": ` + remote + `, "c": {"$ref": "other.json"}}}`),
+			"a.json and 1 more;",
+		},
+		"in a subchart":     {umbrella().With("charts/cache/values.schema.json", remote), "of store refers to"},
+		"within the schema": {withSchema(`{"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {}}}`), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			resolved, err := load(t, c.files).Resolve(v1.HelmV3, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			merged, err := charts.Coalesce(v1.HelmV3, resolved, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			findings, warnings := charts.CheckSchemas(resolved, merged)
+			got := strings.Join(warnings, "\n")
+			if len(findings) > 0 || (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
+				t.Errorf("got %v and %q", findings, got)
+			}
+		})
 	}
 }
 

@@ -10,10 +10,15 @@ import (
 type tree struct {
 	Chart     *chart.Chart
 	Subcharts []tree
+	// Raw has values.yaml alone, as each version of Helm reads that in its own way.
+	Raw []*chart.File
 }
 
 func treeOf(loaded *chart.Chart) tree {
 	t := tree{Chart: loaded}
+	if text, exists := valuesFile(loaded); exists {
+		t.Raw = []*chart.File{{Name: valuesFileName, Data: text}}
+	}
 	for _, subchart := range loaded.Dependencies() {
 		t.Subcharts = append(t.Subcharts, treeOf(subchart))
 	}
@@ -21,6 +26,7 @@ func treeOf(loaded *chart.Chart) tree {
 }
 
 func (t tree) join() *chart.Chart {
+	t.Chart.Raw = t.Raw
 	for _, subchart := range t.Subcharts {
 		t.Chart.AddDependency(subchart.join())
 	}
@@ -32,7 +38,7 @@ func (c *Chart) Encode() ([]byte, error) {
 	return json.Marshal(treeOf(c.loaded))
 }
 
-// Decode reads what Encode wrote. The result has no digest and no raw files.
+// Decode reads what Encode wrote. The result has no digest, and no raw files but values.yaml.
 func Decode(encoded []byte) (*Chart, error) {
 	var t tree
 	if err := json.Unmarshal(encoded, &t); err != nil {

@@ -31,11 +31,13 @@ type shape struct {
 	PostRenderers    []renderer        `json:"postRenderers,omitempty"`
 	Labels           map[string]string `json:"labels,omitempty"`
 	Annotations      map[string]string `json:"annotations,omitempty"`
+	HelmVersion      string            `json:"helmVersion,omitempty"`
 }
 
 type renderer struct {
-	Patches []patch    `json:"patches,omitempty"`
-	Images  []v1.Image `json:"images,omitempty"`
+	Patches      []patch    `json:"patches,omitempty"`
+	Images       []v1.Image `json:"images,omitempty"`
+	IncludeHooks bool       `json:"includeHooks,omitempty"`
 }
 
 type patch struct {
@@ -50,7 +52,7 @@ func renderers(written []v1.PostRenderer) []renderer {
 		if r.Kustomize == nil || len(r.Kustomize.Patches)+len(r.Kustomize.Images) == 0 {
 			continue
 		}
-		canonical := renderer{Images: r.Kustomize.Images}
+		canonical := renderer{Images: r.Kustomize.Images, IncludeHooks: r.IncludeHooks}
 		for _, p := range r.Kustomize.Patches {
 			documents, parseErr := postrender.Documents(p.Patch)
 			content, err := json.Marshal(documents)
@@ -68,6 +70,10 @@ func renderers(written []v1.PostRenderer) []renderer {
 // Spec returns the spec hash of a release with its effective values.
 func Spec(release *v1.HelmRelease, values map[string]any) (string, error) {
 	steps := postrender.Of(release)
+	helmVersion := release.GetHelmVersion()
+	if helmVersion == v1.HelmV3 {
+		helmVersion = ""
+	}
 	// encoding/json sorts the keys of maps and writes each float64 in one way only, which makes this canonical.
 	canonical, err := json.Marshal(shape{
 		ReleaseName:      release.GetReleaseName(),
@@ -79,6 +85,7 @@ func Spec(release *v1.HelmRelease, values map[string]any) (string, error) {
 		PostRenderers:    renderers(steps.Renderers),
 		Labels:           steps.Metadata.Labels,
 		Annotations:      steps.Metadata.Annotations,
+		HelmVersion:      helmVersion,
 	})
 	if err != nil {
 		return "", fmt.Errorf("hashing the spec: %w", err)

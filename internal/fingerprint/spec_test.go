@@ -78,6 +78,12 @@ func TestSpecHashFollowsOnlyWhatShapesTheRelease(t *testing.T) {
 		"post-rendering that does nothing": {edit: func(s *spec) {
 			s.PostRenderers, s.CommonMetadata = []v1.PostRenderer{{}, {Kustomize: &v1.Kustomize{}}}, &v1.CommonMetadata{}
 		}},
+		"Helm 3 written out":  {edit: func(s *spec) { s.HelmVersion = v1.HelmV3 }},
+		"skipping the schema": {edit: func(s *spec) { s.DisableSchemaValidation = true }},
+		"hooks for a post-renderer that does nothing": {edit: func(s *spec) {
+			s.PostRenderers = []v1.PostRenderer{{IncludeHooks: true}}
+		}},
+		"Helm 4": {func(s *spec) { s.HelmVersion = v1.HelmV4 }, true},
 		"what follows it": {edit: func(s *spec) {
 			s.Rollback, s.Test, s.DriftDetection = &v1.Rollback{Enable: true}, &v1.Test{Enable: true}, &v1.DriftDetection{Mode: v1.DriftCorrect}
 		}},
@@ -98,6 +104,17 @@ func TestSpecHashFollowsOnlyWhatShapesTheRelease(t *testing.T) {
 				t.Errorf("the hash changed: %t, want %t", changed, c.changes)
 			}
 		})
+	}
+}
+
+func TestSpecHashFollowsIncludeHooks(t *testing.T) {
+	hash := func(includeHooks bool) string {
+		release, changes := newRelease(), &v1.Kustomize{Images: []v1.Image{{Name: "a"}}}
+		release.Spec.PostRenderers = []v1.PostRenderer{{Kustomize: changes, IncludeHooks: includeHooks}}
+		return specHash(t, release, "", "")
+	}
+	if hash(true) == hash(false) {
+		t.Error("the hash is the same")
 	}
 }
 

@@ -47,25 +47,45 @@ func Of(release *v1.HelmRelease) Steps {
 	return steps
 }
 
-// Manifest applies all steps.
-func (s Steps) Manifest(manifest string) (string, error) {
-	for i, renderer := range s.Renderers {
-		if k := renderer.Kustomize; k != nil && len(k.Patches)+len(k.Images) > 0 {
-			var err error
-			if manifest, err = kustomize(manifest, k); err != nil {
-				return "", &Error{Field: fmt.Sprintf("spec.postRenderers[%d]", i), Err: err}
-			}
-		}
-	}
-	return s.Hook(manifest)
+// Rendered is what a chart has rendered.
+type Rendered struct {
+	Manifest string
+	Hooks    []Hook
 }
 
-// Hook sets the common metadata alone.
-func (s Steps) Hook(manifest string) (string, error) {
+// Patch runs the post-renderers. The hooks keep their positions, and one that a patch deletes is left empty.
+func (s Steps) Patch(rendered Rendered) (Rendered, error) {
+	for i, renderer := range s.Renderers {
+		var err error
+		switch {
+		case !hasChanges(renderer):
+		case renderer.IncludeHooks:
+			rendered, err = kustomizeWithHooks(rendered, renderer.Kustomize)
+		default:
+			rendered.Manifest, err = kustomize(rendered.Manifest, renderer.Kustomize)
+		}
+		if err != nil {
+			return Rendered{}, &Error{Field: fmt.Sprintf("spec.postRenderers[%d]", i), Err: err}
+		}
+	}
+	return rendered, nil
+}
+
+// IncludeHooks tells whether Patch may change hooks.
+func (s Steps) IncludeHooks() bool {
+	return slices.ContainsFunc(s.Renderers, func(r v1.PostRenderer) bool { return r.IncludeHooks && hasChanges(r) })
+}
+
+func hasChanges(renderer v1.PostRenderer) bool {
+	return renderer.Kustomize != nil && len(renderer.Kustomize.Patches)+len(renderer.Kustomize.Images) > 0
+}
+
+// SetMetadata sets the common metadata in a manifest or a hook. It comes after Patch.
+func (s Steps) SetMetadata(manifest string) (string, error) {
 	if len(s.Metadata.Labels)+len(s.Metadata.Annotations) == 0 {
 		return manifest, nil
 	}
-	objects, err := (&kio.ByteReader{Reader: strings.NewReader(manifest), OmitReaderAnnotations: true}).Read()
+	objects, err := read(manifest)
 	if err != nil {
 		return "", &Error{Field: metadataField, Err: err}
 	}
@@ -79,6 +99,10 @@ func (s Steps) Hook(manifest string) (string, error) {
 		written.WriteString("---\n" + object.MustString())
 	}
 	return written.String(), nil
+}
+
+func read(manifest string) ([]*kyaml.RNode, error) {
+	return (&kio.ByteReader{Reader: strings.NewReader(withoutRepeatedKeys(manifest)), OmitReaderAnnotations: true}).Read()
 }
 
 func set(object *kyaml.RNode, field string, wanted map[string]string) error {
@@ -120,6 +144,7 @@ func kustomize(manifest string, changes *v1.Kustomize) (string, error) {
 	}
 	encoded, err := yaml.Marshal(kustomization)
 	files := filesys.MakeFsInMemory()
+	manifest = withoutRepeatedKeys(manifest)
 	if err := errors.Join(err, files.WriteFile("kustomization.yaml", encoded), files.WriteFile(resources, []byte(manifest))); err != nil {
 		return "", err
 	}

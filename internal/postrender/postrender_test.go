@@ -49,6 +49,15 @@ func labelling(key, value string) Steps {
 	return Steps{Metadata: v1.CommonMetadata{Labels: map[string]string{key: value}}}
 }
 
+// applyAll does to a manifest with no hooks what a renderer does.
+func applyAll(steps Steps, manifest string) (string, error) {
+	patched, err := steps.Patch(Rendered{Manifest: manifest})
+	if err != nil {
+		return "", err
+	}
+	return steps.SetMetadata(patched.Manifest)
+}
+
 // objectsOf parses a manifest, so that tests compare objects and their order, and not the layout of the text.
 func objectsOf(t *testing.T, manifest string) []map[string]any {
 	t.Helper()
@@ -104,7 +113,7 @@ func TestStepsThatAskForNothingKeepTheText(t *testing.T) {
 		"common metadata with an empty map": {Metadata: v1.CommonMetadata{Labels: map[string]string{}}},
 	} {
 		t.Run(why, func(t *testing.T) {
-			if got, err := steps.Manifest(manifest); err != nil || got != manifest {
+			if got, err := applyAll(steps, manifest); err != nil || got != manifest {
 				t.Errorf("got %q, %v", got, err)
 			}
 		})
@@ -168,7 +177,7 @@ func TestManifest(t *testing.T) {
 		},
 	} {
 		t.Run(why, func(t *testing.T) {
-			got, err := c.steps.Manifest(c.manifest)
+			got, err := applyAll(c.steps, c.manifest)
 			checkObjects(t, got, err, c.want)
 		})
 	}
@@ -198,7 +207,7 @@ func TestManifestNamesTheFieldThatFailed(t *testing.T) {
 		},
 	} {
 		t.Run(why, func(t *testing.T) {
-			got, err := c.steps.Manifest(c.manifest)
+			got, err := applyAll(c.steps, c.manifest)
 			if err == nil || !strings.Contains(err.Error(), c.path) || !strings.Contains(err.Error(), c.cause) {
 				t.Errorf("got %q, %v; want an error with %q and %q", got, err, c.path, c.cause)
 			}
@@ -206,7 +215,7 @@ func TestManifestNamesTheFieldThatFailed(t *testing.T) {
 	}
 }
 
-func TestHook(t *testing.T) {
+func TestSetMetadata(t *testing.T) {
 	for why, c := range map[string]struct {
 		steps          Steps
 		manifest, want string
@@ -241,14 +250,14 @@ func TestHook(t *testing.T) {
 		},
 	} {
 		t.Run(why, func(t *testing.T) {
-			got, err := c.steps.Hook(c.manifest)
+			got, err := c.steps.SetMetadata(c.manifest)
 			checkObjects(t, got, err, c.want)
 		})
 	}
 }
 
 // Kubernetes reads YAML 1.1, where these words are booleans unless they are quoted.
-func TestHookQuotesValues(t *testing.T) {
+func TestSetMetadataQuotesValues(t *testing.T) {
 	for why, labels := range map[string]string{
 		"the label is new":                "app: web",
 		"the chart has it with quotes":    `enabled: "no"`,
@@ -256,7 +265,7 @@ func TestHookQuotesValues(t *testing.T) {
 	} {
 		t.Run(why, func(t *testing.T) {
 			for _, value := range []string{"yes", "off", "n"} {
-				got, err := labelling("enabled", value).Hook("metadata:\n  labels:\n    " + labels + "\n")
+				got, err := labelling("enabled", value).SetMetadata("metadata:\n  labels:\n    " + labels + "\n")
 				if err != nil || !strings.Contains(got, `enabled: "`+value+`"`) {
 					t.Errorf("%s: got %q, %v", value, got, err)
 				}
@@ -270,14 +279,14 @@ func TestManifestGivesTheSameTextToEveryWorker(t *testing.T) {
 	steps := rendering(patching(speedUp, configMaps))
 	steps.Metadata.Labels = map[string]string{"a": "1", "b": "2", "c": "3", "d": "4", "e": "5"}
 	manifest := stream(settings, deployment)
-	want, err := steps.Manifest(manifest)
+	want, err := applyAll(steps, manifest)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var workers sync.WaitGroup
 	for range 8 {
 		workers.Go(func() {
-			if got, err := steps.Manifest(manifest); err != nil || got != want {
+			if got, err := applyAll(steps, manifest); err != nil || got != want {
 				t.Errorf("got %q, %v; want %q", got, err, want)
 			}
 		})

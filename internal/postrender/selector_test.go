@@ -43,7 +43,7 @@ metadata: {name: web-1, namespace: shop, labels: {app: web}, annotations: {owner
 			if got := matches(object); got != c.want {
 				t.Errorf("Matcher: got %t", got)
 			}
-			patched, err := rendering(patching("[{op: add, path: /picked, value: true}]", &c.selector)).Manifest(manifest)
+			patched, err := applyAll(rendering(patching("[{op: add, path: /picked, value: true}]", &c.selector)), manifest)
 			if err != nil {
 				t.Fatal(err)
 			}

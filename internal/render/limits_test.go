@@ -13,7 +13,9 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/fair"
+	"github.com/helmward/helmward/test/testchart"
 )
 
 const oneLookup = `{{ $_ := lookup "v1" "Secret" "a" "b" }}`
@@ -122,6 +124,25 @@ func TestWhatPassesBetweenParentAndChildIsBounded(t *testing.T) {
 			job.Lookup = func(Query) (map[string]any, error) { return found, nil }
 			_, failed := small.Render(t.Context(), job)
 			expectFailure(t, failed, Limit, c.want)
+		})
+	}
+}
+
+func TestHelm4HasTheSameCaps(t *testing.T) {
+	small := NewPool(Options{Workers: 1, Timeout: time.Second, Memory: 128 << 20})
+	deepLater := "a: 1\n---\nb: " + strings.Repeat("[", 300) + strings.Repeat("]", 300)
+	for name, c := range map[string]struct {
+		chart testchart.Chart
+		stage Stage
+		want  string
+	}{
+		"time":                         {withTemplate(endless), Limit, "CPU time"},
+		"stack":                        {withTemplate(`{{ $_ := set .Values "a" .Values }}{{ toString .Values }}`), Limit, "recurses"},
+		"defaults in a later document": {withTemplate("").With("values.yaml", deepLater), Template, "200 deep"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, failed := small.Render(t.Context(), jobFor(t, v1.HelmV4, c.chart))
+			expectFailure(t, failed, c.stage, c.want)
 		})
 	}
 }

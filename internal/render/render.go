@@ -27,12 +27,16 @@ type Job struct {
 	Release      chartutil.ReleaseOptions
 	Capabilities *chartutil.Capabilities `json:"-"`
 	Steps        postrender.Steps
+	// HelmVersion says which Helm loads and renders. Anything but v4 means Helm 3.
+	HelmVersion string
+	// SkipSchemas leaves out the check against values.schema.json.
+	SkipSchemas bool
 	// WithCRDs says that crds/ is applied first, so that templates see its APIs.
 	WithCRDs bool
-	// Lookup answers the template function. Without it nothing is found, and a failure says whether it may have
-	// come from that, or from an API that is not installed yet.
+	// Lookup answers the template function. Without it nothing is found.
 	Lookup func(Query) (map[string]any, error) `json:"-"`
-	// FindDoubt asks a failure to say why it may not happen when the release is deployed.
+	// FindDoubt asks a failure to say why it may not happen when the release is deployed: it may rest on a lookup that
+	// found nothing or failed, or on an API that is not installed yet. That can take further renderings and lookups.
 	FindDoubt bool
 	// Slow, unless nil, is called when the job has taken a second, the wait for a renderer included.
 	Slow func() `json:"-"`
@@ -52,7 +56,7 @@ type Result struct {
 	// Values are the given ones over the chart's defaults.
 	Values map[string]any
 	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off. Defaults is nil
-	// for a chart without dependencies, as nothing changes its own.
+	// if they are those that the chart was loaded with.
 	Metadata *chart.Metadata
 	Defaults map[string]any
 	// UsedLookup is true if a template has called lookup.
@@ -92,7 +96,7 @@ type Error struct {
 	Field string
 	// Findings are those of the schemas.
 	Findings []charts.Finding
-	// Doubt, unless empty, says why the same job may succeed when it is deployed.
+	// Doubt, unless empty, says why the same job may succeed when it is deployed. See Job.FindDoubt.
 	Doubt string
 	// Values are the given ones over the chart's defaults, as in a Result, if the job got as far as the templates.
 	Values map[string]any

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -31,11 +29,7 @@ var pool = NewPool(Options{Workers: 3, Timeout: time.Minute, Memory: 512 << 20})
 
 func jobOf(t *testing.T, files testchart.Chart) Job {
 	t.Helper()
-	loaded, err := loader.LoadArchive(bytes.NewReader(files.Archive()))
-	if err != nil {
-		t.Fatal(err)
-	}
-	chart, err := charts.New(loaded)
+	chart, err := charts.Load(files.Archive(), 64<<20)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,7 +99,7 @@ func TestFailures(t *testing.T) {
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			job := jobOf(t, c.chart)
-			job.Steps.Renderers = c.renderers
+			job.Steps.Renderers, job.FindDoubt = c.renderers, true
 			_, failed := pool.Render(t.Context(), job)
 			if failed == nil {
 				t.Fatal("it has rendered")

@@ -13,7 +13,7 @@ import (
 // The parent decodes, masks and keeps what a child sends, with no cap of its own.
 const (
 	maxReplyNodes, maxReplyDepth = 1_000_000, 1000
-	// maxText bounds a message, and maxReported how many findings or broken hooks are sent.
+	// maxText bounds a message, and maxReported how many findings, warnings or broken hooks are sent.
 	maxText, maxReported = 64 << 10, 100
 )
 
@@ -51,10 +51,7 @@ func tooDeep() *Error {
 // shorten cuts what is only there for people to read.
 func (r reply) shorten() {
 	if result := r.Result; result != nil {
-		result.BrokenHooks = result.BrokenHooks[:min(len(result.BrokenHooks), maxReported)]
-		for i, broken := range result.BrokenHooks {
-			result.BrokenHooks[i] = clip(broken)
-		}
+		result.BrokenHooks, result.Warnings = clipAll(result.BrokenHooks), clipAll(result.Warnings)
 	}
 	failed := r.Error
 	if failed == nil {
@@ -69,6 +66,13 @@ func (r reply) shorten() {
 			finding.Value = nil
 		}
 	}
+}
+
+func clipAll(texts []string) (clipped []string) {
+	for _, text := range texts[:min(len(texts), maxReported)] {
+		clipped = append(clipped, clip(text))
+	}
+	return clipped
 }
 
 // clip cuts between words, because half of a password would no longer be masked.

@@ -1,80 +1,133 @@
 package render
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
-	"helm.sh/helm/v3/pkg/releaseutil"
+	common4 "helm.sh/helm/v4/pkg/chart/common"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/manifest"
-	"github.com/helmward/helmward/internal/postrender"
 )
 
-// run renders as Helm's install and upgrade do. It runs in a child.
-func run(job Job) (*Result, *Error) {
-	view := &clusterView{lookup: job.Lookup}
-	result, failed := view.render(job)
-	if failed != nil && failed.Stage == Template && job.Lookup == nil {
-		failed.Doubt = view.doubt(job, failed)
+// run renders as Helm's install and upgrade do. It runs in a child, which ends when its CPU time reaches the deadline.
+func run(job Job, deadline time.Duration) (*Result, *Error) {
+	began := cpuTime()
+	first := newRendering(job)
+	result, failed := first.render()
+	left := allowance{deadline: deadline, cost: cpuTime() - began}
+	if failed != nil && job.FindDoubt {
+		failed.Doubt = first.doubt(failed, left)
 	}
-	return result, failed
+	if job.HelmVersion == v1.HelmV4 {
+		return result, failed
+	}
+	if failed != nil {
+		failed.Message += helm4FunctionHint(failed.Message)
+		return nil, failed
+	}
+	result.Warnings = append(result.Warnings, charts.UnreadDocuments(first.resolved)...)
+	result.Warnings = append(result.Warnings, first.printedNulls(left)...)
+	return result, nil
 }
 
-func failure(stage Stage, err error) *Error {
-	return &Error{Stage: stage, Message: err.Error()}
+// allowance keeps the renderings that only explain a job from taking it past its cap on CPU time.
+type allowance struct {
+	// cost is what the first rendering took.
+	deadline, cost time.Duration
 }
 
-func (v *clusterView) render(job Job) (*Result, *Error) {
+func (a allowance) coversAnother() bool {
+	return cpuTime()+2*a.cost < a.deadline
+}
+
+func templateFailure(err error) *Error {
+	return &Error{Stage: Template, Message: err.Error()}
+}
+
+// rendering is one run of a job's templates.
+type rendering struct {
+	job     Job
+	engine  engine
+	cluster *clusterView
+
+	// These are set as far as it has got. values are those that the templates began with, and files what they made.
+	resolved *chart.Chart
+	values   map[string]any
+	files    map[string]string
+}
+
+func newRendering(job Job) *rendering {
+	r := &rendering{job: job, engine: helm3{}, cluster: &clusterView{lookup: job.Lookup}}
+	if job.HelmVersion == v1.HelmV4 {
+		r.engine = helm4{}
+	}
+	return r
+}
+
+func (r *rendering) render() (*Result, *Error) {
+	result, failed := r.runTemplates()
+	if failed != nil {
+		return nil, failed
+	}
+	if err := r.sort(result); err != nil {
+		return nil, &Error{Stage: Template, Message: err.Error(), Values: r.values}
+	}
+	if failed := r.finish(result); failed != nil {
+		return nil, failed
+	}
+	return result, nil
+}
+
+// runTemplates sets the files, and returns a result that still lacks what they hold.
+func (r *rendering) runTemplates() (*Result, *Error) {
+	job := r.job
 	given := runtime.DeepCopyJSON(job.Values)
-	resolved, err := job.Chart.Resolve(given)
-	if err != nil {
-		return nil, failure(Template, err)
+	var err error
+	if r.resolved, err = job.Chart.Resolve(job.HelmVersion, given); err != nil {
+		return nil, templateFailure(err)
 	}
-	wanted, has := resolved.Metadata.KubeVersion, job.Capabilities.KubeVersion.String()
+	wanted, has := r.resolved.Metadata.KubeVersion, job.Capabilities.KubeVersion.String()
 	if wanted != "" && !chartutil.IsCompatibleRange(wanted, has) {
 		return nil, &Error{
 			Stage:   KubeVersion,
 			Message: fmt.Sprintf("the chart needs Kubernetes %s, and this is %s; use a version of it that fits", wanted, has),
 		}
 	}
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(resolved, given, job.Release, job.Capabilities, true)
+	top, merged, err := r.engine.context(r.resolved, given, job.Release)
 	if err != nil {
-		return nil, failure(Template, err)
+		return nil, templateFailure(err)
 	}
-	merged := top["Values"].(chartutil.Values)
-	if findings := charts.CheckSchemas(resolved, merged); len(findings) > 0 {
-		return nil, &Error{Stage: Schema, Message: "the values do not fit the chart's schema", Findings: findings}
-	}
-	result := &Result{Metadata: resolved.Metadata}
-	if len(job.Chart.Metadata().Dependencies) > 0 {
-		result.Defaults = resolved.Values
-	}
-	// Templates may change the values that they are given.
-	result.Values = copyOf(merged)
-	if job.WithCRDs {
-		if err := v.addCRDs(resolved, result); err != nil {
-			return nil, failure(Template, err)
+	result := &Result{Metadata: r.resolved.Metadata}
+	if !job.SkipSchemas {
+		var findings []charts.Finding
+		if findings, result.Warnings = charts.CheckSchemas(r.resolved, merged); len(findings) > 0 {
+			return nil, &Error{Stage: Schema, Message: "the values do not fit the chart's schema", Findings: findings}
 		}
 	}
-	top["Capabilities"] = v.capabilities(job.Capabilities)
-	files, err := engine.RenderWithClientProvider(resolved, top, v)
-	if err == nil {
-		err = result.sort(resolved, files)
+	if len(job.Chart.Metadata().Dependencies) > 0 || job.HelmVersion == v1.HelmV4 {
+		result.Defaults = r.resolved.Values
 	}
-	result.UsedLookup = v.usedLookup
+	if job.WithCRDs {
+		if err := r.addCRDs(result); err != nil {
+			return nil, templateFailure(err)
+		}
+	}
+	// Templates may change the values that they are given.
+	r.values = copyOf(merged)
+	top["Capabilities"] = r.cluster.capabilities(r.engine, job.Capabilities)
+	files, err := r.engine.render(r.resolved, top, r.cluster)
 	if err != nil {
-		return nil, &Error{Stage: Template, Message: err.Error(), Values: result.Values}
+		return nil, &Error{Stage: Template, Message: err.Error(), Values: r.values}
 	}
-	if failed := result.finish(job); failed != nil {
-		return nil, failed
-	}
+	r.files = files
+	result.Values, result.UsedLookup = r.values, r.cluster.usedLookup
 	return result, nil
 }
 
@@ -85,6 +138,8 @@ func copyOf(values map[string]any) map[string]any {
 		switch value := value.(type) {
 		case chartutil.Values:
 			copied[key] = copyOf(value)
+		case common4.Values:
+			copied[key] = copyOf(value)
 		case map[string]any:
 			copied[key] = copyOf(value)
 		default:
@@ -94,59 +149,32 @@ func copyOf(values map[string]any) map[string]any {
 	return copied
 }
 
-func (v *clusterView) addCRDs(resolved *chart.Chart, result *Result) error {
-	for _, file := range resolved.CRDObjects() {
+func (r *rendering) addCRDs(result *Result) error {
+	for _, file := range r.resolved.CRDObjects() {
 		objects, err := manifest.Parse(string(file.File.Data))
 		if err != nil {
 			return fmt.Errorf("%s: %w", file.Filename, err)
 		}
 		result.CRDs = append(result.CRDs, objects...)
 	}
-	v.coming = manifest.Defined(result.CRDs)
+	r.cluster.coming = manifest.Defined(result.CRDs)
 	return nil
 }
 
 // sort splits what was rendered into notes, hooks and a manifest that is in the order of install.
-func (r *Result) sort(resolved *chart.Chart, files map[string]string) error {
+func (r *rendering) sort(result *Result) error {
 	const notes = "NOTES.txt"
-	r.Notes = files[path.Join(resolved.Name(), "templates", notes)]
-	for name := range files {
+	result.Notes = r.files[path.Join(r.resolved.Name(), "templates", notes)]
+	for name := range r.files {
 		if strings.HasSuffix(name, notes) {
-			delete(files, name)
+			delete(r.files, name)
 		}
 	}
-	hooks, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	hooks, documents, err := r.engine.split(r.files)
 	var text strings.Builder
 	for _, document := range documents {
-		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", document.Name, document.Content)
+		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", document.source, document.content)
 	}
-	r.Hooks, r.Manifest = hooks, text.String()
+	result.Hooks, result.Manifest = hooks, text.String()
 	return err
-}
-
-func (r *Result) finish(job Job) *Error {
-	var err error
-	r.Manifest, err = job.Steps.Manifest(r.Manifest)
-	if step, ok := errors.AsType[*postrender.Error](err); ok {
-		return &Error{Stage: PostRender, Field: step.Field, Message: step.Err.Error()}
-	}
-	if err != nil {
-		return failure(PostRender, err)
-	}
-	if r.Objects, err = manifest.Parse(r.Manifest); err != nil {
-		return failure(Template, err)
-	}
-	for _, hook := range r.Hooks {
-		// A hook that cannot be read fails only if it is ever run, as in Helm, and then creates nothing.
-		changed, stepsErr := job.Steps.Hook(hook.Manifest)
-		if stepsErr == nil {
-			hook.Manifest = changed
-		}
-		if objects, parseErr := manifest.Parse(hook.Manifest); parseErr == nil {
-			r.HookObjects = append(r.HookObjects, objects...)
-		} else {
-			r.BrokenHooks = append(r.BrokenHooks, fmt.Sprintf("the hook %s would fail: %v", hook.Path, parseErr))
-		}
-	}
-	return nil
 }

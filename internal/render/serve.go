@@ -112,6 +112,7 @@ func (s *server) serve(timeout time.Duration) error {
 	if err := s.requests.Decode(&next); err != nil {
 		return err
 	}
+	deadline := cpuTime() + timeout
 	stop := sync.OnceFunc(limitTime(timeout))
 	defer stop()
 	job := *next.Job
@@ -126,9 +127,10 @@ func (s *server) serve(timeout time.Duration) error {
 	}
 	var end reply
 	if next.Stored != nil {
-		end.Comparison = new(adoption.Compare(*next.Stored, job.Chart, job.Values, job.Steps))
+		wanted := adoption.Wanted{Chart: job.Chart, Values: job.Values, Steps: job.Steps, HelmVersion: job.HelmVersion}
+		end.Comparison = new(adoption.Compare(*next.Stored, wanted))
 	} else {
-		end.Result, end.Error = run(job)
+		end.Result, end.Error = run(job, deadline)
 	}
 	end.Oversized = used() > replaceAbove
 	encoded, err := end.encodeWithin(s.memory / share)

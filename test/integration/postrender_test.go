@@ -43,6 +43,18 @@ postRenderers:
 		settlesAt("web", twice)
 	})
 
+	It("patches hooks if it is asked to, and runs them as they are then annotated", func() {
+		deploy("web", `
+values: {hooks: [pre-delete]}
+postRenderers:
+  - includeHooks: true
+    kustomize:
+      patches:
+        - target: {labelSelector: hook}
+          patch: "[{op: add, path: /metadata/annotations/helm.sh~1hook, value: post-install}]"`)
+		Expect(kubectl("get", "configmaps", "--selector=hook", "--output=name")).To(ContainSubstring("pre-delete"))
+	})
+
 	It("takes an edit that is made during a slow upgrade", func() {
 		deploy("web")
 		edit("web", "values: {claim: data}")

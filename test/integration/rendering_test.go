@@ -41,6 +41,8 @@ var _ = Describe("Rendering at admission", func() {
 		Entry("a required value", templated("1.0.0", `{{ required "set owner" .Values.owner }}`), "", "under-test.yaml:1:", "set owner"),
 		Entry("one that asking for an API does not excuse", templated("1.0.0", `{{ if .Capabilities.APIVersions.Has "absent.example.com/v1" }}{{ end }}{{ fail "set owner" }}`), "", "set owner"),
 		Entry("what is not YAML", templated("1.0.0", "a: b: c"), "", "under-test.yaml", "mapping values"),
+		Entry("one that a lookup elsewhere does not excuse", templated("1.0.0", `{{ $_ := lookup "v1" "Secret" .Release.Namespace "absent" }}`).
+			With("templates/NOTES.txt", `{{ fail "set owner" }}`), "", "set owner"),
 		Entry("a label that is a number", templated("1.0.0", "apiVersion: v1\nkind: Secret\nmetadata: {name: a, labels: {a: 1}}"), "", "under-test.yaml", "labels"),
 		Entry("another Kubernetes", app("1.0.0").With("Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\nkubeVersion: <1.20\n"), "", "needs Kubernetes <1.20"),
 		Entry("a missing dependency", app("1.0.0").With("Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\ndependencies: [{name: cache, version: 1.x}]\n"), "", "lacks cache"),
@@ -52,6 +54,9 @@ var _ = Describe("Rendering at admission", func() {
 		Expect(apply(release("web", spec), "--dry-run=server")).To(containing(append(parts, "Warning: ")...))
 	},
 		Entry("a mistyped value", app("1.0.0").With("values.yaml", "replicaCount: 1"), "values: {replicacount: 2}", "spec.values.replicacount", "did you mean replicaCount?"),
+		Entry("a schema elsewhere", app("1.0.0").With("values.schema.json", `{"$ref": "https://schemas.invalid/app.json"}`), "", "schemas.invalid/app.json"),
+		Entry("values against a schema that is switched off", app("1.0.0").With("values.yaml", "replicaCount: 1").With("values.schema.json", "false"),
+			"{disableSchemaValidation: true, values: {replicacount: 2}}", "did you mean replicaCount?"),
 		Entry("a deprecated chart", app("1.0.0").With("Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\ndeprecated: true\n"), "", "app 1.0.0 is deprecated"),
 		Entry("an API that is not served", templated("1.0.0", "apiVersion: extensions/v1beta1\nkind: Ingress\nmetadata: {name: old}"), "", "does not serve Ingress in extensions/v1beta1"),
 		Entry("a failure for want of an API", templated("1.0.0", `{{ if not (.Capabilities.APIVersions.Has "absent.example.com/v1") }}{{ fail "install it" }}{{ end }}`), "", "absent.example.com/v1"),
