@@ -63,7 +63,7 @@ var _ = Describe("Rendering at admission", func() {
 		Entry("one that searches the list of APIs", templated("1.0.0", `{{ if not (has "absent.example.com/v1" .Capabilities.APIVersions) }}{{ fail "install it" }}{{ end }}`), "", "not installed yet"),
 	)
 
-	It("admits a chart that needs lookup, shows it nothing, and deploys it with what it finds", func() {
+	It("admits and deploys a chart with what lookup finds, and quotes none of it in a refusal", func() {
 		create(secret("existing", "password", "hunter2-found"))
 		publish(templated("1.0.0", `{{ $found := lookup "v1" "Secret" .Release.Namespace "existing" }}
 {{ if .Values.leak }}{{ fail ($found.data.password | b64dec) }}{{ end }}
@@ -73,11 +73,11 @@ metadata: {name: found}
 data:
   message: {{ $found.data.password | b64dec | len | quote }}
   values: "{{ len (lookup "v1" "Secret" .Release.Namespace "").items }} {{ lookup "v1" "Secret" .Release.Namespace "absent" }} {{ (lookup "v1" "Namespace" "" "default").kind }}"`))
-		Expect(apply(release("web"))).To(containing("Warning", "uses lookup", "created"))
+		Expect(apply(release("web"))).To(And(containing("created"), Not(containing("Warning"))))
 		ready("web")
 		Expect(shown("found", "message")() + " " + shown("found", "values")()).To(Equal("13 1 map[] Namespace"))
-		edit("web", "values: {leak: true}")
-		notReady("web", "***")
+		refusal := tryEdit("web", "values: {leak: true}")
+		Expect(refusal).To(MatchError(And(containing("***"), Not(containing("hunter2")))))
 		Expect(everythingSaid("web")).NotTo(ContainSubstring("hunter2"))
 	})
 
