@@ -28,6 +28,9 @@ linters:
           deny:
             - {pkg: helm.sh/helm/v3/pkg/action, desc: internal/release is the executor}
             - {pkg: helm.sh/helm/v3/pkg/kube, desc: internal/cluster is the client}
+            - {pkg: helm.sh/helm/v4/pkg/action, desc: Helm 4 only loads and renders}
+            - {pkg: helm.sh/helm/v4/pkg/kube, desc: Helm 4 only loads and renders}
+            - {pkg: helm.sh/helm/v4/pkg/storage, desc: Helm 4 only loads and renders}
         storage:
           files: ["!**/internal/record/**", "!**/test/**", "!$test"]
           deny:

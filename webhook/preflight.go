@@ -150,10 +150,10 @@ func (r review) preflightFindings(ctx context.Context, hr *v1.HelmRelease, now, 
 	}
 	chart := now.chart.Chart
 	for _, finding := range refusals.Shortened() {
-		findings.add(refusal(field.Invalid(specPath.Child("chart"), chart.Name+" "+chart.Version, finding.String())))
+		findings.add(refusal(field.Invalid(specPath.Child("chart"), chart.Name+" "+chart.Version, finding.Message)))
 	}
 	for _, finding := range others.Shortened() {
-		findings.add(warning(chartField, "%s", finding))
+		findings.add(warning(chartField, "%s", finding.Message))
 	}
 	return findings
 }

@@ -68,15 +68,15 @@ func (c *Client) Resolve(
 ) ([]Object, error) {
 	resolved, unserved, err := c.ResolveKnown(objects, namespace, crds)
 	if err == nil && len(unserved) > 0 {
-		return nil, fmt.Errorf("%s: %w", manifest.Name(unserved[0]), NotServed(unserved[0]))
+		return nil, NotServed(unserved[0])
 	}
 	return resolved, err
 }
 
 // NotServed returns the error of an object whose kind is unknown.
 func NotServed(object *unstructured.Unstructured) error {
-	return fmt.Errorf("%w in %s; install its CRD first, or use a chart made for this cluster",
-		ErrNotServed, object.GetAPIVersion())
+	return fmt.Errorf("%s: %w in %s; install its CRD first, or use a chart made for this cluster",
+		manifest.Name(object), ErrNotServed, object.GetAPIVersion())
 }
 
 // ResolveKnown is like Resolve, but returns the objects of unknown kinds separately.

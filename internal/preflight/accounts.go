@@ -28,8 +28,8 @@ func (r Request) checkAccounts(ctx context.Context, writes []*write) (found Find
 		seen[account] = true
 		_, err := r.Client.Core().ServiceAccounts(account.Namespace).Get(ctx, account.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			message := fmt.Sprintf("its pods cannot be created until ServiceAccount %s exists", account)
-			found = append(found, Finding{Cause: Warning, Object: r.Mask(w.Object, w.String()), Message: r.Mask(w.Object, message)})
+			message := fmt.Sprintf("%s: its pods cannot be created until ServiceAccount %s exists", w, account)
+			found = append(found, Finding{Cause: Warning, Message: r.Mask(w.Object, message)})
 		}
 	}
 	return found

@@ -57,11 +57,7 @@ func (w Writer) Diagnose(ctx context.Context, item plan.Item, err error) *Failur
 	if cause == Immutable && !isDenial(err) {
 		failure.answer = w.shown(item.Object, describeImmutable(item, err))
 	}
-	if cause == Unchecked {
-		failure.Message = "it was not checked: " + failure.answer
-	} else {
-		failure.Message = failure.answer + "; " + w.Mask(item.Object, wayOut(cause, item.Object, err))
-	}
+	failure.Message = failure.answer + "; " + w.Mask(item.Object, wayOut(cause, item.Object, err))
 	return failure
 }
 
@@ -112,6 +108,8 @@ func wayOut(cause Cause, object cluster.Object, err error) string {
 		return "undo that change, as spec.recreate would delete the object with all that it holds"
 	case cause == Immutable:
 		return fmt.Sprintf("undo that change, or add {kind: %s} to spec.recreate to have it made anew", object.GetKind())
+	case cause == Unchecked:
+		return "try again"
 	case cause == NoRights:
 		return "grant that right, or check spec.serviceAccountName"
 	case cause == Missing:

@@ -46,19 +46,10 @@ const (
 // Finding is what the preflight has to say about one object.
 type Finding struct {
 	Cause Cause
-	// Object names it as messages do. It is empty for a finding about the whole revision.
-	Object string
-	// Message is one line with the field and the way out. Its secrets are masked.
+	// Message is one line with the object, the field and the way out. Its secrets are masked.
 	Message string
 	// HookMayMend is true if a hook runs before the write, and could remove the cause.
 	HookMayMend bool
-}
-
-func (f Finding) String() string {
-	if f.Object == "" {
-		return f.Message
-	}
-	return f.Object + ": " + f.Message
 }
 
 // Refuses is true if the release cannot work as it is, unless something outside it comes to its help.
@@ -104,7 +95,7 @@ func (f Findings) Shortened() (short Findings) {
 		case seen[k] <= maxNamed || total[k] == maxNamed+1:
 			short = append(short, finding)
 		case seen[k] == maxNamed+1:
-			finding.Object, finding.Message = "", fmt.Sprintf("and %d more objects like those", total[k]-maxNamed)
+			finding.Message = fmt.Sprintf("and %d more objects like those", total[k]-maxNamed)
 			short = append(short, finding)
 		}
 	}
@@ -114,7 +105,7 @@ func (f Findings) Shortened() (short Findings) {
 func (f Findings) String() string {
 	var lines []string
 	for _, finding := range f.Shortened() {
-		lines = append(lines, finding.String())
+		lines = append(lines, finding.Message)
 	}
 	return strings.Join(lines, "; ")
 }

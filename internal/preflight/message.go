@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,10 +62,14 @@ func fieldErrors(err error) []metav1.StatusCause {
 	})
 }
 
+// patternHint ends the message about a malformed name, which has said the same in words.
+var patternHint = regexp.MustCompile(` \(e\.g\. .*regex used for validation is .*\)$`)
+
 // withoutDump shortens the message about one field. It has the form "Invalid value: VALUE: DETAIL", and some details
 // go on with a diff.
 func withoutDump(cause metav1.StatusCause) string {
 	message, _, _ := strings.Cut(cause.Message, "\n")
+	message = patternHint.ReplaceAllString(message, "")
 	kind, rest, _ := strings.Cut(message, ": ")
 	if !slices.Contains([]string{"Invalid value", "Duplicate value", "Unsupported value"}, kind) {
 		return message

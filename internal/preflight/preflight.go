@@ -247,11 +247,12 @@ func (r Request) tryDelete(ctx context.Context, object cluster.Object) *Failure 
 }
 
 // findings returns what the answer to one write means, given the writes that come before it.
-func (r Request) findings(ctx context.Context, w *write, earlier []*write) (found Findings) {
-	finding := Finding{Object: r.Mask(w.Object, w.String())}
+func (r Request) findings(ctx context.Context, w *write, earlier []*write) Findings {
+	var finding Finding
+	name := r.Mask(w.Object, w.String())
 	switch {
 	case w.conflict != nil:
-		finding.Cause, finding.Message = InTheWay, r.Mask(w.Object, w.conflict.Problem)
+		finding = Finding{Cause: InTheWay, Message: r.Mask(w.Object, w.conflict.Error())}
 		if live := w.conflict.Live; !plan.IsUnmarked(live) || live.GetDeletionTimestamp() != nil {
 			finding.Cause = Taken
 		}
@@ -260,14 +261,14 @@ func (r Request) findings(ctx context.Context, w *write, earlier []*write) (foun
 	case w.failure == nil && len(w.warnings) == 0, r.needsEarlierWrite(ctx, w, earlier):
 		return nil
 	case w.failure == nil:
-		finding.Cause, finding.Message = Warning, r.shown(w.Object, strings.Join(w.warnings, "; "))
-	case r.StandIn && w.failure.Cause == NoRights:
-		finding.Cause, finding.Message = Unchecked, "it was not checked: "+w.failure.answer
+		finding = Finding{Cause: Warning, Message: name + ": " + r.shown(w.Object, strings.Join(w.warnings, "; "))}
+	case w.failure.Cause == Unchecked, w.failure.Cause == NoRights && r.StandIn:
+		finding = Finding{Cause: Unchecked, Message: name + " was not checked: " + w.failure.answer}
 	default:
-		finding.Cause, finding.Message = w.failure.Cause, w.failure.Message
+		finding = Finding{Cause: w.failure.Cause, Message: name + ": " + w.failure.Message}
 		if other := r.mayChangeAnswer(w, earlier); other != nil {
-			finding.Cause = Unchecked
-			finding.Message = r.Mask(w.Object, fmt.Sprintf("%s; %s of this release may change that", w.failure.answer, other))
+			message := fmt.Sprintf("%s: %s; %s of this release may change that", name, w.failure.answer, r.Mask(w.Object, other.String()))
+			finding = Finding{Cause: Unchecked, Message: message}
 		}
 	}
 	finding.HookMayMend = hookMayMend(finding.Cause, earlier)
@@ -280,9 +281,9 @@ func (r Request) recordFindings(w *write) Findings {
 	case w.failure == nil || r.StandIn:
 		return nil
 	case w.failure.Cause == NoRights:
-		return Findings{{Cause: NoRights, Object: "Helm's record", Message: w.failure.Message}}
+		return Findings{{Cause: NoRights, Message: "Helm's record: " + w.failure.Message}}
 	case cluster.ExceedsQuota(w.failure) && !r.RecordPrunes:
-		return Findings{{Cause: Missing, Object: "Helm's record", Message: w.failure.Message}}
+		return Findings{{Cause: Missing, Message: "Helm's record: " + w.failure.Message}}
 	default:
 		return nil
 	}

@@ -38,7 +38,8 @@ func (r Request) checkQuotas(ctx context.Context, writes []*write) (found Findin
 		for _, quota := range quotas.Items {
 			if excess := d.excessOver(quota); excess != "" {
 				found = append(found, Finding{
-					Cause: Denied, Object: fmt.Sprintf("ResourceQuota %s/%s", namespace, quota.Name), Message: excess + "; " + quotaWayOut,
+					Cause:       Denied,
+					Message:     fmt.Sprintf("ResourceQuota %s/%s: %s; %s", namespace, quota.Name, excess, quotaWayOut),
 					HookMayMend: slices.ContainsFunc(r.PreHooks, cluster.Object.Runs),
 				})
 			}

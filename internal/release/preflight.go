@@ -84,9 +84,7 @@ func (s *Session) unservedFindings(objects []*unstructured.Unstructured) (found 
 	kinds := manifest.KindsOf(objects)
 	for i, object := range objects {
 		if slices.Index(kinds, kinds[i]) == i {
-			found = append(found, preflight.Finding{
-				Cause: preflight.Unserved, Object: s.shown(manifest.Name(object)), Message: s.shown(cluster.NotServed(object).Error()),
-			})
+			found = append(found, preflight.Finding{Cause: preflight.Unserved, Message: s.shown(cluster.NotServed(object).Error())})
 		}
 	}
 	return found

@@ -60,6 +60,9 @@ spec:
 `)
 }
 
+// failsLate is the part of a spec that makes a revision of app fail as it is applied.
+const failsLate = "{disablePreflight: true, values: {extra: Not_A_Name}}"
+
 // definition is a CRD of the kind Widget, in a group that only this spec uses.
 func definition(group, description string) string {
 	return fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1

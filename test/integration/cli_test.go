@@ -70,8 +70,16 @@ spec: {validations: [{expression: "values.replicas < 10", message: too many}]}
 		publish(app("1.0.0").With("values.schema.json", `{"required": ["owner"], "properties": {"replicas": {"type": "integer"}}}`))
 	})
 
+	It("fails on a warning only with --strict, and says where lookup has found nothing", func() {
+		publish(app("1.0.0").With("templates/peek.yaml", `{{ $_ := lookup "v1" "Secret" "a" "b" }}`))
+		Expect(validate(0, asJSON(release("web")), "-f", "-", "--strict")).To(ContainSubstring("not checked: what lookup finds for HelmRelease"))
+		idle := asJSON(release("web", "rollback: {retry: true}"))
+		Expect(validate(0, idle, "-f", "-")).To(containing("warning", "spec.retry.enable"))
+		Expect(validate(1, idle, "-f", "-", "--strict", "-o", "json")).To(containing(`"valid": false`, `"unchecked"`))
+	})
+
 	It("takes sources, Secrets and policies from the files, however those were saved", func() {
-		Expect(validate(0, bundle("1.x", "replicas: 2"), "-f", "-")).To(Equal("objects checked: 3, errors: 0, warnings: 0\n"))
+		Expect(validate(0, bundle("1.x", "replicas: 2"), "-f", "-")).To(MatchRegexp("^not checked: .*immutable.*\nobjects checked: 3, errors: 0, warnings: 0\n$"))
 		folder := GinkgoT().TempDir()
 		saved := "\ufeff# a comment\r\n---\r\n" + strings.ReplaceAll(bundle("1.x", "replicas: 20"), "\n", "\r\n") + "---\r\n---\r\nunrelated: true\r\n"
 		Expect(os.WriteFile(filepath.Join(folder, "web.yaml"), []byte(saved), 0o600)).To(Succeed())
@@ -181,7 +189,7 @@ var _ = Describe("The commands for releases", func() {
 	It("list versions, and show a history and what blocks", func() {
 		publish(app("1.1.0"), app("2.0.0"))
 		deploy("web", "chart: {version: 1.0.0}")
-		edit("web", "values: {extra: Not_A_Name}")
+		edit("web", failsLate)
 		stalled("web")
 		Expect(run(0, "", "status")).To(MatchRegexp(`DEPLOYED +IN RANGE +NEWEST +READY.*\n\S+ +web +1.0.0 +1.0.0 +2.0.0 +False +revision 2 failed`))
 		Expect(run(0, "", "status", "web")).To(MatchRegexp(`(?s)Blocked by: +UpgradeFailed.*\n2 .* failed +1.0.0 +SpecChanged +values changed: extra; failed: .*\n1 .* Install +chart app 1.0.0`))

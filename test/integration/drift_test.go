@@ -101,7 +101,7 @@ rules: []
 
 	It("is still corrected after a rollback", func() {
 		deploy("web", "{wait: false, driftDetection: {mode: correct}, rollback: {enable: true}}")
-		edit("web", "values: {extra: Not_A_Name}")
+		edit("web", failsLate)
 		stalled("web", v1.ReasonRolledBack)
 		kubectl("delete", "configmap", "web")
 		Eventually(shown("web", "message")).Should(Equal("default"))

@@ -200,7 +200,7 @@ var _ = Describe("Helm's records", func() {
 			length += (room - 300) * length / (corev1.MaxSecretSize - room)
 		}
 		publish(chart.With("padding", padding[:length]))
-		create(release("web", "values: {broken: true}"))
+		create(release("web", "{disablePreflight: true, values: {broken: true}}"))
 		stalled("web", "revision 1 failed", "Not_A_Name")
 		settlesAt("web", "1 failed")
 		Expect(helm("history", "web", "--output=json")).To(containing(`"status":"failed"`, `"description":""`))

@@ -76,8 +76,9 @@ var _ = Describe("A failure", func() {
 		Expect(events("web")()).To(ContainElement(HavePrefix("Warning Failed: revision 1 failed: ")))
 		restartReconciler()
 		settlesAt("web", "1 failed")
-		bind("data")
 		edit("web", "timeout: 60")
+		waiting("web", "PersistentVolumeClaim")
+		bind("data")
 		ready("web")
 		Expect(revisions("web")()).To(Equal("1 failed, 2 deployed"))
 		Expect([]int{hookRuns("pre-install")(), hookRuns("pre-upgrade")()}).To(Equal([]int{2, 0}))
@@ -128,8 +129,8 @@ var _ = Describe("A failure", func() {
 	})
 
 	It("takes no object that belongs to nobody, and goes on once that is gone", func() {
-		create(valuesMap("web", "mine"), release("web"))
-		notReady("web", v1.ReasonInstallFailed, "exists and cannot be imported")
+		withoutReconciler(func() { create(release("web"), valuesMap("web", "mine")) })
+		notReady("web", v1.ReasonPreflightFailed, "exists and cannot be imported")
 		Expect(cluster.Delete(ctx, valuesMap("web", ""))).To(Succeed())
 		ready("web")
 	})

@@ -34,7 +34,10 @@ var _ = Describe("An object that is not ours", func() {
 		check()
 	},
 		Entry("when the change is reverted", func() { edit("web", "values: null"); ready("web", "revision 3") }),
-		Entry("when it is tried again", func() { edit("web", "values: {job: null}"); notReady("web", "/x exists and cannot be imported") }),
+		Entry("when it is tried again", func() {
+			edit("web", "{disablePreflight: true, values: {job: null}}")
+			notReady("web", "/x exists and cannot be imported")
+		}),
 		Entry("at the uninstall", func() { remove("web") }),
 	)
 
@@ -57,7 +60,7 @@ var _ = Describe("An object that is not ours", func() {
 		kubectl("delete", "configmap", "x")
 		create(valuesMap("x", "by hand"))
 		check := untouched("x")
-		edit("web", "{driftDetection: {mode: correct}, values: {message: three}}")
+		edit("web", "{disablePreflight: true, driftDetection: {mode: correct}, values: {message: three}}")
 		notReady("web", "/x exists and cannot be imported")
 		Eventually(condition("web", v1.ConditionDrifted)).Should(containing("Unknown", "belongs to no release"))
 		remove("web")
@@ -84,7 +87,9 @@ var _ = Describe("An object that is not ours", func() {
 		publish(templated("1.0.0", hookOf("ConfigMap", "x", "pre-install", 0, "")+"data: {of: {{ .Release.Name }}}"))
 		makeIt()
 		check := untouched("x")
-		create(release("web"))
+		said, _ := apply(release("web"), "--dry-run=server")
+		Expect(said).To(containing("/x exists and cannot be replaced by a hook", why))
+		create(release("web", "disablePreflight: true"))
 		notReady("web", "ConfigMap "+namespace+"/x exists and cannot be replaced by a hook", why)
 		Expect(revisions("web")()).To(BeEmpty())
 		remove("web")

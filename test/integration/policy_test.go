@@ -119,11 +119,10 @@ var _ = Describe("A policy", func() {
 		Eventually(violators).Should(BeEmpty())
 	})
 
-	It("judges what lookup has made of the chart, which admission could not see", func() {
+	It("judges what lookup has made of the chart", func() {
 		publish(templated("1.0.0", `{{ if lookup "v1" "Namespace" "" "default" }}{apiVersion: v1, kind: Secret, metadata: {name: hidden}}{{ end }}`))
 		enact(policyOf(noSecrets))
-		create(release("web"))
-		stalled("web", "Secret "+namespace+"/hidden: no Secrets")
+		refused(release("web"), "Secret "+namespace+"/hidden: no Secrets")
 		Expect(revisions("web")()).To(BeEmpty())
 	})
 
@@ -187,7 +186,8 @@ var _ = DescribeTable("The sample policy", func(name, allowed string, denied ...
 			return release("web", overlay)
 		}
 		put(valuesMap("object", overlay))
-		return release("web", "valuesFrom: [{configMapKeyRef: {name: object}}]")
+		// The objects have only what the policy looks at, and so are not valid.
+		return release("web", "{disablePreflight: true, valuesFrom: [{configMapKeyRef: {name: object}}]}")
 	}
 	must(apply(spec(allowed), "--dry-run=server"))
 	for _, overlay := range denied {

@@ -108,7 +108,7 @@ var _ = Describe("An HTTP repository", func() {
 		})
 
 		It("neither retries a failed upgrade nor unsettles its status, and nor does an outage", func() {
-			deploy("web")
+			deploy("web", "disablePreflight: true")
 			publish(app("1.0.1").With("values.yaml", "extra: Not_A_Name"))
 			stalled("web", "revision 2 failed")
 			edit("web", "values: {message: edited}")

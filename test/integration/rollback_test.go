@@ -46,7 +46,8 @@ var _ = Describe("Rollback", func() {
 
 	It("retries within a budget that outlives the process, and is revived by a mended ConfigMap", func() {
 		create(valuesMap("settings", "message: good"))
-		deploy("web", "{maxHistory: 2, rollback: {enable: true, retry: true, maxRetries: 2}, valuesFrom: [{configMapKeyRef: {name: settings}}]}")
+		deploy("web", "{maxHistory: 2, rollback: {enable: true, retry: true, maxRetries: 2}, valuesFrom: [{configMapKeyRef: {name: settings}}]}",
+			"disablePreflight: true")
 		put(valuesMap("settings", "extra: Not_A_Name"))
 		notReady("web", "trying again after 4s")
 		restartReconciler()
@@ -62,14 +63,14 @@ var _ = Describe("Rollback", func() {
 	})
 
 	It("retries a first install, which has nothing to go back to", func() {
-		create(release("web", "{rollback: {enable: true, retry: true, maxRetries: 1}, values: {extra: Not_A_Name}}"))
+		create(release("web", "{rollback: {enable: true, retry: true, maxRetries: 1}}", failsLate))
 		stalled("web", v1.ReasonInstallFailed, "no retry is left")
 		Expect(revisions("web")()).To(Equal("1 failed, 2 failed"))
 	})
 
 	It("is taken up again after a kill, and stalls if it fails", func() {
 		deploy("web", "{rollback: {enable: true}, values: {job: pre-rollback}}")
-		edit("web", "values: {extra: Not_A_Name}")
+		edit("web", failsLate)
 		waiting("web", "rolling back to revision 1", "Job")
 		restartReconciler()
 		waiting("web", "finishing revision 3", "Job")
@@ -89,7 +90,7 @@ var _ = Describe("Rollback", func() {
 			create(pod)
 		}
 		deploy("web", "{wait: false, rollback: {enable: true, recreate: true, force: true}}")
-		edit("web", "values: {extra: Not_A_Name}")
+		edit("web", failsLate)
 		stalled("web", v1.ReasonRolledBack)
 		Expect(kubectl("get", "pods", "--output=name")).To(Equal("pod/other\n"))
 	})
@@ -102,7 +103,7 @@ var _ = Describe("A failed revision", func() {
 		deploy("web", "{maxHistory: 1, rollback: {enable: true}}")
 		withoutReconciler(func() {
 			publish(app("1.0.1"))
-			edit("web", "values: {extra: Not_A_Name}")
+			edit("web", failsLate)
 		})
 		stalled("web", v1.ReasonRolledBack)
 		repo.Intercept(chartrepo.Status(http.StatusServiceUnavailable))

@@ -213,7 +213,7 @@ var _ = Describe("A candidate that cannot start", func() {
 
 	It("leaves it alone if its crds/ would be refused", func() {
 		publish(app("1.0.1").With("crds/widget.yaml", definition("no_group", "invalid")))
-		edit("web", "upgradeCRDs: true")
+		edit("web", "{upgradeCRDs: true, disablePreflight: true}")
 		waiting("web", "a newer change has not started", "CustomResourceDefinition")
 		endJob(jobComplete)
 		notReady("web", "CustomResourceDefinition")
