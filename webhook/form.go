@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// formRules are for the specWarnings that people make most. The CRD refuses them too, but in words that give neither the
+// formRules are for the mistakes that people make most. The CRD refuses them too, but in words that give neither the
 // value nor the way out. Each returns "" for a value that it leaves to the CRD.
 var formRules = []struct {
 	path  string
@@ -22,6 +22,7 @@ var formRules = []struct {
 	{"redeployToken", quoted},
 	{"interval", duration},
 	{"timeout", secondsOrDuration},
+	{"installTimeout", secondsOrDuration},
 	{"rollback.timeout", secondsOrDuration},
 	{"test.timeout", secondsOrDuration},
 	{"releaseName", name(validation.IsDNS1123Subdomain, "lower-case letters, digits, dashes and dots")},

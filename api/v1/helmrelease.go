@@ -68,7 +68,7 @@ type HelmReleaseSpec struct {
 	// +optional
 	StorageNamespace string `json:"storageNamespace,omitempty"`
 
-	// Create the target and storage namespaces if they are missing. They are never deleted.
+	// Create the target and storage namespaces if they are missing. They are never deleted, unless the chart has them too.
 	// +optional
 	CreateNamespace bool `json:"createNamespace,omitempty"`
 

@@ -210,7 +210,7 @@ spec:
                 type: object
               createNamespace:
                 description: Create the target and storage namespaces if they are
-                  missing. They are never deleted.
+                  missing. They are never deleted, unless the chart has them too.
                 type: boolean
               deletionPolicy:
                 description: 'What deleting the HelmRelease does to the Helm release:

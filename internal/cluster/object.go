@@ -121,12 +121,11 @@ func (c *Client) ResolveStored(objects []*unstructured.Unstructured, namespace s
 }
 
 // ResolveReapplied is like ResolveStored, for a manifest that is about to be applied again. An object keeps its kind
-// and its version if a CRD of that manifest will bring them.
-func (c *Client) ResolveReapplied(objects []*unstructured.Unstructured, namespace string) ([]Object, error) {
-	var (
-		resolved []Object
-		crds     = slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return !manifest.IsCRD(o) })
-	)
+// and its version if one of the given CRDs will bring them.
+func (c *Client) ResolveReapplied(
+	objects []*unstructured.Unstructured, namespace string, crds []*unstructured.Unstructured,
+) ([]Object, error) {
+	var resolved []Object
 	for object := range slices.Chunk(objects, 1) {
 		placed, unserved, err := c.ResolveKnown(object, namespace, crds)
 		if len(unserved) > 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
@@ -77,7 +78,7 @@ func (r Request) mayChangeAnswer(w *write, earlier []*write) *write {
 			return other
 		}
 	}
-	return r.ownDenier(w)
+	return nil
 }
 
 // governs is true of the objects by which the cluster decides whether it denies another.
@@ -98,22 +99,26 @@ func governs(other, w *write) bool {
 	return lacksParameters || isDenial(err) && isAwaited(other, w)
 }
 
-// ownDenier returns the release's own webhook or policy that has denied a write, or nil. The revision may bring a
-// newer one, and holding the revision would keep the old one in place for good.
-func (r Request) ownDenier(w *write) *write {
+// changingDenier returns the release's own webhook or policy that has denied a write, if the revision may bring a newer
+// one. Holding the revision would then keep the old one in place for good. It returns nil otherwise.
+func changingDenier(w *write, all []*write) *write {
 	names := denial.FindStringSubmatch(w.failure.err.Error())
-	if names == nil {
+	mayChangeDenier := slices.ContainsFunc(all, func(other *write) bool {
+		group := other.Resource.Group
+		return other != w && other.role == asManifest && !other.unchanged && (group == "apps" || group == registrationv1.GroupName)
+	})
+	if names == nil || !mayChangeDenier {
 		return nil
 	}
-	for _, item := range r.Plan.Apply {
-		webhooks, _, _ := unstructured.NestedFieldNoCopy(item.Object.Object, "webhooks")
-		entries, _ := webhooks.([]any)
-		isWebhook := slices.ContainsFunc(entries, func(entry any) bool {
+	webhookName, policyName := names[1], names[2]
+	for _, other := range all {
+		webhooks, _ := other.Object.Object["webhooks"].([]any)
+		hasWebhook := slices.ContainsFunc(webhooks, func(entry any) bool {
 			fields, _ := entry.(map[string]any)
-			return fields["name"] == names[1]
+			return fields["name"] == webhookName
 		})
-		if isWebhook || item.GetKind() == "ValidatingAdmissionPolicy" && item.GetName() == names[2] {
-			return &write{Item: item}
+		if hasWebhook || other.GetKind() == "ValidatingAdmissionPolicy" && other.GetName() == policyName {
+			return other
 		}
 	}
 	return nil

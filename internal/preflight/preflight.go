@@ -5,6 +5,7 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -123,7 +124,7 @@ func Run(ctx context.Context, request Request) (result Result) {
 			result.Recreated = append(result.Recreated, w.Object)
 		}
 		if !request.Disabled || w.conflict != nil {
-			result.Findings = append(result.Findings, request.findings(ctx, w, writes[:i])...)
+			result.Findings = append(result.Findings, request.findings(ctx, w, writes[:i], writes)...)
 		}
 	}
 	if request.Disabled {
@@ -247,7 +248,7 @@ func (r Request) tryDelete(ctx context.Context, object cluster.Object) *Failure 
 }
 
 // findings returns what the answer to one write means, given the writes that come before it.
-func (r Request) findings(ctx context.Context, w *write, earlier []*write) Findings {
+func (r Request) findings(ctx context.Context, w *write, earlier, all []*write) Findings {
 	var finding Finding
 	name := r.Mask(w.Object, w.String())
 	switch {
@@ -266,7 +267,7 @@ func (r Request) findings(ctx context.Context, w *write, earlier []*write) Findi
 		finding = Finding{Cause: Unchecked, Message: name + " was not checked: " + w.failure.answer}
 	default:
 		finding = Finding{Cause: w.failure.Cause, Message: name + ": " + w.failure.Message}
-		if other := r.mayChangeAnswer(w, earlier); other != nil {
+		if other := cmp.Or(r.mayChangeAnswer(w, earlier), changingDenier(w, all)); other != nil {
 			message := fmt.Sprintf("%s: %s; %s of this release may change that", name, w.failure.answer, r.Mask(w.Object, other.String()))
 			finding = Finding{Cause: Unchecked, Message: message}
 		}

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/readiness"
 )
@@ -26,17 +26,22 @@ const (
 	maxRaces = 5
 )
 
-// apply writes the objects of a plan in order, and leaves the answer to each write in its item.
-func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, reread bool) error {
+// apply writes the objects of a plan in order, and leaves the answer to each write in its item. hooks are the objects
+// of the pre hooks that have run.
+func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, hooks []cluster.Object) error {
+	// A hook may have changed any object, so what the plan has read counts only if none has run.
+	reread, crds := len(hooks) > 0, definitions{}
+	for _, hook := range hooks {
+		crds.note(hook.Unstructured, nil)
+	}
 	// A claim that is being deleted is waited for, and stays while pods mount it. It must not hold up the workloads.
 	isStuck := func(item plan.Item) bool {
 		return item.GetKind() == "PersistentVolumeClaim" && isDeleting(item.Live)
 	}
 	stuck := slices.DeleteFunc(slices.Clone(p.Apply), func(item plan.Item) bool { return !isStuck(item) })
 	var applied []plan.Item
-	definitions := map[string]time.Time{}
 	for _, item := range append(slices.DeleteFunc(p.Apply, isStuck), stuck...) {
-		if err := e.awaitDefinition(ctx, item, definitions); err != nil {
+		if err := e.awaitDefinition(ctx, item, crds); err != nil {
 			return fmt.Errorf("applying %s: %w", item, err)
 		}
 		before := item.Live
@@ -50,9 +55,7 @@ func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, reread bool
 			return conflict
 		default:
 			applied = append(applied, item)
-			if manifest.IsCRD(item.Unstructured) && (before == nil || before.GetGeneration() != item.Live.GetGeneration()) {
-				definitions[item.GetName()] = time.Now()
-			}
+			crds.note(item.Live, before)
 		}
 	}
 	p.Apply = applied

@@ -52,7 +52,7 @@ func (s *Session) Deploy(
 ) error {
 	e := &execution{Session: s, Settings: settings, control: control}
 	mark.Sensitive = mark.Sensitive || prepared.sensitive
-	if err := e.createPrerequisites(ctx, prepared.Rendered.CRDs); err != nil {
+	if err := e.createPrerequisites(ctx, prepared.Rendered.CRDs, prepared.Plan); err != nil {
 		return s.mask(err)
 	}
 	content := prepared.Content()
@@ -111,7 +111,7 @@ func (s *Session) planStored(ctx context.Context, revision *record.Revision) (*p
 		return nil, fmt.Errorf("revision %d: %w", revision.Version, err)
 	}
 	s.addNames(parsed...)
-	wanted, err := s.client.ResolveReapplied(parsed, s.options.Namespace)
+	wanted, err := s.client.ResolveReapplied(parsed, s.options.Namespace, crdsAmong(parsed, revision.Hooks))
 	if err != nil {
 		return nil, fmt.Errorf("revision %d: %w", revision.Version, err)
 	}
@@ -211,8 +211,7 @@ func (e *execution) applyPlan(ctx context.Context, k kind, p *plan.Plan) error {
 	if err := e.recheckConflicts(ctx, p); err != nil {
 		return err
 	}
-	// A hook may have changed any object, so what the plan has read counts only if none has run.
-	if err := e.apply(ctx, k, p, len(hookObjects) > 0); err != nil {
+	if err := e.apply(ctx, k, p, hookObjects); err != nil {
 		return err
 	}
 	if e.RecreatePods {

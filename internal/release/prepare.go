@@ -111,7 +111,7 @@ func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options
 	if !c.Release.Spec.DisableHooks {
 		pre, post = plan.HooksOf(c.Rendered.Hooks, kind.pre), plan.HooksOf(c.Rendered.Hooks, kind.post)
 	}
-	crds := slices.Concat(c.Rendered.CRDs, crdsOfHooks(pre), c.Rendered.Objects)
+	crds := slices.Concat(c.Rendered.CRDs, crdsAmong(c.Rendered.Objects, pre))
 	wanted, unserved, err := s.client.ResolveKnown(c.Rendered.Objects, s.options.Namespace, crds)
 	if err != nil {
 		return err
@@ -150,7 +150,9 @@ func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options
 	return nil
 }
 
-func crdsOfHooks(hooks []*release.Hook) (crds []*unstructured.Unstructured) {
+// crdsAmong returns the CRDs of a manifest and of some hooks.
+func crdsAmong(objects []*unstructured.Unstructured, hooks []*release.Hook) []*unstructured.Unstructured {
+	crds := slices.DeleteFunc(slices.Clone(objects), func(object *unstructured.Unstructured) bool { return !manifest.IsCRD(object) })
 	for _, hook := range hooks {
 		if hook.Kind == "CustomResourceDefinition" {
 			crds = append(crds, manifest.Readable(hook.Manifest)...)

@@ -3,11 +3,10 @@ package release
 import (
 	"context"
 	"fmt"
-	"time"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmward/helmward/internal/cluster"
@@ -16,9 +15,13 @@ import (
 )
 
 // createPrerequisites makes what the release needs but does not own: its namespaces, and what is in crds/.
-func (e *execution) createPrerequisites(ctx context.Context, crds []*unstructured.Unstructured) error {
+func (e *execution) createPrerequisites(ctx context.Context, crds []*unstructured.Unstructured, p *plan.Plan) error {
 	for _, name := range e.CreateNamespaces {
-		_, err := e.client.Create(ctx, namespaceObject(name), cluster.WriteOptions{})
+		namespace := namespaceObject(name)
+		if slices.ContainsFunc(p.Apply, func(item plan.Item) bool { return item.ID() == namespace.ID() }) {
+			e.options.Mark(namespace) // The chart has it too, and would otherwise find it in its way.
+		}
+		_, err := e.client.Create(ctx, namespace, cluster.WriteOptions{})
 		if client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("creating namespace %s: %w", name, err)
 		}
@@ -83,47 +86,4 @@ func (s *Session) tryCRDs(ctx context.Context, crds []*unstructured.Unstructured
 		}
 	}
 	return nil
-}
-
-// schemaLag is how long the API server may go on judging objects by the old schema of a CRD that has changed.
-const schemaLag = 2 * time.Second
-
-// awaitDefinition waits until the API server is ready for an object whose CRD the manifest has just created or changed.
-// written says when that was, by the name of the CRD. The old schema would drop the new fields with only a warning.
-func (e *execution) awaitDefinition(ctx context.Context, item plan.Item, written map[string]time.Time) error {
-	at, isNew := written[item.Resource.GroupResource().String()]
-	if !isNew {
-		return nil
-	}
-	objects := []*unstructured.Unstructured{item.Unstructured}
-	if _, unserved := e.client.Cluster().Place(objects, e.options.Namespace, time.Time{}); len(unserved) > 0 {
-		return e.awaitServed(manifest.KindsOf(unserved))
-	}
-	options := e.WriteOptions
-	options.DryRun, options.IgnoreUnknownFields = true, false
-	return e.poll(e.control.State().Timeout, func() (string, error) {
-		if time.Since(at) > schemaLag {
-			return "", nil
-		}
-		warned := false
-		_, err := e.client.Write(cluster.WithWarnings(ctx, func(string) { warned = true }), item.Object, item.Change(false), options)
-		if warned || err != nil {
-			return "the new schema of " + item.GetKind() + " to take effect", nil
-		}
-		return "", nil
-	})
-}
-
-// awaitServed waits until the cluster serves some kinds. It polls, as discovery cannot be watched.
-func (e *execution) awaitServed(kinds []schema.GroupVersionKind) error {
-	if len(kinds) == 0 {
-		return nil
-	}
-	return e.poll(e.control.State().Timeout, func() (string, error) {
-		unserved, err := e.client.Cluster().FirstUnserved(kinds)
-		if unserved != nil {
-			return fmt.Sprintf("the kind %s to be served in %s", unserved.Kind, unserved.GroupVersion()), nil
-		}
-		return "", err
-	})
 }

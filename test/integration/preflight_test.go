@@ -260,6 +260,20 @@ var _ = Describe("The preflight", func() {
 		Expect(kubectl("get", "widgets."+group+"/w", "--output=jsonpath={.spec}")).To(Equal(`{"colour":"red","size":2}`))
 	})
 
+	It("installs a chart that has its own target namespace, and whose CRD is a hook, through a restart", func() {
+		group, own := namespace+".example.com", namespace+"-own"
+		hook := strings.Replace(definition(group, "a"), "metadata: {", `metadata: {annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: "1"}, `, 1)
+		publish(listing("1.0.0").With("templates/crd.yaml", hook))
+		objects := having(strings.Replace(preHook, "name: job,", "name: job, namespace: "+namespace+",", 1),
+			"{apiVersion: v1, kind: Namespace, metadata: {name: "+own+"}}", "{apiVersion: "+group+"/v1, kind: Widget, metadata: {name: w}}")
+		Expect(admitted(release("web", objects, "{createNamespace: true, targetNamespace: "+own+"}"))).To(BeEmpty())
+		waiting("web", "Job")
+		restartReconciler()
+		setStatus(&batchv1.Job{ObjectMeta: named("job")}, jobComplete)
+		ready("web", "revision 1")
+		Expect(cluster.Kubectl("", "get", "widgets."+group, "--namespace", own, "--output=name")).To(HaveSuffix("/w\n"))
+	})
+
 	It("admits a chart that holds a HelmRelease of itself and that release's source", func() {
 		publish(app("1.0.0").With("templates/again.yaml", fmt.Sprintf(`apiVersion: helmward.io/v1
 kind: ChartSource
