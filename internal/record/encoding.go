@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	stdgzip "compress/gzip"
 	"encoding/base64"
 	"encoding/json"
@@ -15,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
+	helmtime "helm.sh/helm/v3/pkg/time"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/helmward/helmward/internal/manifest"
@@ -39,8 +41,12 @@ func (unpackedError) Is(target error) bool { return target == ErrTooLarge }
 // content is what a Secret holds.
 type content struct {
 	*release.Release
-	// ApplyMethod is written by Helm 4, and must survive when its record is rewritten.
+	// ApplyMethod is a field of Helm 4's.
 	ApplyMethod string `json:"apply_method,omitempty"`
+	// rollbackTo is written as info.rollback_revision, unless it is zero.
+	rollbackTo int
+	// original, unless nil, is the encoded record that this one rewrites.
+	original []byte
 	// weight is about the memory that a decoded revision and its parsed objects take.
 	weight int64
 }
@@ -53,7 +59,7 @@ var compressors = sync.Pool{New: func() any {
 
 // encode writes a revision as Helm does: JSON, in gzip, in base64.
 func encode(c content) ([]byte, error) {
-	plain, err := json.Marshal(c)
+	plain, err := c.marshal()
 	if err != nil {
 		return nil, err
 	}
@@ -70,9 +76,11 @@ func encode(c content) ([]byte, error) {
 	return base64.StdEncoding.AppendEncode(nil, packed), nil
 }
 
-// CheckSize returns an error for a revision that could not be stored.
+// CheckSize returns an error for a revision that could not be stored. It allows for the fields that are filled in only
+// when the record is created, so it may refuse one that would have fitted with some 200 bytes to spare.
 func CheckSize(r *release.Release) error {
-	plain, err := json.Marshal(r)
+	c := asCreated(r)
+	plain, err := c.marshal()
 	if err != nil {
 		return err
 	}
@@ -80,8 +88,23 @@ func CheckSize(r *release.Release) error {
 	if fits(len(plain) + len(plain)/10) {
 		return checkUnpacked(plain, r)
 	}
-	_, err = encode(content{Release: r})
+	_, err = encode(c)
 	return err
+}
+
+// asCreated gives each field that a revision does not have yet a value that takes as much room as any real one.
+// The description is not among them, because it is left out if it does not fit.
+func asCreated(r *release.Release) content {
+	const longestName, longestNamespace, highestRevision = 53, 63, 987654
+	filled, noise := *r, Token("a")+Token("b")+Token("c")
+	filled.Name = cmp.Or(r.Name, noise[:longestName])
+	filled.Namespace = cmp.Or(r.Namespace, noise[longestName:][:longestNamespace])
+	filled.Version = cmp.Or(r.Version, highestRevision)
+	filled.Info = &release.Info{
+		FirstDeployed: helmtime.Unix(1_234_567_890, 123_456_789), LastDeployed: helmtime.Unix(1_987_654_321, 987_654_321),
+		Status: PendingUpgrade, Notes: r.Info.Notes,
+	}
+	return content{Release: &filled, ApplyMethod: serverSideApply}
 }
 
 // checkUnpacked refuses to write what decode would refuse to read.
@@ -158,12 +181,17 @@ func tooLarge(r *release.Release, size int) error {
 		size>>10, ErrTooLarge, strings.Join(largest, ", "))
 }
 
-func decode(encoded []byte) (content, error) {
+// unpack returns the JSON of a record, cut off where it is longer than checkJSON allows.
+func unpack(encoded []byte) ([]byte, error) {
 	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)))
 	if err != nil {
-		return content{}, err
+		return nil, err
 	}
-	plain, err := io.ReadAll(io.LimitReader(unzipped, maxUnpacked+1))
+	return io.ReadAll(io.LimitReader(unzipped, maxUnpacked+1))
+}
+
+func decode(encoded []byte) (content, error) {
+	plain, err := unpack(encoded)
 	if err != nil {
 		return content{}, err
 	}

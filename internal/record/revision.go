@@ -26,6 +26,10 @@ type Revision struct {
 	*release.Release
 	applyMethod         string
 	labels, annotations map[string]string
+	// rollbackTo is set on a rollback that this process has created.
+	rollbackTo int
+	// original is the content of a revision as it was read. It is nil for one that this process has created.
+	original []byte
 	// stored is the Secret as it was last read or written. It is nil for a revision that is yet to be created.
 	stored *corev1.Secret
 }
@@ -33,7 +37,7 @@ type Revision struct {
 // New returns a revision to be created. It keeps the labels that people have given the previous one, which may be
 // nil, as `helm upgrade` does.
 func New(content *release.Release, mark Mark, previous *Revision) *Revision {
-	r := &Revision{Release: content}
+	r := &Revision{Release: content, rollbackTo: mark.RollbackTo}
 	if previous != nil {
 		r.labels = maps.Clone(previous.labels)
 		maps.DeleteFunc(r.labels, func(key, _ string) bool { return isHelms(key) })
@@ -169,10 +173,11 @@ func (r *Revision) secret() (*corev1.Secret, error) {
 
 // encodeToFit encodes the revision. One that has been created must always be able to end, although the times of its
 // hooks and the text of a failure make it grow. So those are left out if they do not fit. As a last resort the content
-// stays as it is stored, and only the labels tell how the revision has ended.
+// stays as it is stored, and only the labels tell how the revision has ended. A new one may lose its description too.
 func (r *Revision) encodeToFit() ([]byte, error) {
-	encoded, err := encode(content{Release: r.Release, ApplyMethod: r.applyMethod})
-	if r.stored == nil || !errors.Is(err, ErrTooLarge) {
+	c := content{Release: r.Release, ApplyMethod: r.applyMethod, rollbackTo: r.rollbackTo, original: r.original}
+	encoded, err := encode(c)
+	if !errors.Is(err, ErrTooLarge) {
 		return encoded, err
 	}
 	short := *r.Release
@@ -183,8 +188,9 @@ func (r *Revision) encodeToFit() ([]byte, error) {
 		untimed.LastRun = release.HookExecution{Phase: hook.LastRun.Phase}
 		short.Hooks = append(short.Hooks, &untimed)
 	}
-	encoded, err = encode(content{Release: &short, ApplyMethod: r.applyMethod})
-	if errors.Is(err, ErrTooLarge) {
+	c.Release = &short
+	encoded, err = encode(c)
+	if r.stored != nil && errors.Is(err, ErrTooLarge) {
 		return r.stored.Data[secretKey], nil
 	}
 	return encoded, err

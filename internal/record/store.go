@@ -140,7 +140,7 @@ func (s *Store) Get(ctx context.Context, number int) (*Revision, error) {
 	}
 	// Decisions are made from the labels, so those count where the content disagrees.
 	decoded.Name, decoded.Version, decoded.Info.Status = s.name, number, Status(secret.Labels["status"])
-	revision := &Revision{Release: decoded.Release, applyMethod: decoded.ApplyMethod}
+	revision := &Revision{Release: decoded.Release, applyMethod: decoded.ApplyMethod, original: secret.Data[secretKey]}
 	revision.setStored(secret)
 	s.revisions[number] = revision
 	return revision, nil

@@ -110,7 +110,7 @@ func neutral(in string, value map[string]any) string {
 }
 
 // stateOf returns every object and record of a namespace, by name. It leaves out only what is meant to differ from
-// Helm's: the description of a revision, the field manager, and Helmward's own labels and annotations.
+// Helm's: the description of a revision, the field manager, Helm 4's fields, and Helmward's own metadata.
 func stateOf(in string) map[string]string {
 	GinkgoHelper()
 	var all unstructured.UnstructuredList
@@ -135,6 +135,8 @@ func stateOf(in string) map[string]string {
 			var content map[string]any
 			Expect(json.Unmarshal(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed))))), &content)).To(Succeed())
 			unstructured.RemoveNestedField(content, "info", "description")
+			unstructured.RemoveNestedField(content, "info", "rollback_revision")
+			delete(content, "apply_method")
 			object.Object["data"] = content
 		}
 		state[object.GetKind()+" "+object.GetName()] = neutral(in, object.Object)
