@@ -15,7 +15,7 @@ GENERATED := api/v1/zz_generated.deepcopy.go config/*/*.yaml charts/helmward/gen
 # The real control plane, for a recipe's shell.
 WITH_ASSETS = assets=$$(test/assets.sh $(TOOLS)) && KUBEBUILDER_ASSETS=$$assets
 
-.PHONY: build helm demo test chaos bench image e2e lint generate verify
+.PHONY: build helm helm4 demo test chaos bench image e2e lint generate verify
 
 build:
 	@echo "Building bin/helmward; the first build takes a few minutes"
@@ -25,11 +25,23 @@ build:
 helm:
 	@test/progress.sh go build -o bin/helm helm.sh/helm/v3/cmd/helm
 
+# The tests let Helm 4's command line and Helmward take turns on a release.
+helm4: $(TOOLS)/helm4/complete
+
+$(TOOLS)/helm4/complete:
+	rm -rf $(@D)
+	if command -v micromamba >/dev/null; then \
+	  test/progress.sh micromamba create --yes --quiet --prefix $(@D) --override-channels --channel conda-forge kubernetes-helm=4.2.0; \
+	else \
+	  GOBIN=$(@D)/bin test/progress.sh go install helm.sh/helm/v4/cmd/helm@v4.3.2; \
+	fi
+	touch $@
+
 demo: build
 	@test/progress.sh go build -o bin/demo ./test/demo
 	@$(WITH_ASSETS) bin/demo $(if $(KEEP),-keep)
 
-test: build helm
+test: build helm helm4
 	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/integration)
 	$(WITH_ASSETS) go tool ginkgo --procs=3 --timeout=20m $(if $(FOCUS),--focus="$(FOCUS)") ./test/integration
 

@@ -2,115 +2,102 @@ package cluster
 
 import (
 	"encoding/json"
+	"maps"
+	"reflect"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// Change is what a three-way patch starts from. The patch sets what is wanted, removes what an earlier form had and
-// the wanted one has not, and leaves what others have added.
+// Change is what a write starts from. The write sets what is wanted, removes what an earlier form had and the wanted
+// one has not, and leaves what others have added.
 type Change struct {
 	// Earlier are the forms in which the object may have been applied, oldest first.
 	Earlier []*unstructured.Unstructured
 	Live    *unstructured.Unstructured
-	// Stale says that Live was read a while ago. The patch then fails with a conflict if the object has changed at all.
+	// Stale says that Live was read a while ago. The write then fails with a conflict if the object has changed at all.
 	// Otherwise it fails only if the object has been replaced by another of its name.
 	Stale bool
-
-	// replaceLists sends each list that changes as a whole.
-	replaceLists bool
+	// Applied says that one of the earlier forms is known to have been written to this very object. A patch of a custom
+	// resource then holds only what the manifest changes, as Helm 3's does.
+	Applied bool
+	// Autoscaled says that an autoscaler sets the replicas, so the live count stays unless the manifest has one.
+	Autoscaled bool
 }
 
-// patchTo returns the patch that leads to the wanted form, or nil if there is nothing to change.
-func (c Change) patchTo(wanted *unstructured.Unstructured) (types.PatchType, []byte, error) {
-	patchType, patch, err := c.threeWayPatch(wanted)
-	if err != nil || string(patch) == "{}" {
-		return "", nil, err
+// mergePatch is the content of a JSON merge patch. It is empty if nothing changes.
+type mergePatch map[string]any
+
+// merge returns what the live object is to become, and whether that displaces something that a server-side apply would
+// leave in the way.
+func (c Change) merge(object Object) (merged map[string]any, displaces bool) {
+	wanted := c.Wanted(object)
+	earlier := make([]any, len(c.Earlier))
+	for i, form := range c.Earlier {
+		earlier[i] = asStored(wanted, form).Object
 	}
-	patch, err = c.withPrecondition(patch)
-	return patchType, patch, err
+	m := merger{onlyChanges: c.Applied && wanted.IsCustom()}
+	merged = m.mergeFields(shapeOf(wanted.GroupVersionKind()), earlier, wanted.Object, c.Live.Object)
+	return merged, m.displaced
 }
 
-func (c Change) withPrecondition(patch []byte) ([]byte, error) {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(patch, &fields); err != nil {
-		return nil, err
+func (c Change) patchTo(merged map[string]any) mergePatch {
+	patch := difference(c.Live.Object, merged)
+	if len(patch) == 0 || meansTheSame(c.Live, merged) {
+		return nil
 	}
-	metadata := map[string]json.RawMessage{}
-	if changed := fields["metadata"]; changed != nil {
-		if err := json.Unmarshal(changed, &metadata); err != nil {
-			return nil, err
+	return patch
+}
+
+func difference(from, to map[string]any) map[string]any {
+	patch := map[string]any{}
+	for name := range from {
+		if _, stays := to[name]; !stays {
+			patch[name] = nil
 		}
 	}
-	key, value := "uid", string(c.Live.GetUID())
+	for name, value := range to {
+		before, wasMap := from[name].(map[string]any)
+		after, isMap := value.(map[string]any)
+		if wasMap && isMap {
+			if changed := difference(before, after); len(changed) > 0 {
+				patch[name] = changed
+			}
+		} else if !reflect.DeepEqual(from[name], value) {
+			patch[name] = value
+		}
+	}
+	return patch
+}
+
+// meansTheSame is true if a built-in object differs from the live one only in spelling, such as 0.5 for 500m, or an
+// empty list for none. If either has a field that is not known here, only the API server can tell.
+func meansTheSame(live *unstructured.Unstructured, merged map[string]any) bool {
+	before, err := scheme.Scheme.New(live.GroupVersionKind())
+	if err != nil {
+		return false
+	}
+	after, converter := before.DeepCopyObject(), runtime.DefaultUnstructuredConverter
+	return converter.FromUnstructuredWithValidation(merged, after, true) == nil &&
+		converter.FromUnstructuredWithValidation(live.Object, before, true) == nil &&
+		equality.Semantic.DeepEqual(before, after)
+}
+
+// encode returns the body of a patch or of an apply, with the precondition that Stale asks for.
+func (c Change) encode(fields map[string]any) ([]byte, error) {
+	metadata := map[string]any{}
+	if given, ok := fields["metadata"].(map[string]any); ok {
+		maps.Copy(metadata, given)
+	}
+	metadata["uid"] = c.Live.GetUID()
 	if c.Stale {
-		key, value = "resourceVersion", c.Live.GetResourceVersion()
+		metadata["resourceVersion"] = c.Live.GetResourceVersion()
 	}
-	// Text, and JSON that has just been read, always encode.
-	metadata[key], _ = json.Marshal(value)
-	fields["metadata"], _ = json.Marshal(metadata)
+	fields = maps.Clone(fields)
+	fields["metadata"] = metadata
 	return json.Marshal(fields)
-}
-
-func (c Change) threeWayPatch(wanted *unstructured.Unstructured) (types.PatchType, []byte, error) {
-	modified, err := json.Marshal(wanted.Object)
-	if err != nil {
-		return "", nil, err
-	}
-	current, err := json.Marshal(c.Live.Object)
-	if err != nil {
-		return "", nil, err
-	}
-	schema := patchSchema(wanted)
-	if schema == nil || c.replaceLists {
-		patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(union(c.Earlier, wanted, nil), modified, current)
-		return types.MergePatchType, patch, err
-	}
-	patch, err := strategicpatch.CreateThreeWayMergePatch(union(c.Earlier, wanted, schema), modified, current, schema, true)
-	if err != nil && len(c.Earlier) > 1 {
-		// A failed revision may hold the malformed form that is now being mended, so try with the oldest form alone.
-		patch, err = strategicpatch.CreateThreeWayMergePatch(union(c.Earlier[:1], wanted, schema), modified, current,
-			schema, true)
-	}
-	return types.StrategicMergePatchType, patch, err
-}
-
-// patchSchema says by which keys the lists of a built-in kind are merged. It returns nil for any other kind.
-func patchSchema(object *unstructured.Unstructured) strategicpatch.LookupPatchMeta {
-	builtIn, err := scheme.Scheme.New(object.GroupVersionKind())
-	if err != nil {
-		return nil
-	}
-	schema, err := strategicpatch.NewPatchMetaFromStruct(builtIn)
-	if err != nil {
-		return nil
-	}
-	return schema
-}
-
-// union lays the forms of an object over each other, under the API version of the wanted one. It leaves out a form
-// that does not merge.
-func union(forms []*unstructured.Unstructured, wanted *unstructured.Unstructured, schema strategicpatch.LookupPatchMeta) []byte {
-	var all []byte
-	for _, form := range forms {
-		form.SetAPIVersion(wanted.GetAPIVersion())
-		next, err := json.Marshal(form.Object)
-		switch {
-		case err != nil || all == nil:
-		case schema == nil:
-			next, err = jsonpatch.MergePatch(all, next)
-		default:
-			next, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(all, next, schema)
-		}
-		if err == nil {
-			all = next
-		}
-	}
-	return all
 }
 
 // MergeDuplicates makes one object of each that a manifest has more than once, and names those. As when Helm applies
@@ -125,11 +112,8 @@ func MergeDuplicates(objects []Object) (merged []Object, duplicates []string) {
 			continue
 		}
 		duplicates = append(duplicates, object.String())
-		forms := []*unstructured.Unstructured{merged[at].Unstructured, object.Unstructured}
-		both := &unstructured.Unstructured{}
-		if both.UnmarshalJSON(union(forms, object.Unstructured, patchSchema(object.Unstructured))) == nil {
-			object.Unstructured = both
-		}
+		both := new(merger).mergeFields(shapeOf(object.GroupVersionKind()), nil, object.Object, merged[at].Object)
+		object.Unstructured = &unstructured.Unstructured{Object: both}
 		merged[at] = object
 	}
 	return merged, duplicates

@@ -1,15 +1,12 @@
 package cluster
 
 import (
-	"encoding/json"
 	"reflect"
 	"slices"
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/yaml"
 )
 
@@ -31,20 +28,24 @@ func env(entries string) string {
 	return pod + "spec: {containers: [{name: app, env: [" + entries + "]}]}"
 }
 
+func objectOf(form *unstructured.Unstructured) Object {
+	return Object{Unstructured: form, Resource: form.GroupVersionKind().GroupVersion().WithResource("things")}
+}
+
 // patched returns what the API server would make of a patch.
 func patched(t *testing.T, change Change, wanted *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	kind, patch, err := change.patchTo(wanted)
-	if err != nil || patch == nil {
-		t.Fatalf("got the patch %s, %v", patch, err)
+	merged, _ := change.merge(objectOf(wanted))
+	patch := change.patchTo(merged)
+	if len(patch) == 0 {
+		t.Fatal("got no patch")
+	}
+	body, err := change.encode(patch)
+	if err != nil {
+		t.Fatal(err)
 	}
 	live, _ := change.Live.MarshalJSON()
-	if kind == types.MergePatchType {
-		live, err = jsonpatch.MergePatch(live, patch)
-	} else {
-		live, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, patchSchema(wanted))
-	}
-	if err != nil {
+	if live, err = jsonpatch.MergePatch(live, body); err != nil {
 		t.Fatal(err)
 	}
 	return parse(t, string(live))
@@ -55,7 +56,7 @@ func TestPatching(t *testing.T) {
 		why                  string
 		earlier              []string
 		live, wanted, result string
-		replaceLists         bool
+		applied              bool
 	}{
 		{why: "what the chart drops goes, and what others have added stays",
 			earlier: []string{env("{name: A}, {name: B}")}, live: env("{name: A}, {name: B}, {name: THEIRS}"),
@@ -71,14 +72,29 @@ func TestPatching(t *testing.T) {
 			wanted: env("{name: B}"), result: env("{name: B}")},
 		{why: "with no earlier form nothing is removed",
 			live: env("{name: THEIRS}"), wanted: env("{name: A}"), result: env("{name: A}, {name: THEIRS}")},
-		{why: "lists can be replaced as a whole", replaceLists: true,
-			earlier: []string{env("{name: A}")}, live: env("{name: EDITED}"), wanted: env("{name: A}"), result: env("{name: A}")},
+		{why: "an entry of others stays in front of the one that may refer to it",
+			earlier: []string{env("{name: A}")}, live: env("{name: THEIRS}, {name: A}"),
+			wanted: env("{name: A}, {name: B}"), result: env("{name: THEIRS}, {name: A}, {name: B}")},
+		{why: "an entry of others stays when the whole list leaves the manifest",
+			earlier: []string{env("{name: A}")}, live: env("{name: A}, {name: THEIRS}"),
+			wanted: pod + "spec: {containers: [{name: app}]}", result: env("{name: THEIRS}")},
+		{why: "a malformed list is passed on for the API server to refuse",
+			live: env("{name: A}"), wanted: env("text, [list], {name: {a: b}}"), result: env("text, [list], {name: {a: b}}, {name: A}")},
+		{why: "a custom resource keeps an edit of what the manifest does not change", applied: true,
+			earlier: []string{widget + "spec: {weight: 1, size: 1}"}, live: widget + "spec: {weight: 50, size: 1}",
+			wanted: widget + "spec: {weight: 1, size: 2}", result: widget + "spec: {weight: 50, size: 2}"},
+		{why: "a custom resource loses what a failed revision has changed", applied: true,
+			earlier: []string{widget + "spec: {size: 1}", widget + "spec: {size: 2}"}, live: widget + "spec: {size: 2}",
+			wanted: widget + "spec: {size: 1}", result: widget + "spec: {size: 1}"},
+		{why: "a custom resource gets what a failed revision did not come to write", applied: true,
+			earlier: []string{widget + "spec: {size: 1}", widget + "spec: {size: 2}"}, live: widget + "spec: {size: 1}",
+			wanted: widget + "spec: {size: 2}", result: widget + "spec: {size: 2}"},
 		{why: "a custom resource has maps merged and lists replaced",
 			earlier: []string{widget + "spec: {old: 1, list: [a]}"}, live: widget + "spec: {old: 1, theirs: 1, list: [a, b]}",
 			wanted: widget + "spec: {list: [c]}", result: widget + "spec: {theirs: 1, list: [c]}"},
 	} {
 		t.Run(c.why, func(t *testing.T) {
-			change := Change{Live: parse(t, c.live), replaceLists: c.replaceLists}
+			change := Change{Live: parse(t, c.live), Applied: c.applied}
 			change.Live.SetUID("one")
 			for _, form := range c.earlier {
 				change.Earlier = append(change.Earlier, parse(t, form))
@@ -93,9 +109,18 @@ func TestPatching(t *testing.T) {
 }
 
 func TestNothingIsSentIfNothingChanges(t *testing.T) {
-	change := Change{Earlier: []*unstructured.Unstructured{parse(t, env("{name: A}"))}, Live: parse(t, env("{name: A}")+"\nstatus: {phase: Running}")}
-	if _, patch, err := change.patchTo(parse(t, env("{name: A}"))); patch != nil || err != nil {
-		t.Errorf("got %s, %v", patch, err)
+	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\n"
+	for wanted, live := range map[string]string{
+		env("{name: A}"):                                  env("{name: A}") + "\nstatus: {phase: Running}",
+		env(`{name: A, value: ""}`):                       env("{name: A}"),
+		secret + "stringData: {a: b}":                     secret + "data: {a: Yg==}",
+		pod + "spec: {overhead: {cpu: 0.5}, volumes: []}": pod + "spec: {overhead: {cpu: 500m}}",
+	} {
+		change := Change{Earlier: []*unstructured.Unstructured{parse(t, wanted)}, Live: parse(t, live)}
+		merged, _ := change.merge(objectOf(parse(t, wanted)))
+		if patch := change.patchTo(merged); len(patch) > 0 {
+			t.Errorf("got %v for %s", patch, wanted)
+		}
 	}
 }
 
@@ -103,13 +128,13 @@ func TestAPatchNamesTheObjectWhoseOwnerWasChecked(t *testing.T) {
 	live := parse(t, pod)
 	live.SetUID("one")
 	live.SetResourceVersion("7")
-	wanted := parse(t, pod)
-	wanted.SetLabels(map[string]string{"a": "b"})
-	for stale, want := range map[bool]string{false: `{"labels":{"a":"b"},"uid":"one"}`, true: `{"labels":{"a":"b"},"resourceVersion":"7"}`} {
-		var sent map[string]json.RawMessage
-		_, patch, err := Change{Live: live, Stale: stale}.patchTo(wanted)
-		if err != nil || json.Unmarshal(patch, &sent) != nil || string(sent["metadata"]) != want {
-			t.Errorf("stale %t: got %s, %v", stale, patch, err)
+	patch := mergePatch{"metadata": map[string]any{"labels": nil}}
+	for stale, want := range map[bool]string{
+		false: `{"metadata":{"labels":null,"uid":"one"}}`,
+		true:  `{"metadata":{"labels":null,"resourceVersion":"7","uid":"one"}}`,
+	} {
+		if body, err := (Change{Live: live, Stale: stale}).encode(patch); err != nil || string(body) != want {
+			t.Errorf("stale %t: got %s, %v", stale, body, err)
 		}
 	}
 }

@@ -2,12 +2,11 @@ package cluster
 
 import (
 	"context"
-	"errors"
-	"slices"
+	"maps"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -21,6 +20,7 @@ type WriteOptions struct {
 	// Replace overwrites an object that exists, where it would otherwise be patched.
 	Replace bool
 	// ServerSide writes with a server-side apply, where it would otherwise be a create or a three-way patch.
+	// Replace excludes it.
 	ServerSide bool
 }
 
@@ -38,16 +38,22 @@ func (o WriteOptions) validation() string {
 	return metav1.FieldValidationWarn
 }
 
-// Write brings an object to its wanted form by the method that the options name, and returns its live form. It sends no
-// dry run for a change that changes nothing.
+// Write brings an object to its wanted form by the method that the options name, and returns its live form. It changes
+// neither the object nor the change. Unless it replaces, it sends nothing if it can tell that nothing would change.
 func (c *Client) Write(
 	ctx context.Context, object Object, change Change, options WriteOptions,
 ) (*unstructured.Unstructured, error) {
+	// An apply needs a name, which an object with generateName has yet to get.
+	serverSide := options.ServerSide && !options.Replace && object.GetName() != ""
 	switch {
+	case change.Live == nil && serverSide:
+		return c.createByApply(ctx, object, options)
 	case change.Live == nil:
 		return c.Create(ctx, object, options)
 	case options.Replace:
-		return c.Replace(ctx, object, change.Live, options)
+		return c.Replace(ctx, change.Wanted(object), change.Live, options)
+	case serverSide:
+		return c.updateByApply(ctx, object, change, options)
 	default:
 		return c.Patch(ctx, object, change, options)
 	}
@@ -55,11 +61,10 @@ func (c *Client) Write(
 
 // Create makes an object, and returns its live form.
 func (c *Client) Create(ctx context.Context, object Object, options WriteOptions) (live *unstructured.Unstructured, err error) {
-	object.SetResourceVersion("")
 	create := metav1.CreateOptions{FieldManager: FieldManager, FieldValidation: options.validation(), DryRun: options.dryRun()}
 	// A ResourceQuota answers concurrent creations with a conflict.
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		live, err = c.Resource(object).Create(ctx, object.Unstructured, create)
+		live, err = c.Resource(object).Create(ctx, withResourceVersion(object, ""), create)
 		return err
 	})
 	c.noteWrite(object, options, err)
@@ -70,52 +75,49 @@ func (c *Client) Create(ctx context.Context, object Object, options WriteOptions
 func (c *Client) Replace(
 	ctx context.Context, object Object, live *unstructured.Unstructured, options WriteOptions,
 ) (*unstructured.Unstructured, error) {
-	object.SetResourceVersion(live.GetResourceVersion())
 	update := metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: options.validation(), DryRun: options.dryRun()}
-	replaced, err := c.Resource(object).Update(ctx, object.Unstructured, update)
+	replaced, err := c.Resource(object).Update(ctx, withResourceVersion(object, live.GetResourceVersion()), update)
 	c.noteWrite(object, options, err)
 	return replaced, err
+}
+
+// withResourceVersion returns a copy that shares all but its metadata with the object.
+func withResourceVersion(object Object, version string) *unstructured.Unstructured {
+	copied := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
+	if metadata, ok := object.Object["metadata"].(map[string]any); ok {
+		copied.Object["metadata"] = maps.Clone(metadata)
+	}
+	copied.SetResourceVersion(version)
+	return copied
 }
 
 // Patch sends a change, unless it changes nothing, and returns the live form.
 func (c *Client) Patch(
 	ctx context.Context, object Object, change Change, options WriteOptions,
 ) (*unstructured.Unstructured, error) {
-	live, err := c.patch(ctx, object, change, options)
-	// Merging lists by key fails on an entry whose key was edited by hand, such as a port that keeps its name.
-	if hasDuplicate(err) {
-		change.replaceLists = true
-		if replaced, again := c.patch(ctx, object, change, options); again == nil {
-			return replaced, nil
-		}
+	merged, _ := change.merge(object)
+	patch := change.patchTo(merged)
+	if len(patch) == 0 {
+		return change.Live, nil
 	}
-	return live, err
+	return c.sendPatch(ctx, object, change, patch, options)
 }
 
-func (c *Client) patch(
-	ctx context.Context, object Object, change Change, options WriteOptions,
+func (c *Client) sendPatch(
+	ctx context.Context, object Object, change Change, patch mergePatch, options WriteOptions,
 ) (*unstructured.Unstructured, error) {
-	patchType, patch, err := change.patchTo(object.Unstructured)
-	if err != nil || patch == nil {
-		return change.Live, err
+	body, err := change.encode(patch)
+	if err != nil {
+		return nil, err
 	}
 	settings := metav1.PatchOptions{FieldManager: FieldManager, FieldValidation: options.validation(), DryRun: options.dryRun()}
-	live, err := c.Resource(object).Patch(ctx, object.GetName(), patchType, patch, settings)
+	live, err := c.Resource(object).Patch(ctx, object.GetName(), types.MergePatchType, body, settings)
 	c.noteWrite(object, options, err)
-	return live, err
+	return live, reword(object, err)
 }
 
-func hasDuplicate(err error) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || status.ErrStatus.Details == nil {
-		return false
-	}
-	return slices.ContainsFunc(status.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
-		return cause.Type == metav1.CauseTypeFieldValueDuplicate
-	})
-}
-
-// ApplyServerSide creates or updates an object with a server-side apply that takes over conflicting fields.
+// ApplyServerSide creates or updates an object that no release owns, with
+// a server-side apply that takes over conflicting fields.
 func (c *Client) ApplyServerSide(ctx context.Context, object Object, options WriteOptions) error {
 	apply := metav1.ApplyOptions{FieldManager: FieldManager, Force: true, DryRun: options.dryRun()}
 	_, err := c.Resource(object).Apply(ctx, object.GetName(), object.Unstructured, apply)

@@ -37,7 +37,8 @@ type Detector struct {
 	Ignore []v1.DriftIgnore
 	// Correct restores what has drifted.
 	Correct bool
-	// Secrets are masked in the report.
+	// ServerSide says that the revision was applied server-side. What is restored then goes back to that manager.
+	ServerSide bool
 	// Mask takes the secrets out of a message.
 	Mask func(string) string
 }
@@ -111,7 +112,7 @@ func (d Detector) checkObject(ctx context.Context, wanted cluster.Object, ignore
 	if err := d.Owner.CheckWrite(live, true); err != nil {
 		return "", err
 	}
-	applied, err := d.dryRun(ctx, wanted)
+	applied, err := d.dryRun(ctx, wanted, live)
 	if err != nil {
 		return "", err
 	}
@@ -124,13 +125,25 @@ func (d Detector) checkObject(ctx context.Context, wanted cluster.Object, ignore
 	}
 	found = "was changed at " + pathsOf(patch)
 	if d.Correct {
-		// A real apply would make us the owner of fields, and a later one would remove those that are then ignored.
-		patch = append(patch, jsonpatch.NewOperation("add", "/metadata/resourceVersion", live.GetResourceVersion()))
-		encoded, _ := json.Marshal(patch) // It was made from JSON.
-		options := metav1.PatchOptions{FieldManager: cluster.FieldManager}
-		_, err = d.Client.Resource(wanted).Patch(ctx, wanted.GetName(), types.JSONPatchType, encoded, options)
+		err = d.restore(ctx, wanted, live, patch)
 	}
 	return found, err
+}
+
+// restore sends a patch, because an apply would also reset the fields that are ignored.
+func (d Detector) restore(
+	ctx context.Context, wanted cluster.Object, live *unstructured.Unstructured, patch []jsonpatch.Operation,
+) error {
+	patch = append(patch, jsonpatch.NewOperation("add", "/metadata/resourceVersion", live.GetResourceVersion()))
+	encoded, _ := json.Marshal(patch) // It was made from JSON.
+	options := metav1.PatchOptions{FieldManager: cluster.FieldManager}
+	restored, err := d.Client.Resource(wanted).Patch(ctx, wanted.GetName(), types.JSONPatchType, encoded, options)
+	if err != nil || !d.ServerSide {
+		return err
+	}
+	// The next revision of ours would fold the patch's manager too, but Helm's command line would conflict with it.
+	_, err = d.Client.FoldManagers(ctx, wanted, cluster.Change{Live: restored})
+	return err
 }
 
 func (d Detector) whenDeleted(ctx context.Context, wanted cluster.Object) (found string, err error) {
@@ -139,58 +152,39 @@ func (d Detector) whenDeleted(ctx context.Context, wanted cluster.Object) (found
 		return "", nil
 	}
 	if d.Correct {
-		_, err = d.Client.Create(ctx, wanted, cluster.WriteOptions{IgnoreUnknownFields: true})
+		options := cluster.WriteOptions{IgnoreUnknownFields: true, ServerSide: d.ServerSide}
+		_, err = d.Client.Write(ctx, wanted, cluster.Change{}, options)
 	}
 	return "was deleted", err
 }
 
-// dryRun merges lists by their keys, which leaves what others have added to them. The server refuses that for a
-// manifest with a duplicate or an unknown field, and for an edit that clashes with it. Then lists are replaced.
-func (d Detector) dryRun(ctx context.Context, wanted cluster.Object) (*unstructured.Unstructured, error) {
-	resource, dry := d.Client.Resource(wanted), []string{metav1.DryRunAll}
-	apply := metav1.ApplyOptions{FieldManager: cluster.FieldManager, Force: true, DryRun: dry}
-	applied, err := resource.Apply(ctx, wanted.GetName(), wanted.Unstructured, apply)
+// checkManager is the manager of the dry runs. It never has a field, so its apply removes none.
+const checkManager = cluster.FieldManager + "-drift-check"
+
+// dryRun applies server-side, which leaves what others have added even to the lists of a custom resource. The server
+// refuses that for a manifest with a duplicate or an unknown field, and for an edit that clashes with it. Then the
+// patch of a client-side write is tried.
+func (d Detector) dryRun(
+	ctx context.Context, wanted cluster.Object, live *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
+	change := cluster.Change{Live: live, Stale: true}
+	apply := metav1.ApplyOptions{FieldManager: checkManager, Force: true, DryRun: []string{metav1.DryRunAll}}
+	applied, err := d.Client.Resource(wanted).Apply(ctx, wanted.GetName(), change.Wanted(wanted).Unstructured, apply)
 	// The API server has no reason or cause for an object that does not fit its schema, only this text.
 	unfit := err != nil && strings.Contains(err.Error(), "failed to create typed")
 	if !unfit && !apierrors.IsInvalid(err) {
 		return applied, err
 	}
-	patch, err := wanted.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	merge := metav1.PatchOptions{FieldManager: cluster.FieldManager, DryRun: dry, FieldValidation: metav1.FieldValidationIgnore}
-	return resource.Patch(ctx, wanted.GetName(), types.MergePatchType, patch, merge)
+	return d.Client.Patch(ctx, wanted, change, cluster.WriteOptions{DryRun: true, IgnoreUnknownFields: true})
 }
 
-// asDeployed returns a copy of an object of the manifest, with the release's marks and without what is not ours to set.
+// asDeployed returns a copy of an object of the manifest, with the release's marks and without what asks for nothing.
 func (d Detector) asDeployed(object cluster.Object) cluster.Object {
 	object.Unstructured = object.DeepCopy()
-	dropNulls(object.Object)
+	cluster.DropNulls(object.Object)
 	delete(object.Object, "status")
-	if object.Object["aggregationRule"] != nil {
-		delete(object.Object, "rules") // A controller fills them in.
-	}
-	object.SetResourceVersion("")
 	d.Owner.Mark(object)
 	return object
-}
-
-// dropNulls removes the keys that a template left without a value. They ask for nothing.
-func dropNulls(node any) {
-	switch node := node.(type) {
-	case map[string]any:
-		for key, value := range node {
-			dropNulls(value)
-			if value == nil {
-				delete(node, key)
-			}
-		}
-	case []any:
-		for _, value := range node {
-			dropNulls(value)
-		}
-	}
 }
 
 // difference is the patch from the live object to the applied one, without the paths that are ignored or that the

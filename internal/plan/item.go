@@ -15,11 +15,17 @@ type Item struct {
 	Earlier []*unstructured.Unstructured
 	// Deployed is true if the deployed revision has it.
 	Deployed bool
+	// Autoscaled is true if the manifest has an autoscaler of it.
+	Autoscaled bool
 }
 
 // Change returns what the write of the item starts from. stale says that its live form was read a while ago.
 func (i Item) Change(stale bool) cluster.Change {
-	return cluster.Change{Earlier: i.Earlier, Live: i.Live, Stale: stale}
+	// An object that has lost its marks has been written over, so no earlier form says what it holds.
+	marked := i.Live != nil && OwnerOf(i.Live) == OwnerOf(i.Object) && i.Live.GetLabels()[managedByLabel] == "Helm"
+	return cluster.Change{
+		Earlier: i.Earlier, Live: i.Live, Stale: stale, Applied: i.Deployed && marked, Autoscaled: i.Autoscaled,
+	}
 }
 
 // items pairs each wanted object with its earlier forms. Those of failed revisions count too, so that a field that
@@ -32,10 +38,14 @@ func items(request Request) []Item {
 			deployed[object.ID()] = deployed[object.ID()] || previous.Succeeded
 		}
 	}
+	autoscaled := scaleTargets(request.Wanted)
 	all := make([]Item, len(request.Wanted))
 	for i, object := range request.Wanted {
 		request.Owner.Mark(object)
-		all[i] = Item{Object: object, Earlier: earlier[object.ID()], Deployed: deployed[object.ID()]}
+		all[i] = Item{
+			Object: object, Earlier: earlier[object.ID()], Deployed: deployed[object.ID()],
+			Autoscaled: autoscaled[scaleTarget{object.GetKind(), object.GetNamespace(), object.GetName()}],
+		}
 	}
 	return all
 }

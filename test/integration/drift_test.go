@@ -99,6 +99,34 @@ rules: []
 		ready("web", "revision 2")
 	})
 
+	DescribeTable("is corrected where a variable has another form, and leaves what is handed to others", func(method string) {
+		publish(templated("1.0.1", webDeployment(" {{ with .Values.replicas }}replicas: {{ . }},{{ end }}", "",
+			"env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}],")+
+			secretWith("data: {a: eA==}, stringData: {a: wins, {{ .Values.key }}: text}")+`---
+{{ if not .Values.replicas }}
+{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
+  spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}
+{{ end }}`))
+		deploy("web", "{wait: false, driftDetection: {mode: correct}, values: {replicas: 8, key: old}}", "applyMethod: "+method)
+		edit("web", "values: {replicas: null, key: new}")
+		ready("web", "revision 2")
+		Eventually(drifted).Should(HavePrefix("False"))
+		Expect(events("web")()).NotTo(ContainElement(ContainSubstring("DriftCorrected")))
+
+		kubectl("set", "env", "deployment/web", "A=by-hand", "THEIRS=kept")
+		kubectl("patch", "secret", "web", `--patch={"data":{"new":null}}`)
+		Eventually(liveAt).WithArguments("deployment/web", "{.spec.replicas} {..fieldPath} {..value}").Should(Equal("8 metadata.name kept"))
+		Eventually(liveAt).WithArguments("secret/web", "{.data}").Should(MatchJSON(`{"a":"d2lucw==","new":"dGV4dA=="}`))
+
+		By("dropping a key that was restored")
+		edit("web", "values: {key: last}")
+		ready("web", "revision 3")
+		Expect(liveAt("secret/web", "{.data}")).To(MatchJSON(`{"a":"d2lucw==","last":"dGV4dA=="}`))
+	},
+		Entry("client-side", "ClientSide"),
+		Entry("server-side", "ServerSide"),
+	)
+
 	It("is still corrected after a rollback", func() {
 		deploy("web", "{wait: false, driftDetection: {mode: correct}, rollback: {enable: true}}")
 		edit("web", failsLate)

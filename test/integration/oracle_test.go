@@ -213,6 +213,9 @@ var _ = Describe("Beside Helm's command line", func() {
 		Expect(theirHelm("rollback", "web", "1")).To(Succeed())
 		edit("web", fmt.Sprintf("{rollback: {enable: true}, values: {message: two, failing: {event: %s, policy: %s}}}", event, policy))
 		stalled("web", v1.ReasonRolledBack, event)
+		// Helm sends patches that change nothing: of stringData, and of a quantity that is stored in another spelling.
+		theirLog.forget("UPDATE Secret part")
+		theirLog.forget("UPDATE Deployment web")
 		sameWritesAndState()
 	},
 		Entry("before the objects, and deleted", "pre-upgrade", "hook-failed"),

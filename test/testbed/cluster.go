@@ -105,6 +105,16 @@ func (c *Cluster) Helm(args ...string) (string, error) {
 	return c.run("", filepath.Join(c.Root, "bin", "helm"), args...)
 }
 
+// Helm4 runs the command line of Helm 4, which `make helm4` installs. The file must be called helm, because Helm
+// takes the name of its field manager from that.
+func (c *Cluster) Helm4(args ...string) (string, error) {
+	program := filepath.Join(c.Root, ".tools", "helm4", "bin", "helm")
+	if _, err := os.Stat(program); err != nil {
+		return "", fmt.Errorf("run `make helm4` first: %w", err)
+	}
+	return c.run("", program, args...)
+}
+
 // Helmward runs a command of Helmward's that ends by itself.
 func (c *Cluster) Helmward(stdin string, args ...string) (string, error) {
 	return c.run(stdin, c.Binary, args...)
