@@ -110,6 +110,9 @@ func (m *merger) mergeValue(s shape, earlier []any, wanted, live any) any {
 		if live, ok := live.([]any); ok && s.keyed {
 			return m.mergeList(s, earlier, wanted, live)
 		}
+		if s.goType != nil && addsOnlyDefaults(s, wanted, live) {
+			return live
+		}
 	}
 	return wanted
 }

@@ -12,6 +12,7 @@ import (
 
 const (
 	pod    = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\n"
+	policy = "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: web}\n"
 	widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: web}\n"
 )
 
@@ -78,6 +79,9 @@ func TestPatching(t *testing.T) {
 		{why: "an entry of others stays when the whole list leaves the manifest",
 			earlier: []string{env("{name: A}")}, live: env("{name: A}, {name: THEIRS}"),
 			wanted: pod + "spec: {containers: [{name: app}]}", result: env("{name: THEIRS}")},
+		{why: "an edit inside a list that is replaced as a whole is no default",
+			live:   policy + "spec: {ingress: [{ports: [{port: 53, protocol: UDP}]}]}",
+			wanted: policy + "spec: {ingress: [{ports: [{port: 53}]}]}", result: policy + "spec: {ingress: [{ports: [{port: 53}]}]}"},
 		{why: "a malformed list is passed on for the API server to refuse",
 			live: env("{name: A}"), wanted: env("text, [list], {name: {a: b}}"), result: env("text, [list], {name: {a: b}}, {name: A}")},
 		{why: "a custom resource keeps an edit of what the manifest does not change", applied: true,

@@ -266,12 +266,17 @@ var _ = DescribeTableSubtree("Applying", func(method kube.WriteOptions) {
 	It("sends one request for an object that changes, and none for one that does not", func() {
 		text := func(value string) string {
 			return webDeployment("", "", "resources: {requests: {cpu: 0.5}}, ports: [{containerPort: 80}], env: [{name: A, value: "+value+"}],") +
-				secretWith("stringData: {a: "+value+"}")
+				secretWith("stringData: {a: "+value+"}") + `---
+{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}, spec: {ingress: [{ports: [{port: 80}]}]}}
+---
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: web}, spec: {selector: {matchLabels: {app: db}},
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}},
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`
 		}
 		for _, step := range []struct {
 			value  string
 			writes int
-		}{{"one", 2}, {"two", 2}, {"two", 0}} {
+		}{{"one", 4}, {"two", 2}, {"two", 0}} {
 			a.writes = 0
 			a.write(text(step.value), method)
 			Expect(a.writes).To(Equal(2*step.writes), "with a dry run of each")
