@@ -2,7 +2,6 @@ package record
 
 import (
 	"bytes"
-	"cmp"
 	stdgzip "compress/gzip"
 	"encoding/base64"
 	"encoding/json"
@@ -76,8 +75,8 @@ func encode(c content) ([]byte, error) {
 	return base64.StdEncoding.AppendEncode(nil, packed), nil
 }
 
-// CheckSize returns an error for a revision that could not be stored. It allows for the fields that are filled in only
-// when the record is created, so it may refuse one that would have fitted with some 200 bytes to spare.
+// CheckSize returns an error for a revision that could not be stored. It allows for the times, the status and the apply
+// method that the record will get. The name, the namespace and the version count only if the caller has set them.
 func CheckSize(r *release.Release) error {
 	c := asCreated(r)
 	plain, err := c.marshal()
@@ -92,14 +91,10 @@ func CheckSize(r *release.Release) error {
 	return err
 }
 
-// asCreated gives each field that a revision does not have yet a value that takes as much room as any real one.
+// asCreated gives each field that is set only when a record is created a value that takes as much room as a real one.
 // The description is not among them, because it is left out if it does not fit.
 func asCreated(r *release.Release) content {
-	const longestName, longestNamespace, highestRevision = 53, 63, 987654
-	filled, noise := *r, Token("a")+Token("b")+Token("c")
-	filled.Name = cmp.Or(r.Name, noise[:longestName])
-	filled.Namespace = cmp.Or(r.Namespace, noise[longestName:][:longestNamespace])
-	filled.Version = cmp.Or(r.Version, highestRevision)
+	filled := *r
 	filled.Info = &release.Info{
 		FirstDeployed: helmtime.Unix(1_234_567_890, 123_456_789), LastDeployed: helmtime.Unix(1_987_654_321, 987_654_321),
 		Status: PendingUpgrade, Notes: r.Info.Notes,

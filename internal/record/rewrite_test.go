@@ -70,12 +70,14 @@ func TestTheLargestRevisionThatPassesTheCheckCanBeCreated(t *testing.T) {
 	padding := noise(random, 790_000)
 	sized := func(size int) *release.Release {
 		files := []*chart.File{{Name: "padding", Data: padding[:size]}}
-		return &release.Release{Info: &release.Info{}, Chart: &chart.Chart{Metadata: &chart.Metadata{}, Files: files}}
+		return &release.Release{
+			Name: Token("name"), Namespace: Token("namespace"), Version: 1234,
+			Info: &release.Info{}, Chart: &chart.Chart{Metadata: &chart.Metadata{}, Files: files},
+		}
 	}
 	create := func(size int) error {
 		r := sized(size)
-		r.Name, r.Namespace, r.Version = Token("name"), Token("namespace"), 1234
-		r.Info.FirstDeployed, r.Info.LastDeployed = helmtime.Unix(1_700_000_000, 192_837_465), helmtime.Now()
+		r.Info.FirstDeployed, r.Info.LastDeployed = helmtime.Unix(1_700_000_000, 192_837_465), helmtime.Unix(1_700_000_000, 192_837_465)
 		r.SetStatus(PendingUpgrade, base64.StdEncoding.EncodeToString(noise(random, 500)))
 		revision := New(r, Mark{}, nil)
 		revision.SetServerSide(false)
@@ -87,7 +89,7 @@ func TestTheLargestRevisionThatPassesTheCheckCanBeCreated(t *testing.T) {
 	if err := create(largest); err != nil {
 		t.Errorf("%d bytes pass the check, and then: %v", largest, err)
 	}
-	if err := create(largest + 200); !errors.Is(err, ErrTooLarge) {
-		t.Errorf("%d bytes are refused, although creating them gives %v", largest+200, err)
+	if err := create(largest + 100); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("%d bytes are refused, although creating them gives %v", largest+100, err)
 	}
 }
