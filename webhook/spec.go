@@ -163,6 +163,7 @@ func idleSettings(release *v1.HelmRelease) (findings Findings) {
 		{retry.MaxRetries != nil && !retry.Enable, "retry.maxRetries", "without retry.enable"},
 		{test.IgnoreFailures && !test.Enable, "test.ignoreFailures", "without test.enable"},
 		{spec.WaitForJobs && !release.GetWait(), "waitForJobs", "with wait: false"},
+		{spec.ApplyMethod == v1.ApplyServerSide && spec.ForceUpgrade, "applyMethod", "with forceUpgrade, which replaces objects"},
 		{spec.UpgradeCRDs && spec.SkipCRDs, "upgradeCRDs", "with skipCRDs"},
 		{ignoresDrift && spec.DriftDetection.Mode == "", "driftDetection.ignore", "without driftDetection.mode"},
 	} {

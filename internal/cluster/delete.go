@@ -9,10 +9,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// Delete removes the given live form of an object, and never a later object of the same name.
+func (c *Client) Delete(ctx context.Context, object Object, live *unstructured.Unstructured) error {
+	return c.delete(ctx, object, live, metav1.DeletePropagationBackground)
+}
+
 // DeleteOrphaning is like Delete, but leaves the objects that the deleted one owns.
 func (c *Client) DeleteOrphaning(ctx context.Context, object Object, live *unstructured.Unstructured) error {
+	return c.delete(ctx, object, live, metav1.DeletePropagationOrphan)
+}
+
+func (c *Client) delete(ctx context.Context, object Object, live *unstructured.Unstructured, policy metav1.DeletionPropagation) error {
 	options := metav1.NewPreconditionDeleteOptions(string(live.GetUID()))
-	options.PropagationPolicy = new(metav1.DeletePropagationOrphan)
+	options.PropagationPolicy = &policy
 	return client.IgnoreNotFound(c.Resource(object).Delete(ctx, live.GetName(), *options))
 }
 

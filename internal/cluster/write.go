@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // WriteOptions say how objects are written.
@@ -123,13 +122,6 @@ func (c *Client) ApplyServerSide(ctx context.Context, object Object, options Wri
 	_, err := c.Resource(object).Apply(ctx, object.GetName(), object.Unstructured, apply)
 	c.noteWrite(object, options, err)
 	return err
-}
-
-// Delete removes the given live form of an object, and never a later object of the same name.
-func (c *Client) Delete(ctx context.Context, object Object, live *unstructured.Unstructured) error {
-	options := metav1.NewPreconditionDeleteOptions(string(live.GetUID()))
-	options.PropagationPolicy = new(metav1.DeletePropagationBackground)
-	return client.IgnoreNotFound(c.Resource(object).Delete(ctx, live.GetName(), *options))
 }
 
 func (c *Client) noteWrite(object Object, options WriteOptions, err error) {

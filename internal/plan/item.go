@@ -17,6 +17,8 @@ type Item struct {
 	Deployed bool
 	// Autoscaled is true if the manifest has an autoscaler of it.
 	Autoscaled bool
+	// earlierPruned is true if it may hold values of a failed revision that is not among the earlier forms.
+	earlierPruned bool
 }
 
 // Change returns what the write of the item starts from. stale says that its live form was read a while ago.
@@ -24,7 +26,8 @@ func (i Item) Change(stale bool) cluster.Change {
 	// An object that has lost its marks has been written over, so no earlier form says what it holds.
 	marked := i.Live != nil && OwnerOf(i.Live) == OwnerOf(i.Object) && i.Live.GetLabels()[managedByLabel] == "Helm"
 	return cluster.Change{
-		Earlier: i.Earlier, Live: i.Live, Stale: stale, Applied: i.Deployed && marked, Autoscaled: i.Autoscaled,
+		Earlier: i.Earlier, Live: i.Live, Stale: stale, Autoscaled: i.Autoscaled,
+		Applied: i.Deployed && marked && !i.earlierPruned,
 	}
 }
 
@@ -43,7 +46,7 @@ func items(request Request) []Item {
 	for i, object := range request.Wanted {
 		request.Owner.Mark(object)
 		all[i] = Item{
-			Object: object, Earlier: earlier[object.ID()], Deployed: deployed[object.ID()],
+			Object: object, Earlier: earlier[object.ID()], Deployed: deployed[object.ID()], earlierPruned: request.PreviousPruned,
 			Autoscaled: autoscaled[scaleTarget{object.GetKind(), object.GetNamespace(), object.GetName()}],
 		}
 	}

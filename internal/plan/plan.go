@@ -38,6 +38,8 @@ type Request struct {
 	Hooks []*release.Hook
 	// Previous is oldest first.
 	Previous []Previous
+	// PreviousPruned says that the record of a failed revision among those has been pruned.
+	PreviousPruned bool
 	// Unrecorded are objects of the release that no record knows of any more.
 	Unrecorded []cluster.Object
 }

@@ -45,7 +45,7 @@ func (w Writer) Diagnose(ctx context.Context, item plan.Item, err error) *Failur
 	mayBeImmutable := cause == Invalid || cause == Denied && (!isDenial(err) && apierrors.IsInvalid(err) || matches(immutable, err))
 	// The API server answers a patch that it cannot decode as if the fault were its own.
 	mayBeMalformed := cause == Unchecked && apierrors.IsInternalError(err) && !matches(unanswered, err)
-	if item.Live != nil && (mayBeImmutable || mayBeMalformed) {
+	if item.Live != nil && (mayBeImmutable || mayBeMalformed) && !errors.Is(err, cluster.ErrNotApplicable) {
 		switch asNew := w.tryAsNew(ctx, item.Object); {
 		case asNew == nil && mayBeImmutable && (apierrors.IsInvalid(err) || isDenial(err)):
 			cause = Immutable
@@ -57,7 +57,10 @@ func (w Writer) Diagnose(ctx context.Context, item plan.Item, err error) *Failur
 	if cause == Immutable && !isDenial(err) {
 		failure.answer = w.shown(item.Object, describeImmutable(item, err))
 	}
-	failure.Message = failure.answer + "; " + w.Mask(item.Object, wayOut(cause, item.Object, err))
+	failure.Message = failure.answer
+	if !errors.Is(err, cluster.ErrNotApplicable) { // That one has its own way out.
+		failure.Message += "; " + w.Mask(item.Object, wayOut(cause, item.Object, err))
+	}
 	return failure
 }
 

@@ -55,9 +55,7 @@ func (s *Session) Deploy(
 	if err := e.createPrerequisites(ctx, prepared.Rendered.CRDs, prepared.Plan); err != nil {
 		return s.mask(err)
 	}
-	content := prepared.Content()
-	record.NoteLookedUp(content, s.lookedUp.UnsortedList())
-	return s.mask(e.begin(ctx, s.deployKind(), content, mark, prepared.Plan))
+	return s.mask(e.begin(ctx, s.deployKind(), s.contentOf(prepared.Candidate), mark, prepared.Plan))
 }
 
 // Redeploy is like Deploy, but takes the content from a stored revision, and so needs neither the source nor the values.

@@ -64,7 +64,8 @@ func (s *Session) everyObject(revision *record.Revision, withCRDs bool) []*unstr
 // DetectDrift compares the objects of the last revision with the cluster, and with correct it restores them.
 func (s *Session) DetectDrift(ctx context.Context, ignore []v1.DriftIgnore, correct bool) (drift.Report, error) {
 	last := s.History().LastRevision()
-	if _, err := s.Vouched(ctx, last); err != nil {
+	revision, err := s.vouchedRevision(ctx, last)
+	if err != nil {
 		return drift.Report{}, err
 	}
 	objects, err := s.objectsOf(ctx, last)
@@ -72,6 +73,9 @@ func (s *Session) DetectDrift(ctx context.Context, ignore []v1.DriftIgnore, corr
 		return drift.Report{}, s.mask(err)
 	}
 	objects, _ = cluster.MergeDuplicates(objects)
-	detector := drift.Detector{Client: s.client, Owner: s.options.Owner, Ignore: ignore, Correct: correct, Mask: s.shown}
+	detector := drift.Detector{
+		Client: s.client, Owner: s.options.Owner, Ignore: ignore, Correct: correct, Mask: s.shown,
+		ServerSide: revision.ServerSide(),
+	}
 	return detector.Check(ctx, objects)
 }

@@ -104,7 +104,7 @@ func (s *Session) Prepare(
 // planCandidate gives a candidate that has rendered its plan and its findings.
 func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options PrepareOptions) error {
 	c, kind := prepared.Candidate, s.deployKind()
-	if err := record.CheckSize(c.Content()); err != nil {
+	if err := record.CheckSize(s.contentOf(c)); err != nil {
 		return err
 	}
 	var pre, post []*release.Hook
@@ -150,6 +150,14 @@ func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options
 	return nil
 }
 
+// contentOf returns what the record of a candidate will hold, but for its times and its status.
+func (s *Session) contentOf(c *candidate.Candidate) *release.Release {
+	content := c.Content()
+	content.Name, content.Namespace, content.Version = s.options.Name, s.options.Namespace, s.History().LastRevision()+1
+	record.NoteLookedUp(content, s.lookedUp.UnsortedList())
+	return content
+}
+
 // crdsAmong returns the CRDs of a manifest and of some hooks.
 func crdsAmong(objects []*unstructured.Unstructured, hooks []*release.Hook) []*unstructured.Unstructured {
 	crds := slices.DeleteFunc(slices.Clone(objects), func(object *unstructured.Unstructured) bool { return !manifest.IsCRD(object) })
@@ -166,6 +174,9 @@ func (s *Session) plan(ctx context.Context, request plan.Request) (p *plan.Plan,
 	request.Owner, request.TakeOwnership = s.options.Owner, s.options.TakeOwnership
 	if request.Previous, err = s.previous(ctx); err != nil {
 		return nil, err
+	}
+	if live := s.History().Live(); len(live) > 0 {
+		request.PreviousPruned = live.LastRevision()-live[0].Revision >= len(live)
 	}
 	return plan.Make(ctx, s.client, request)
 }

@@ -62,7 +62,7 @@ func admitted(object client.Object, flags ...string) (warnings []string) {
 }
 
 // forbidConfigMap has a ValidatingAdmissionPolicy deny a ConfigMap of that name in the spec's namespace.
-func forbidConfigMap(name string) (lift func()) {
+func forbidConfigMap(name string) {
 	GinkgoHelper()
 	policy := fmt.Sprintf(`apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -79,18 +79,16 @@ metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}
 `, namespace, name)
 	must(applyText(policy))
-	lift = func() { must(kubectlWith(policy, "delete", "--ignore-not-found", "-f", "-")) }
-	DeferCleanup(lift)
+	DeferCleanup(func() { must(kubectlWith(policy, "delete", "-f", "-")) })
 	Eventually(func() error { return cluster.Create(ctx, &corev1.ConfigMap{ObjectMeta: named(name)}, client.DryRunAll) }).
 		Should(MatchError(ContainSubstring("reserved")))
-	return lift
 }
 
 var _ = Describe("The preflight", func() {
 	BeforeEach(func() { publish(listing("1.0.0")) })
 
-	It("refuses an immutable field in one line, and lets recreate replace the object", func() {
-		deploy("web", having(jobWith("app:1")))
+	DescribeTable("refuses an immutable field in one line, and lets recreate replace the object", func(method string) {
+		deploy("web", having(jobWith("app:1")), "applyMethod: "+method)
 		before := uid("job/migrate")
 		changed := release("web", having(jobWith("app:2")))
 		_, err := apply(changed)
@@ -103,7 +101,7 @@ var _ = Describe("The preflight", func() {
 		ready("web", "revision 2")
 		Expect(uid("job/migrate")).NotTo(Or(BeEmpty(), Equal(before)))
 		Expect(kubectl("get", "job/migrate", "--output=jsonpath={..image}")).To(Equal("app:2"))
-	})
+	}, Entry("client-side", "ClientSide"), Entry("server-side", "ServerSide"))
 
 	It("holds a change that admission has not seen, changes nothing, and goes on once the cause is gone", func() {
 		publish(listing("1.0.0").With("templates/job.yaml", jobWith("app:1")))
@@ -187,6 +185,20 @@ var _ = Describe("The preflight", func() {
 		refused(release("web", having(configMapNamed("reserved"))), "ConfigMap "+namespace+"/reserved", "that name is reserved")
 		Expect(admitted(release("web", having(configMapNamed("reserved")), "disablePreflight: true"))).To(BeEmpty())
 		stalled("web", v1.ReasonInstallFailed, "that name is reserved", "helmward redeploy web")
+	})
+
+	It("lets a release's own policy deny an object, unless the same revision changes that policy", func() {
+		own := func(reserved string) string {
+			return `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: ` + namespace + `}, spec: {` +
+				`matchConstraints: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + namespace + `}}, resourceRules: ` +
+				`[{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]}, ` +
+				`validations: [{expression: "object.metadata.name != '` + reserved + `'", message: that name is reserved}]}}`
+		}
+		forbidConfigMap("reserved")
+		deploy("web", having(own("reserved")), "takeOwnership: true")
+		Expect(tryEdit("web", having(own("reserved"), configMapNamed("reserved")))).To(MatchError(ContainSubstring("is reserved")))
+		Expect(admitted(release("web", having(own("other"), configMapNamed("reserved"))), "--dry-run=server")).
+			To(ConsistOf(containing("is reserved", "of this release may change that")))
 	})
 
 	It("refuses what exceeds a quota, alone or together, unless the release raises it", func() {
