@@ -95,7 +95,7 @@ func (s *cachedState) collectAction() {
 	s.objectsDeleted = s.objectsDeleted || err == nil && (sawAll || kind == decide.Sweep)
 
 	slot := a.decision.FailureSlot()
-	tookUp := kind == decide.Resume || kind == decide.FinishLate && last.Outcome != record.TimedOut
+	tookUp := kind == decide.Resume || kind == decide.FinishLate && last != nil && last.Outcome != record.TimedOut
 	recorded := last != nil && last.Status == record.Failed && (last.Revision > a.before.LastRevision() || tookUp)
 	if kind == decide.FinishLate && (err == nil || recorded) {
 		s.endLateWatch() // If the objects were not ready after all, another watch begins.

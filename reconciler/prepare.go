@@ -57,7 +57,7 @@ func (r *releases) pipeline() candidate.Pipeline {
 func (p *pass) prepareOptions(next decide.Decision) release.PrepareOptions {
 	return release.PrepareOptions{
 		KeepValuesOf: next.KeepValuesOf, RecordsLost: p.facts.RecordsLost(), MissingNamespaces: p.facts.MissingNamespaces,
-		PreflightTimeout: preflightTimeout, StandIn: p.previewing,
+		PreflightTimeout: preflightTimeout, OtherIdentity: p.previewing,
 	}
 }
 

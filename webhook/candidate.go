@@ -53,7 +53,7 @@ func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, chang
 	default:
 		c.usedLookup = made.Rendered.UsedLookup
 		if !r.awaitsDependency(ctx, release) {
-			c.hints.add(unservedKinds(made))
+			c.clusterNotes.add(unservedKinds(made))
 		}
 	}
 	return c
@@ -64,19 +64,20 @@ func (r review) makeCandidate(
 	ctx context.Context, c *content, request candidate.Request, old *v1.HelmRelease, changed change,
 ) (*candidate.Candidate, error) {
 	prepared := r.prepare(ctx, c, request, old, changed)
+	if prepared == nil {
+		return r.pipeline().Make(ctx, request)
+	}
 	// A rule in CEL may be about the service account, but is judged only with the rendered values. If one denies the
 	// release whatever lookup finds, the answer must show nothing that was read as that account.
-	mayHaveRead := prepared != nil && (prepared.Rendered == nil || prepared.Rendered.UsedLookup)
-	if prepared != nil && (len(prepared.Denied()) == 0 || !mayHaveRead) {
-		c.sawCluster = true
-		return prepared, nil
+	mayHaveRead := prepared.Rendered == nil || prepared.Rendered.UsedLookup
+	if len(prepared.Denied()) > 0 && mayHaveRead {
+		withoutLookup, err := r.pipeline().Make(ctx, request)
+		if len(withoutLookup.Denied()) > 0 {
+			return withoutLookup, err
+		}
 	}
-	blind, err := r.pipeline().Make(ctx, request)
-	if prepared != nil && len(blind.Denied()) == 0 {
-		c.sawCluster = true
-		return prepared, nil
-	}
-	return blind, err
+	c.sawCluster = true
+	return prepared, nil
 }
 
 func (r review) pipeline() candidate.Pipeline {

@@ -31,9 +31,9 @@ type content struct {
 	// overLimit is true if rendering took too much to be done again for this request.
 	overLimit bool
 	hints     Findings
-	// destructive warns of a plan that deletes data.
-	destructive Findings
-	violations  policy.Violations
+	// clusterNotes warn of what the cluster lacks or would lose, or say why it was not asked.
+	clusterNotes Findings
+	violations   policy.Violations
 	// withheld are the objects that were not read. The chart or the values lack what is in them.
 	withheld []inputs.Reference
 }
@@ -93,7 +93,9 @@ func (r review) checkContent(ctx context.Context, release, old *v1.HelmRelease, 
 
 // contentFindings only warns of a fault that the release had before, so that it blocks no other edit. But a violation
 // blocks any change of content, as the reconciler would not deploy that.
-func (r review) contentFindings(ctx context.Context, release *v1.HelmRelease, changed change, now, before *content) (findings Findings) {
+func (r review) contentFindings(
+	ctx context.Context, release *v1.HelmRelease, changed change, now, before *content,
+) (findings Findings) {
 	if (changed.chart || changed.restores) && now.chartProblem != nil {
 		findings.add(r.problemFindings(release, *now.chartProblem, ""))
 	} else if changed.chart && now.chart.Outage != nil {
@@ -112,7 +114,9 @@ func (r review) contentFindings(ctx context.Context, release *v1.HelmRelease, ch
 			findings.add(r.problemFindings(release, problem, excuse))
 		}
 	}
-	findings.add(now.destructive, r.preflightFindings(ctx, release, now, before))
+	if changed.content || changed.applying {
+		findings.add(now.clusterNotes, r.preflightFindings(ctx, release, now, before))
+	}
 	for _, violation := range now.violations {
 		isOld := !changed.content && slices.Contains(before.violations, violation)
 		if isOld && violation.OfContent && len(now.withheld) > 0 {

@@ -18,7 +18,8 @@ import (
 func (r review) checkPrerequisites(ctx context.Context, release, old *v1.HelmRelease) (findings Findings) {
 	if old == nil && !release.Spec.CreateNamespace {
 		for _, name := range r.missingNamespaces(ctx, release) {
-			findings.add(warning("", "namespace %s does not exist; the release waits for it, unless you set spec.createNamespace: true", name))
+			findings.add(warning("",
+				"namespace %s does not exist; the release waits for it, unless you set spec.createNamespace: true", name))
 		}
 	}
 	if (old == nil || old.Spec.ServiceAccountName != release.Spec.ServiceAccountName) && r.lacksAccount(ctx, release) {

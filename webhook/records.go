@@ -44,7 +44,8 @@ func (r *records) makesRevision(ctx context.Context, reader *release.Reader, hr 
 	if last == nil {
 		return true
 	}
-	if ours := r.history.Current().LastMarked(); r.history.OwnedBy(hr) {
+	if r.history.OwnedBy(hr) {
+		ours := r.history.Current().LastMarked()
 		// Under a range, the reconciler stays with a version that the source has withdrawn.
 		withdrawn := source.Allows(hr.Spec.Chart.Version, ours.ChartVersion) && ours.ChartName == chart.Name &&
 			source.Withdrawn(hr.Spec.Chart.Version, ours.ChartVersion, chart.Version)

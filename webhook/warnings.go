@@ -18,7 +18,7 @@ const (
 func deliverable(warnings []string) []string {
 	var lines [][]rune
 	for _, text := range warnings {
-		words := strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+		words := strings.FieldsFunc(strings.ToValidUTF8(text, "?"), separates)
 		line := []rune(strings.Join(words, " "))
 		if !slices.ContainsFunc(lines, func(other []rune) bool { return slices.Equal(line, other) }) {
 			lines = append(lines, line)
@@ -38,6 +38,10 @@ func deliverable(warnings []string) []string {
 		shown[i] = string(line)
 	}
 	return shown
+}
+
+func separates(r rune) bool {
+	return unicode.IsSpace(r) || unicode.IsControl(r)
 }
 
 // fairLength returns the length to which the longest lines must be cut for all to fit the budget.

@@ -183,7 +183,7 @@ type HelmReleaseSpec struct {
 	// +optional
 	DisableOpenAPIValidation bool `json:"disableOpenAPIValidation,omitempty"`
 
-	// Send no dry runs, at admission or before a revision. What the API server refuses then fails the revision.
+	// Do not try the writes first, at admission or before a revision. What the API server refuses then fails the revision.
 	// +optional
 	DisablePreflight bool `json:"disablePreflight,omitempty"`
 

@@ -27,7 +27,12 @@ func IsTransient(err error) bool {
 
 // LacksRights is true if the API server's authorizers forbade a request, rather than an admission plugin.
 func LacksRights(err error) bool {
-	return forbiddenWith(err, "is forbidden: User")
+	return forbiddenWith(err, "is forbidden: User") && !CannotImpersonate(err)
+}
+
+// CannotImpersonate is true if it was Helmward itself that lacked the right to act as the Client's user.
+func CannotImpersonate(err error) bool {
+	return forbiddenWith(err, "cannot impersonate")
 }
 
 // ExceedsQuota is true if a ResourceQuota forbade a request.

@@ -91,7 +91,7 @@ func (m *merger) mergeFields(s shape, earlier []any, wanted, live map[string]any
 			m.removeField(s.field(name), before, merged, name)
 		}
 	}
-	for _, name := range rivals(s.goType, wanted, live, merged) {
+	for _, name := range excludedFields(s.goType, wanted, live, merged) {
 		if wanted[name] == nil && merged[name] != nil {
 			delete(merged, name)
 			m.displaced = true

@@ -45,6 +45,13 @@ func asStored(object Object, form *unstructured.Unstructured) *unstructured.Unst
 	return form
 }
 
+// WithStringDataMoved returns a copy of an object with its stringData in its data, as the API server stores a Secret.
+func WithStringDataMoved(object map[string]any) map[string]any {
+	copied := maps.Clone(object)
+	moveStringData(copied)
+	return copied
+}
+
 // moveStringData does what the API server does with stringData, which it never stores. A Secret that is malformed is
 // left for the API server to refuse.
 func moveStringData(secret map[string]any) {

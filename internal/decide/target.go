@@ -222,8 +222,9 @@ func (t target) whenRollbackFailed(ours *record.Record) Decision {
 
 // retry spends the budget, which is counted on Helm's records so that it outlives the process.
 func (t target) retry(ours *record.Record, failed, again Decision) Decision {
+	back := t.GetRollback()
 	enabled, budget := t.GetRetry().Enable, t.GetRetry().GetMaxRetries()
-	if back := t.GetRollback(); !enabled {
+	if !enabled {
 		enabled, budget = back.Enable && back.Retry, back.GetMaxRetries()
 	}
 	switch {

@@ -194,7 +194,7 @@ func postRenderers(spec node) (renderers []v1.PostRenderer) {
 	}
 	strategy := spec.at("postRenderStrategy")
 	if takeIf(strategy, "nohooks"); len(renderers) > 0 && strategy.value != "nohooks" {
-		spec.at("postRenderers").note("carried, but not for the chart's hooks, which newer versions of Flux patch too")
+		spec.at("postRenderers").note("carried, but not for the chart's hooks, which newer versions of Flux patch too; set includeHooks for that")
 	}
 	return renderers
 }

@@ -83,7 +83,8 @@ func (o Owner) CheckWrite(live *unstructured.Unstructured, deployed bool) error 
 	case !BelongsToNoRelease(live):
 		return errors.New("it is a hook or a record of some Helm release; delete it if that no longer needs it")
 	default:
-		return fmt.Errorf("it belongs to no release; delete it, set spec.takeOwnership: true, or give it the annotations %s=%s and %s=%s",
+		return fmt.Errorf("it belongs to no release; delete it, set spec.takeOwnership: true, "+
+			"or give it the annotations %s=%s and %s=%s",
 			nameAnnotation, o.Name, namespaceAnnotation, o.Namespace)
 	}
 }

@@ -55,6 +55,8 @@ type Plan struct {
 	Conflicts []*Conflict
 	// Destructive names what holds data or other objects, and would be deleted or made anew.
 	Destructive []string
+	// Recreate are the items that the preflight has found to need making anew.
+	Recreate []cluster.ID
 	// Duplicates names what the manifest has more than once.
 	Duplicates []string
 	// Made is when the reading of the live objects began.
@@ -158,10 +160,15 @@ const resourcePolicyAnnotation = "helm.sh/resource-policy"
 
 // MayDelete tells whether an obsolete object is ours, and is not marked to be kept in the manifest or in the cluster.
 func (o Owner) MayDelete(object cluster.Object, live *unstructured.Unstructured) bool {
+	return o.Owns(live) && !IsKept(object, live)
+}
+
+// IsKept is true of an object that the manifest or the cluster marks to be kept.
+func IsKept(object cluster.Object, live *unstructured.Unstructured) bool {
 	keeps := func(form *unstructured.Unstructured) bool {
 		return strings.EqualFold(strings.TrimSpace(form.GetAnnotations()[resourcePolicyAnnotation]), "keep")
 	}
-	return o.Owns(live) && !keeps(object.Unstructured) && !keeps(live)
+	return keeps(object.Unstructured) || keeps(live)
 }
 
 // HasResourcePolicy is true of an object that an uninstall leaves. As in Helm, any value of the annotation does that.

@@ -32,7 +32,7 @@ var (
 	denial = regexp.MustCompile(
 		`admission webhook "([^"]+)" denied the request|ValidatingAdmissionPolicy '([^']+)'( with binding '[^']+')? denied request`)
 	unanswered = regexp.MustCompile(
-		`failed calling webhook|does not support dry run|status unknown for quota|cannot impersonate|is being terminated`)
+		`failed calling webhook|does not support dry run|status unknown for quota|is being terminated`)
 	// absence is how the API server, and most webhooks, say that an object which this one refers to does not exist.
 	absence    = regexp.MustCompile(`(?i)not found|(was|were|params) found|does ?n.?t exist|no such|not find|missing`)
 	immutable  = regexp.MustCompile(`(?i)immutable`)
@@ -41,39 +41,57 @@ var (
 
 // Diagnose says what the error of a write means. If the object exists, it may send a dry run to tell.
 func (w Writer) Diagnose(ctx context.Context, item plan.Item, err error) *Failure {
-	cause := causeOf(item.Object, err)
-	mayBeImmutable := cause == Invalid || cause == Denied && (!isDenial(err) && apierrors.IsInvalid(err) || matches(immutable, err))
-	// The API server answers a patch that it cannot decode as if the fault were its own.
-	mayBeMalformed := cause == Unchecked && apierrors.IsInternalError(err) && !matches(unanswered, err)
-	if item.Live != nil && (mayBeImmutable || mayBeMalformed) && !errors.Is(err, cluster.ErrNotApplicable) {
-		switch asNew := w.tryAsNew(ctx, item.Object); {
-		case asNew == nil && mayBeImmutable && (apierrors.IsInvalid(err) || isDenial(err)):
-			cause = Immutable
-		case asNew != nil && causeOf(item.Object, asNew) <= Denied:
-			cause, err = causeOf(item.Object, asNew), asNew
-		}
-	}
-	failure := &Failure{Cause: cause, err: err, answer: w.shown(item.Object, summarise(err))}
+	cause, err := classify(item, err, func() error { return w.tryAsNew(ctx, item.Object) })
+	answer := summarise(err)
 	if cause == Immutable && !isDenial(err) {
-		failure.answer = w.shown(item.Object, describeImmutable(item, err))
+		answer = describeImmutable(item, err)
 	}
+	failure := &Failure{Cause: cause, err: err, answer: w.shown(item.Object, answer)}
 	failure.Message = failure.answer
 	if !errors.Is(err, cluster.ErrNotApplicable) { // That one has its own way out.
-		failure.Message += "; " + w.Mask(item.Object, wayOut(cause, item.Object, err))
+		failure.Message += "; " + w.Mask(item.Object, wayOut(cause, item, err))
 	}
 	return failure
 }
 
-// tryAsNew returns why an object could not be created if the live one were gone, or nil. The API server validates an
-// object and asks its policies before it finds that the name is taken.
+// classify tells an immutable field from an object that is wrong in itself. The API server answers both alike, so it is
+// asked whether it would create the object. If it would not, that error is the one to report.
+func classify(item plan.Item, err error, tryAsNew func() error) (Cause, error) {
+	cause := causeOf(item.Object, err)
+	// The API server answers a patch that it cannot decode as if the fault were its own.
+	mayBeMalformed := cause == Invalid || cause == Unchecked && apierrors.IsInternalError(err) && !matches(unanswered, err)
+	if item.Live == nil || errors.Is(err, cluster.ErrNotApplicable) || !mayBeImmutable(err) && !mayBeMalformed {
+		return cause, err
+	}
+	asNew := tryAsNew()
+	switch {
+	case asNew == nil || isHeldByLiveObject(item, asNew):
+		if mayBeImmutable(err) {
+			return Immutable, err
+		}
+	case effects[causeOf(item.Object, asNew)].refuses:
+		return causeOf(item.Object, asNew), asNew
+	case mayBeImmutable(err):
+		// Nothing is known of the new object, so the live one must not be deleted for it.
+		return Denied, err
+	}
+	return cause, err
+}
+
+// mayBeImmutable is false of a port or an address that another Service holds, which a new object would not get either.
+func mayBeImmutable(err error) bool {
+	if isDenial(err) {
+		return matches(immutable, err)
+	}
+	return apierrors.IsInvalid(err) && !matches(allocation, err)
+}
+
+// tryAsNew sends an object as a create. The API server validates it and asks its policies before it finds that the name
+// is taken.
 func (w Writer) tryAsNew(ctx context.Context, object cluster.Object) error {
 	options := w.Options
 	options.DryRun = true
 	_, err := w.Client.Write(cluster.WithWarnings(ctx, func(string) {}), object, cluster.Change{}, options)
-	heldByLiveObject := apierrors.IsAlreadyExists(err) || cluster.ExceedsQuota(err) || matches(allocation, err)
-	if heldByLiveObject {
-		return nil
-	}
 	return err
 }
 
@@ -82,7 +100,8 @@ func causeOf(object cluster.Object, err error) Cause {
 	switch {
 	case isDenial(err):
 		return Denied
-	case matches(unanswered, err), cluster.IsTransient(err), errors.Is(err, cluster.ErrFenced), errors.Is(err, context.Canceled):
+	case matches(unanswered, err), cluster.IsTransient(err), cluster.CannotImpersonate(err),
+		errors.Is(err, cluster.ErrFenced), errors.Is(err, context.Canceled):
 		return Unchecked
 	case cluster.LacksRights(err), apierrors.IsForbidden(err) && strings.Contains(err.Error(), "attempting to grant RBAC"):
 		return NoRights
@@ -105,12 +124,14 @@ func isDenial(err error) bool {
 	return matches(denial, err)
 }
 
-func wayOut(cause Cause, object cluster.Object, err error) string {
+func wayOut(cause Cause, item plan.Item, err error) string {
 	switch {
-	case cause == Immutable && plan.HoldsData(object.GetKind()):
+	case cause == Immutable && neverRecreated(item):
+		return "undo that change, or delete the object yourself; spec.recreate spares one that is kept or holds others' data"
+	case cause == Immutable && plan.HoldsData(item.GetKind()):
 		return "undo that change, as spec.recreate would delete the object with all that it holds"
 	case cause == Immutable:
-		return fmt.Sprintf("undo that change, or add {kind: %s} to spec.recreate to have it made anew", object.GetKind())
+		return fmt.Sprintf("undo that change, or add {kind: %s} to spec.recreate to have it made anew", item.GetKind())
 	case cause == Unchecked:
 		return "try again"
 	case cause == NoRights:

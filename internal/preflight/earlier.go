@@ -23,8 +23,9 @@ func (r Request) needsEarlierWrite(ctx context.Context, w *write, earlier []*wri
 	if w.failure == nil {
 		return false
 	}
-	if w.role == asHook && (!w.Runs() || cluster.ExceedsQuota(w.failure)) && w.failure.Cause != Invalid {
-		// An earlier run may have left the object. The hook then uses that, or frees what it holds.
+	// If an earlier run has left the object of a hook, the hook uses that, or frees its share of a quota.
+	mayNeedNoCreate := !w.Runs() || cluster.ExceedsQuota(w.failure)
+	if w.role == asHook && mayNeedNoCreate && w.failure.Cause != Invalid {
 		if live, _ := r.Client.GetMetadata(ctx, w.Object); live != nil {
 			return true
 		}
@@ -53,11 +54,11 @@ func (r Request) definitionChanges(ctx context.Context, w *write, earlier []*wri
 
 // isAwaited is true if the answer to a write says that the object of an earlier one does not exist.
 func isAwaited(earlier, w *write) bool {
-	if earlier.Live != nil || earlier.GetName() == "" || !matches(absence, w.failure.err) {
+	answer := w.failure.err.Error()
+	if earlier.Live != nil || earlier.GetName() == "" || !strings.Contains(answer, earlier.GetName()) || !absence.MatchString(answer) {
 		return false
 	}
 	// An answer names the object that it is about, and a chart gives many of its objects the same name.
-	answer := w.failure.err.Error()
 	if earlier.GetName() == w.GetName() || earlier.GetName() == w.GetNamespace() {
 		words := strings.ToLower(strings.ReplaceAll(answer, " ", ""))
 		if !strings.Contains(words, strings.ToLower(earlier.GetKind())) {
@@ -145,7 +146,7 @@ func hookMayMend(cause Cause, earlier []*write) bool {
 		case other.role != asHook:
 			return false
 		case other.Runs():
-			return cause == Immutable || cause == InTheWay || cause == Denied || cause == Missing
+			return effects[cause].jobMayMend
 		default:
 			return cause == Denied && other.GetKind() != "ServiceAccount" && !strings.Contains(other.GetKind(), "Role")
 		}

@@ -7,41 +7,55 @@ import (
 )
 
 // Cause is what stands against a write.
-type Cause int
+type Cause string
 
-// These causes last until someone changes the release or the cluster. Admission refuses them.
+// The causes.
 const (
 	// Invalid is an object that no cluster would take.
-	Invalid Cause = iota + 1
+	Invalid Cause = "Invalid"
 	// TooLarge is a revision that does not fit its record.
-	TooLarge
+	TooLarge Cause = "TooLarge"
 	// Immutable is a valid object that the live one cannot be changed into.
-	Immutable
-	// InTheWay is an object that exists and is nobody's.
-	InTheWay
+	Immutable Cause = "Immutable"
+	// Unowned is an object that exists and is nobody's.
+	Unowned Cause = "Unowned"
 	// Denied is an object that a policy, a webhook, a quota or the schema of a CRD refuses.
-	Denied
-)
-
-// These causes often pass by themselves. Admission warns of them, and the reconciler waits.
-const (
-	// Taken is an object that is another release's, or is someone else's and is being deleted.
-	Taken Cause = iota + Denied + 1
+	Denied Cause = "Denied"
+	// OwnedByOther is an object that is another release's, or is someone else's and is being deleted.
+	OwnedByOther Cause = "OwnedByOther"
 	// NoRights is a request that the deploying identity may not make.
-	NoRights
+	NoRights Cause = "NoRights"
 	// Unserved is an object of a kind that neither the cluster nor the release defines.
-	Unserved
+	Unserved Cause = "Unserved"
 	// Missing is an object that needs another, such as its namespace, which the release does not bring.
-	Missing
+	Missing Cause = "Missing"
+	// Unchecked is a dry run whose answer says nothing about the real write.
+	Unchecked Cause = "Unchecked"
+	// Warning is a write that works, but perhaps not as its author thinks.
+	Warning Cause = "Warning"
 )
 
-// These causes hold nothing up.
-const (
-	// Unchecked is a dry run whose answer says nothing about the real write.
-	Unchecked Cause = iota + Missing + 1
-	// Warning is a write that works, but perhaps not as its author thinks.
-	Warning
-)
+// effects says what each cause leads to, unless a hook may mend it.
+var effects = map[Cause]struct {
+	// refuses is true if admission refuses the release, and holds if the reconciler makes no revision.
+	refuses, holds bool
+	// dependsOnCluster is true if a change to other objects than the release's own can remove the cause.
+	dependsOnCluster bool
+	// jobMayMend is true if a hook that is a Job or a Pod can remove it.
+	jobMayMend bool
+}{
+	Invalid:      {refuses: true, holds: true},
+	TooLarge:     {refuses: true, holds: true},
+	Immutable:    {refuses: true, holds: true, jobMayMend: true},
+	Unowned:      {refuses: true, holds: true, dependsOnCluster: true, jobMayMend: true},
+	Denied:       {refuses: true, holds: true, dependsOnCluster: true, jobMayMend: true},
+	OwnedByOther: {holds: true, dependsOnCluster: true},
+	NoRights:     {holds: true, dependsOnCluster: true},
+	Unserved:     {holds: true, dependsOnCluster: true},
+	Missing:      {holds: true, dependsOnCluster: true, jobMayMend: true},
+	Unchecked:    {},
+	Warning:      {},
+}
 
 // Finding is what the preflight has to say about one object.
 type Finding struct {
@@ -54,17 +68,17 @@ type Finding struct {
 
 // Refuses is true if the release cannot work as it is, unless something outside it comes to its help.
 func (f Finding) Refuses() bool {
-	return f.Cause <= Denied && !f.HookMayMend
+	return effects[f.Cause].refuses && !f.HookMayMend
 }
 
 // Holds is true if no revision may be made while the finding stands.
 func (f Finding) Holds() bool {
-	return f.Cause <= Missing && !f.HookMayMend
+	return effects[f.Cause].holds && !f.HookMayMend
 }
 
 // DependsOnCluster is true if other objects than the release's own can remove the cause.
 func (f Finding) DependsOnCluster() bool {
-	return f.Cause >= InTheWay
+	return effects[f.Cause].dependsOnCluster
 }
 
 // Findings are in the order of the writes.

@@ -59,7 +59,7 @@ func TestCauses(t *testing.T) {
 		{apierrors.NewTooManyRequests("later", 1), Unchecked},
 	} {
 		if got := causeOf(cluster.Object{}, c.err); got != c.wanted {
-			t.Errorf("%v: got cause %d, wanted %d", c.err, got, c.wanted)
+			t.Errorf("%v: got %s, wanted %s", c.err, got, c.wanted)
 		}
 	}
 }

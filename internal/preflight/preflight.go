@@ -1,20 +1,20 @@
 // Package preflight sends the writes of a plan as dry runs, and says which of them the API server would refuse.
 //
 // A dry run sees the cluster as it is now, while the real write comes after the hooks and after the release's earlier
-// objects. So an answer counts only if none of those could change it: see earlier.go.
+// objects. So an answer counts only if none of those could change it. judge.go is where to start on "why was this
+// refused?": diagnose.go reads one answer, earlier.go finds what could change it, and finding.go says what follows.
 package preflight
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/plan"
@@ -50,13 +50,16 @@ type Request struct {
 	PreHooks     []cluster.Object
 	Plan         *plan.Plan
 	PostHooks    []cluster.Object
+	// ComingKinds are not served until the release has created their CRDs.
+	ComingKinds sets.Set[schema.GroupVersionKind]
 	// HookConflicts are the objects of hooks that exist and may not be replaced.
 	HookConflicts []*plan.Conflict
 
+	Owner plan.Owner
 	// User is who the Client impersonates, or "".
 	User string
-	// StandIn says that the Client's rights are not those that the revision will be made with.
-	StandIn bool
+	// OtherIdentity says that the Client's rights are not those that the revision will be made with.
+	OtherIdentity bool
 	// Disabled sends only the dry runs that tell whether the plan is destructive, and finds only conflicts.
 	Disabled bool
 	// Timeout bounds all dry runs together.
@@ -91,8 +94,8 @@ type write struct {
 	unchanged bool
 	// recreated is true if the object would be deleted and made anew.
 	recreated bool
-	// late is true if the time was up before the answer came.
-	late     bool
+	// timedOut is true if the time was up before the answer came.
+	timedOut bool
 	failure  *Failure
 	warnings []string
 }
@@ -105,9 +108,9 @@ func Run(ctx context.Context, request Request) (result Result) {
 	defer cancel()
 	var dryRuns errgroup.Group
 	dryRuns.SetLimit(sideBySide)
-	absent := request.absentNamespaces()
+	absent := sets.New(request.absentNamespaces()...)
 	for _, w := range writes {
-		if request.needsDryRun(w) && !slices.Contains(absent, w.GetNamespace()) {
+		if request.needsDryRun(w) && !absent.Has(w.GetNamespace()) {
 			dryRuns.Go(func() error {
 				request.try(ctx, w)
 				return nil
@@ -115,35 +118,25 @@ func Run(ctx context.Context, request Request) (result Result) {
 		}
 	}
 	_ = dryRuns.Wait() // Each write keeps its own answer.
-	late := 0
-	for i, w := range writes {
-		if w.late {
-			late++
-		}
+	for _, w := range writes {
 		if w.recreated {
 			result.Recreated = append(result.Recreated, w.Object)
 		}
-		if !request.Disabled || w.conflict != nil {
-			result.Findings = append(result.Findings, request.findings(ctx, w, writes[:i], writes)...)
-		}
 	}
-	if request.Disabled {
-		return result
-	}
-	if late > 0 {
-		message := fmt.Sprintf("%d of %d objects were not checked, as the time for dry runs was up", late, len(writes))
-		result.Findings = append(result.Findings, Finding{Cause: Unchecked, Message: message})
-	}
-	result.Findings = slices.Concat(result.Findings, request.checkQuotas(ctx, writes), request.checkAccounts(ctx, writes))
+	result.Findings = request.judge(ctx, writes)
 	return result
 }
 
 func (r Request) writes() (all []*write) {
+	conflicts := map[cluster.ID]*plan.Conflict{}
+	for _, conflict := range slices.Concat(r.HookConflicts, r.Plan.Conflicts) {
+		conflicts[conflict.Object.ID()] = conflict
+	}
 	add := func(role role, objects ...cluster.Object) {
 		for _, object := range objects {
 			w := &write{Item: plan.Item{Object: object}, role: role}
 			if role == asHook {
-				w.conflict = conflictOf(object, r.HookConflicts)
+				w.conflict = conflicts[object.ID()]
 			}
 			all = append(all, w)
 		}
@@ -153,17 +146,10 @@ func (r Request) writes() (all []*write) {
 	add(asRecord, r.Record)
 	add(asHook, r.PreHooks...)
 	for _, item := range r.Plan.Apply {
-		all = append(all, &write{Item: item, role: asManifest, conflict: conflictOf(item.Object, r.Plan.Conflicts)})
+		all = append(all, &write{Item: item, role: asManifest, conflict: conflicts[item.ID()]})
 	}
 	add(asHook, r.PostHooks...)
 	return all
-}
-
-func conflictOf(object cluster.Object, conflicts []*plan.Conflict) *plan.Conflict {
-	if at := slices.IndexFunc(conflicts, func(c *plan.Conflict) bool { return c.Object.ID() == object.ID() }); at >= 0 {
-		return conflicts[at]
-	}
-	return nil
 }
 
 // absentNamespaces are known not to exist yet, so nothing can be tried in them.
@@ -182,12 +168,12 @@ func (r Request) absentNamespaces() []string {
 
 func (r Request) needsDryRun(w *write) bool {
 	switch {
-	case w.conflict != nil:
+	case w.conflict != nil || r.ComingKinds.Has(w.GroupVersionKind()):
 		return false
 	case w.Live != nil && w.Live.GetDeletionTimestamp() != nil:
 		return false // It is created once it has gone.
 	case r.Disabled:
-		return w.Live != nil && plan.HoldsData(w.GetKind()) && r.Recreates(w.Unstructured)
+		return plan.HoldsData(w.GetKind()) && r.MayRecreate(w.Item)
 	default:
 		return true
 	}
@@ -196,16 +182,16 @@ func (r Request) needsDryRun(w *write) bool {
 // try sends the dry run of one write.
 func (r Request) try(ctx context.Context, w *write) {
 	err := r.send(cluster.WithWarnings(ctx, func(message string) { w.warnings = append(w.warnings, message) }), w)
-	// These are no news: a hook replaces what an earlier run has left, and others may have made the rest meanwhile.
+	// AlreadyExists is no failure. A hook replaces what an earlier run has left, and any other object is read again.
 	if err == nil || apierrors.IsAlreadyExists(err) {
 		return
 	}
 	w.failure = r.Diagnose(ctx, w.Item, err)
-	if w.failure.Cause == Immutable && r.Recreates(w.Unstructured) {
+	if w.failure.Cause == Immutable && r.MayRecreate(w.Item) {
 		w.recreated, w.failure = true, r.tryDelete(ctx, w.Object)
 	}
 	if ctx.Err() != nil {
-		w.late, w.failure = true, nil
+		w.timedOut, w.failure = true, nil
 	}
 }
 
@@ -230,7 +216,7 @@ func (r Request) sendCRD(ctx context.Context, w *write) error {
 	case live != nil && !r.UpdateCRDs:
 		w.unchanged = true
 		return nil
-	case live != nil && (r.SameCRDs || !plan.IsUnmarked(live)):
+	case live != nil && (r.SameCRDs || !plan.IsUnmarked(live) && !r.Owner.Owns(live)):
 		return nil
 	case r.UpdateCRDs:
 		return r.Client.ApplyServerSide(ctx, w.Object, r.Options)
@@ -245,47 +231,4 @@ func (r Request) tryDelete(ctx context.Context, object cluster.Object) *Failure 
 		return r.Diagnose(ctx, plan.Item{Object: object}, err)
 	}
 	return nil
-}
-
-// findings returns what the answer to one write means, given the writes that come before it.
-func (r Request) findings(ctx context.Context, w *write, earlier, all []*write) Findings {
-	var finding Finding
-	name := r.Mask(w.Object, w.String())
-	switch {
-	case w.conflict != nil:
-		finding = Finding{Cause: InTheWay, Message: r.Mask(w.Object, w.conflict.Error())}
-		if live := w.conflict.Live; !plan.IsUnmarked(live) || live.GetDeletionTimestamp() != nil {
-			finding.Cause = Taken
-		}
-	case w.role == asRecord:
-		return r.recordFindings(w)
-	case w.failure == nil && len(w.warnings) == 0, r.needsEarlierWrite(ctx, w, earlier):
-		return nil
-	case w.failure == nil:
-		finding = Finding{Cause: Warning, Message: name + ": " + r.shown(w.Object, strings.Join(w.warnings, "; "))}
-	case w.failure.Cause == Unchecked, w.failure.Cause == NoRights && r.StandIn:
-		finding = Finding{Cause: Unchecked, Message: name + " was not checked: " + w.failure.answer}
-	default:
-		finding = Finding{Cause: w.failure.Cause, Message: name + ": " + w.failure.Message}
-		if other := cmp.Or(r.mayChangeAnswer(w, earlier), changingDenier(w, all)); other != nil {
-			message := fmt.Sprintf("%s: %s; %s of this release may change that", name, w.failure.answer, r.Mask(w.Object, other.String()))
-			finding = Finding{Cause: Unchecked, Message: message}
-		}
-	}
-	finding.HookMayMend = hookMayMend(finding.Cause, earlier)
-	return Findings{finding}
-}
-
-// recordFindings counts only rights and quotas, as the Secret that was tried is not the one that will be stored.
-func (r Request) recordFindings(w *write) Findings {
-	switch {
-	case w.failure == nil || r.StandIn:
-		return nil
-	case w.failure.Cause == NoRights:
-		return Findings{{Cause: NoRights, Message: "Helm's record: " + w.failure.Message}}
-	case cluster.ExceedsQuota(w.failure) && !r.RecordPrunes:
-		return Findings{{Cause: Missing, Message: "Helm's record: " + w.failure.Message}}
-	default:
-		return nil
-	}
 }

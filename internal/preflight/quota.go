@@ -81,13 +81,20 @@ func usage(object cluster.Object) corev1.ResourceList {
 	if object.Resource.Group == "" {
 		used[corev1.ResourceName(object.Resource.Resource)] = one
 	}
-	if object.GetKind() == "PersistentVolumeClaim" {
-		size, _, _ := unstructured.NestedString(object.Object, "spec", "resources", "requests", "storage")
-		if parsed, err := resource.ParseQuantity(size); err == nil {
-			used[corev1.ResourceRequestsStorage] = parsed
-		}
+	if storage := storageOf(object.Unstructured); !storage.IsZero() {
+		used[corev1.ResourceRequestsStorage] = storage
 	}
 	return used
+}
+
+// storageOf returns the size that a claim asks for. It is zero for any other object.
+func storageOf(object *unstructured.Unstructured) resource.Quantity {
+	size, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "resources", "requests", "storage")
+	parsed, err := resource.ParseQuantity(fmt.Sprint(size))
+	if err != nil || object.GetKind() != "PersistentVolumeClaim" {
+		return resource.Quantity{}
+	}
+	return parsed
 }
 
 // excessOver describes the first entry of a quota that has no room for the demand, or returns "".
@@ -101,7 +108,8 @@ func (d demand) excessOver(quota corev1.ResourceQuota) string {
 		after := used.DeepCopy()
 		after.Add(requested)
 		if limited && d.objects[name] > 1 && after.Cmp(hard) > 0 {
-			return fmt.Sprintf("the release would exceed the quota on %s: it adds %s, and %s of %s are used", name, &requested, &used, &hard)
+			return fmt.Sprintf("the release would exceed the quota on %s: it adds %s, and %s of %s are used",
+				name, &requested, &used, &hard)
 		}
 	}
 	return ""

@@ -45,7 +45,7 @@ func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, hooks []clu
 			return fmt.Errorf("applying %s: %w", item, err)
 		}
 		before := item.Live
-		conflict, err := e.applyItem(ctx, k, &item, reread || time.Since(p.Made) > planLife)
+		conflict, err := e.applyItem(ctx, k, p, &item, reread || time.Since(p.Made) > planLife)
 		switch {
 		case err != nil:
 			return fmt.Errorf("applying %s: %w", item, err)
@@ -97,7 +97,9 @@ func (e *execution) leaveOut(conflict error) {
 }
 
 // applyItem checks that the object is ours before each write. It returns a conflict if it is not.
-func (e *execution) applyItem(ctx context.Context, k kind, item *plan.Item, reread bool) (_ *plan.Conflict, err error) {
+func (e *execution) applyItem(
+	ctx context.Context, k kind, p *plan.Plan, item *plan.Item, reread bool,
+) (_ *plan.Conflict, err error) {
 	for races := 0; ; races++ {
 		if reread {
 			if item.Live, err = e.client.Get(ctx, item.Object); err != nil {
@@ -118,7 +120,7 @@ func (e *execution) applyItem(ctx context.Context, k kind, item *plan.Item, rere
 			continue
 		}
 		if err != nil && !mustStop(err) && outcomeOf(err) == "" && !errors.Is(err, errTimeout) {
-			written, err = e.whenRefused(ctx, k, *item, err)
+			written, err = e.whenRefused(ctx, p, *item, err)
 		}
 		item.Live = written
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"github.com/helmward/helmward/internal/record"
 )
 
-// quotaLag is how long a ResourceQuota may go on counting a Secret that has been deleted.
+// quotaLag is how long a ResourceQuota may go on counting an object that has been deleted.
 const quotaLag = 10 * time.Second
 
 // PruneHistory does what follows the end of a revision: it leaves only one revision deployed, and deletes the oldest
@@ -52,17 +52,25 @@ func (e *execution) createRecord(ctx context.Context, p *plan.Plan) error {
 	if len(e.History()) == before {
 		return err
 	}
+	return e.outlastQuota("the quota on Secrets to count the pruned records as gone", func() error {
+		return e.store.Create(ctx, e.revision)
+	})
+}
+
+// outlastQuota repeats a create that a quota refuses, for as long as that may still count an object that was just deleted.
+func (e *execution) outlastQuota(waitingFor string, create func() error) error {
+	var createErr error
 	waitErr := e.poll(quotaLag, func() (string, error) {
-		err = e.store.Create(ctx, e.revision)
-		if cluster.ExceedsQuota(err) {
-			return "the quota on Secrets to count the pruned records as gone", nil
+		createErr = create()
+		if cluster.ExceedsQuota(createErr) {
+			return waitingFor, nil
 		}
 		return "", nil
 	})
 	if waitErr != nil && !errors.Is(waitErr, errTimeout) {
 		return waitErr
 	}
-	return err
+	return createErr
 }
 
 // freeQuotaForRecord gives up the records that pruning spares, all but the deployed one, because the quota leaves no

@@ -3,14 +3,12 @@ package release
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/plan"
@@ -80,24 +78,10 @@ func (s *Session) isAbandonedHook(ctx context.Context, object cluster.Object, li
 
 // hasContent tells whether a live object has all that a hook asks for outside its metadata.
 func hasContent(live *unstructured.Unstructured, object cluster.Object) bool {
-	wanted := withStringDataFolded(object.Object)
+	wanted := cluster.WithStringDataMoved(object.Object)
 	delete(wanted, "metadata")
 	delete(wanted, "status")
 	return equality.Semantic.DeepDerivative(wanted, live.Object)
-}
-
-// withStringDataFolded returns a copy of an object with its stringData in its data, as the API server stores a Secret.
-func withStringDataFolded(object map[string]any) map[string]any {
-	folded := runtime.DeepCopyJSON(object)
-	stringData, _, _ := unstructured.NestedStringMap(folded, "stringData")
-	if len(stringData) > 0 && folded["data"] == nil {
-		folded["data"] = map[string]any{}
-	}
-	for key, plain := range stringData {
-		_ = unstructured.SetNestedField(folded, base64.StdEncoding.EncodeToString([]byte(plain)), "data", key)
-	}
-	delete(folded, "stringData")
-	return folded
 }
 
 // hookConflict returns what stands at the name of a hook's object and is in its way, or nil.

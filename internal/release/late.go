@@ -3,6 +3,8 @@ package release
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -12,6 +14,9 @@ import (
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/record"
 )
+
+// comparePause is how often objects that are ready, but differ from the manifest, are compared again. Not all are watched.
+const comparePause = time.Minute
 
 // lateError is the timeout of the wait for a revision's objects. The revision has failed, but succeeds after all if
 // they become ready later.
@@ -30,8 +35,11 @@ type LateOptions struct {
 // AwaitLate returns once the objects of the last revision, whose wait has timed out, are ready. It only reads.
 func (s *Session) AwaitLate(ctx context.Context, options LateOptions) error {
 	revision, objects, err := s.lateObjects(ctx, options)
-	if err != nil || revision.Record().Progress.Event != "" {
+	if err != nil {
 		return s.mask(err)
+	}
+	if revision.Record().Progress.Event != "" {
+		return nil // An earlier process has found them ready, and has begun the post hooks.
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -48,12 +56,17 @@ func (s *Session) AwaitLate(ctx context.Context, options LateOptions) error {
 		})
 	}
 	for {
-		if ready, err := s.isReadyLate(ctx, objects, options); ready || err != nil {
-			return s.mask(err)
+		var compareAgain <-chan time.Time
+		if s.areReady(ctx, objects) {
+			if matches, err := s.matchManifest(ctx, objects, options); matches || err != nil {
+				return s.mask(err)
+			}
+			compareAgain = time.After(comparePause)
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
+		case <-compareAgain:
 		case n := <-updates:
 			if n.Live != nil {
 				n.of.live = n.Live
@@ -72,7 +85,10 @@ func (s *Session) FinishLate(ctx context.Context, options LateOptions, settings 
 	}
 	// The hooks that an earlier process has begun are finished, whatever has become of the objects since.
 	if revision.Record().Progress.Event == "" {
-		if ready, err := s.isReadyLate(ctx, objects, options); !ready {
+		if !s.areReady(ctx, objects) {
+			return nil
+		}
+		if matches, err := s.matchManifest(ctx, objects, options); !matches {
 			return s.mask(err)
 		}
 	}
@@ -111,20 +127,22 @@ func (s *Session) lateObjects(ctx context.Context, options LateOptions) (*record
 	return revision, objects, p.Err()
 }
 
-// isReadyLate also compares the workloads with the manifest. Someone may have made one ready by undoing its rollout, and
-// that is no success of the revision.
-func (s *Session) isReadyLate(ctx context.Context, objects []*followed, options LateOptions) (bool, error) {
-	var workloads []cluster.Object
-	for _, f := range objects {
-		if lack, failed := s.judgeWorkload(ctx, f); lack != "" || failed != nil {
-			return false, nil //nolint:nilerr // An object that has failed is only not ready.
-		}
-		if hasPods(f.Object) && !f.deleted {
-			workloads = append(workloads, f.Object)
-		}
+func (s *Session) areReady(ctx context.Context, objects []*followed) bool {
+	return !slices.ContainsFunc(objects, func(f *followed) bool {
+		lack, failed := s.judgeWorkload(ctx, f)
+		return lack != "" || failed != nil
+	})
+}
+
+// matchManifest is false if someone has changed an object. They may have made it ready by undoing its rollout, and that is
+// no success of the revision.
+func (s *Session) matchManifest(ctx context.Context, objects []*followed, options LateOptions) (bool, error) {
+	wanted := make([]cluster.Object, len(objects))
+	for i, f := range objects {
+		wanted[i] = f.Object
 	}
 	detector := drift.Detector{Client: s.client, Owner: s.options.Owner, Ignore: options.Ignore, Mask: s.shown}
-	report, err := detector.Check(ctx, workloads)
+	report, err := detector.Check(ctx, wanted)
 	if err == nil && len(report.Unchecked) > 0 {
 		err = errors.New("cannot compare " + report.Unchecked[0])
 	}

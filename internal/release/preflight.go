@@ -3,11 +3,12 @@ package release
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmward/helmward/internal/candidate"
 	"github.com/helmward/helmward/internal/cluster"
@@ -25,18 +26,20 @@ func (s *Session) runPreflight(
 	if err := s.chooseApplyMethod(ctx, &settings); err != nil {
 		return preflight.Result{}, err
 	}
-	deployed := history.Current().Deployed()
+	deployed, recordName := history.Current().Deployed(), record.SecretName(s.options.Name, history.LastRevision()+1)
 	request := preflight.Request{
-		Writer:       s.writer(settings.WriteOptions),
-		UpdateCRDs:   settings.UpgradeCRDs,
-		SameCRDs:     deployed != nil && deployed.ChartDigest == c.Chart.Digest,
-		Record:       coreObject("Secret", "secrets", s.options.StorageNamespace, record.SecretName(s.options.Name, history.LastRevision()+1)),
-		RecordPrunes: settings.MaxHistory > 0 && len(history) >= settings.MaxHistory,
-		Plan:         p,
-		User:         s.options.User,
-		StandIn:      options.StandIn,
-		Disabled:     c.Release.Spec.DisablePreflight,
-		Timeout:      options.PreflightTimeout,
+		Writer:        s.writer(settings.WriteOptions),
+		UpdateCRDs:    settings.UpgradeCRDs,
+		SameCRDs:      deployed != nil && deployed.ChartDigest == c.Chart.Digest,
+		Record:        coreObject("Secret", "secrets", s.options.StorageNamespace, recordName),
+		ComingKinds:   sets.New(manifest.KindsOf(c.Unserved)...),
+		Owner:         s.options.Owner,
+		RecordPrunes:  settings.MaxHistory > 0 && len(history) >= settings.MaxHistory,
+		Plan:          p,
+		User:          s.options.User,
+		OtherIdentity: options.OtherIdentity,
+		Disabled:      c.Release.Spec.DisablePreflight,
+		Timeout:       options.PreflightTimeout,
 	}
 	if !c.Release.Spec.CreateNamespace {
 		request.AbsentNamespaces = options.MissingNamespaces
@@ -81,10 +84,12 @@ func (s *Session) writer(options cluster.WriteOptions) preflight.Writer {
 
 // unservedFindings names the first object of each kind that neither the cluster nor the release defines.
 func (s *Session) unservedFindings(objects []*unstructured.Unstructured) (found preflight.Findings) {
-	kinds := manifest.KindsOf(objects)
-	for i, object := range objects {
-		if slices.Index(kinds, kinds[i]) == i {
-			found = append(found, preflight.Finding{Cause: preflight.Unserved, Message: s.shown(cluster.NotServed(object).Error())})
+	named := sets.New[schema.GroupVersionKind]()
+	for _, object := range objects {
+		if !named.Has(object.GroupVersionKind()) {
+			named.Insert(object.GroupVersionKind())
+			message := s.shown(cluster.NotServed(object).Error())
+			found = append(found, preflight.Finding{Cause: preflight.Unserved, Message: message})
 		}
 	}
 	return found

@@ -46,8 +46,8 @@ type PrepareOptions struct {
 	SkipPlan bool
 	// PreflightTimeout bounds the dry runs.
 	PreflightTimeout time.Duration
-	// StandIn says that the session's rights are not those of the identity that will deploy.
-	StandIn bool
+	// OtherIdentity says that the session's rights are not those of the identity that will deploy.
+	OtherIdentity bool
 }
 
 // Prepare makes the candidate and the plan for the next revision. It changes nothing. The session completes the
@@ -93,7 +93,7 @@ func (s *Session) Prepare(
 	switch err := s.planCandidate(ctx, prepared, options); {
 	case errors.Is(err, record.ErrTooLarge):
 		prepared.Findings = preflight.Findings{{Cause: preflight.TooLarge, Message: s.Describe(err)}}
-	case cluster.LacksRights(err) && !options.StandIn:
+	case cluster.LacksRights(err) && !options.OtherIdentity:
 		prepared.Findings = preflight.Findings{{Cause: preflight.NoRights, Message: s.Describe(err)}}
 	default:
 		prepared.Obstacle = s.mask(err)
@@ -135,6 +135,7 @@ func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options
 		return err
 	}
 	for _, object := range result.Recreated {
+		p.Recreate = append(p.Recreate, object.ID())
 		if plan.HoldsData(object.GetKind()) {
 			p.Destructive = append(p.Destructive, object.String())
 		}

@@ -2,13 +2,12 @@ package release
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmward/helmward/internal/cluster"
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/postrender"
 	"github.com/helmward/helmward/internal/preflight"
@@ -29,15 +28,17 @@ func (s *Session) recreates() func(*unstructured.Unstructured) bool {
 
 // whenRefused makes an object anew if its write has failed on an immutable field and the spec allows that. Otherwise it
 // returns the refusal in the words of the preflight.
-func (e *execution) whenRefused(ctx context.Context, k kind, item plan.Item, refusal error) (*unstructured.Unstructured, error) {
+func (e *execution) whenRefused(
+	ctx context.Context, p *plan.Plan, item plan.Item, refusal error,
+) (*unstructured.Unstructured, error) {
 	writer := e.writer(e.WriteOptions)
 	failure := writer.Diagnose(ctx, item, refusal)
-	// A rollback passes no gate, so nobody would have been warned of the loss of data.
-	losesData := k == rollback && plan.HoldsData(item.GetKind())
+	// Data is deleted only by a plan that has said so. A rollback has no such plan, and nobody has asked for a correction.
+	announced := slices.Contains(p.Recreate, item.ID()) && e.revision.Record().Cause != v1.CauseDriftCorrection
 	switch {
 	case failure.Cause == preflight.Unchecked:
 		return nil, refusal
-	case failure.Cause != preflight.Immutable || !writer.Recreates(item.Unstructured) || losesData:
+	case failure.Cause != preflight.Immutable || !writer.MayRecreate(item) || plan.HoldsData(item.GetKind()) && !announced:
 		return nil, failure
 	default:
 		return e.recreate(ctx, item)
@@ -58,15 +59,9 @@ func (e *execution) recreate(ctx context.Context, item plan.Item) (created *unst
 	}
 	e.warn(item.String() + " was deleted and is made anew, as an immutable field has changed")
 	item.Live = nil
-	waitErr := e.poll(quotaLag, func() (string, error) {
+	err = e.outlastQuota("the quota to count the deleted object as gone", func() (err error) {
 		created, err = e.client.Write(ctx, item.Object, item.Change(false), e.WriteOptions)
-		if cluster.ExceedsQuota(err) {
-			return "the quota to count the deleted object as gone", nil
-		}
-		return "", nil
+		return err
 	})
-	if waitErr != nil && !errors.Is(waitErr, errTimeout) {
-		return nil, waitErr
-	}
 	return created, err
 }

@@ -53,8 +53,11 @@ func secretContent(object map[string]any) (content redact.Secrets) {
 	if object["kind"] != "Secret" {
 		return nil
 	}
-	data, _, _ := unstructured.NestedStringMap(withStringDataFolded(object), "data")
-	for _, encoded := range data {
+	// Each value is read by itself, so that one that is malformed does not leave the others unmasked.
+	texts, _ := object["stringData"].(map[string]any)
+	content = values.Scalars(texts)
+	data, _ := object["data"].(map[string]any)
+	for _, encoded := range values.Scalars(data) {
 		if plain, err := base64.StdEncoding.DecodeString(encoded); err == nil {
 			content = append(content, string(plain))
 		}

@@ -20,8 +20,8 @@ type clusterView struct {
 	// trace, unless nil, notes what each template has asked for in vain.
 	trace *trace
 
-	// lookedInVain is true if a lookup has found nothing or has failed.
-	usedLookup, lookedInVain bool
+	// lookupMissed is true if a lookup has found nothing or has failed.
+	usedLookup, lookupMissed bool
 }
 
 // capabilities returns what templates know as .Capabilities. That is Helm's own type, unless there is a trace.
@@ -79,7 +79,7 @@ func (f finder) find() (found map[string]any, err error) {
 	items, _ := found["items"].([]any)
 	isEmptyList := f.query.Name == "" && len(items) == 0
 	if err != nil || len(found) == 0 || isEmptyList {
-		f.lookedInVain = true
+		f.lookupMissed = true
 		if f.trace != nil {
 			f.trace.noteLookupInVain(f.query.Kind)
 		}

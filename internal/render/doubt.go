@@ -28,7 +28,7 @@ var mentionsAPIs = regexp.MustCompile(`APIVersions`)
 // the wording of a failure, which a chart may fill with random text.
 func (r *rendering) doubt(failed *Error, left allowance) string {
 	hasRun := r.values != nil
-	if !hasRun || !r.cluster.lookedInVain && !r.job.Chart.Mentions(mentionsAPIs) {
+	if !hasRun || !r.cluster.lookupMissed && !r.job.Chart.Mentions(mentionsAPIs) {
 		return ""
 	}
 	if !left.coversAnother() {

@@ -80,6 +80,7 @@ func (r *rendering) render() (*Result, *Error) {
 		return nil, &Error{Stage: Template, Message: err.Error(), Values: r.values}
 	}
 	if failed := r.finish(result); failed != nil {
+		failed.Values = r.values
 		return nil, failed
 	}
 	return result, nil

@@ -295,9 +295,11 @@ spec: {url: %q}
 apiVersion: helmward.io/v1
 kind: HelmRelease
 metadata: {name: {{ .Release.Name }}-again}
-spec: {chart: {sourceRef: {name: {{ .Release.Name }}}, name: app}}
+spec: {applyMethod: ServerSide, chart: {sourceRef: {name: {{ .Release.Name }}}, name: app}}
 `, repo.URL)))
-		must(apply(release("web"), "--dry-run=server"))
+		for _, method := range []string{"ClientSide", "ServerSide"} {
+			Expect(admitted(release("web", "applyMethod: "+method), "--dry-run=server")).NotTo(ContainElement(ContainSubstring("not checked")))
+		}
 	})
 
 	It("only warns if a webhook is down, and asks nothing about objects that do not change", func() {

@@ -120,6 +120,22 @@ var _ = Describe("recreate", func() {
 		Expect(kubectl("get", "job/migrate", "--output=jsonpath={..image}")).To(Equal("app:1"))
 	})
 
+	It("keeps a Service's own port, and deletes no Service for a port that another holds", func() {
+		service := func(name, spec string) string {
+			return "{apiVersion: v1, kind: Service, metadata: {name: " + name + "}, spec: {type: NodePort, " + spec + "}}"
+		}
+		deploy("web", having(service("a", "ports: [{port: 80}]"), service("b", "ports: [{port: 80}]")), "recreate: [{kind: Service}]")
+		portOf := func(name string) string {
+			return "ports: [{port: 80, nodePort: " + kubectl("get", "service", name, "--output=jsonpath={..nodePort}") + "}]"
+		}
+		a, b := portOf("a"), portOf("b")
+		Expect(tryEdit("web", having(service("a", b), service("b", "ports: [{port: 80}]")))).To(MatchError(ContainSubstring("already allocated")))
+		edit("web", having(service("a", a+", clusterIP: 10.0.0.77"), service("b", b)))
+		ready("web", "revision 2")
+		Expect(kubectl("get", "service", "a", "--output=jsonpath={.spec.clusterIP}")).To(Equal("10.0.0.77"))
+		Expect(portOf("a")).To(Equal(a))
+	})
+
 	It("counts as destructive for a claim", func() {
 		claim := func(class string) string {
 			return having(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: ` + class +

@@ -49,8 +49,8 @@ var boundToType = map[reflect.Type][]string{
 // accountNames are a field of a pod and its old name. The API server fills each from the other.
 var accountNames = []string{"serviceAccountName", "serviceAccount"}
 
-// rivals returns the fields of a merged struct that must go unless they are wanted, whoever has set them.
-func rivals(goType reflect.Type, wanted, live, merged map[string]any) []string {
+// excludedFields returns the fields of a merged struct that must go unless they are wanted, whoever has set them.
+func excludedFields(goType reflect.Type, wanted, live, merged map[string]any) []string {
 	isWanted := func(name string) bool { return wanted[name] != nil }
 	changes := func(name string) bool { return !reflect.DeepEqual(live[name], merged[name]) }
 	switch {
