@@ -1,6 +1,6 @@
 version: "2"
 run:
-  timeout: 15m
+  timeout: 40m
   build-tags: [e2e]
 linters:
   enable:

@@ -49,7 +49,7 @@ func (r review) examine(ctx context.Context, release, old *v1.HelmRelease, chang
 	case made.Failure != nil && made.Failure.Stage == render.Unavailable:
 		c.hints.add(warning("", "the chart was not rendered, so it is checked only when it is deployed: %v", made.Failure))
 	case made.Failure != nil:
-		r.noteFailure(c, made, old)
+		r.noteFailure(ctx, c, made, old)
 	default:
 		c.usedLookup = made.Rendered.UsedLookup
 		if !r.awaitsDependency(ctx, release) {
@@ -131,7 +131,7 @@ func unservedKinds(made *candidate.Candidate) (findings Findings) {
 }
 
 // noteFailure adds a failure to render to the content, with any reason why it may not happen at deployment.
-func (r review) noteFailure(c *content, made *candidate.Candidate, old *v1.HelmRelease) {
+func (r review) noteFailure(ctx context.Context, c *content, made *candidate.Candidate, old *v1.HelmRelease) {
 	release, failed := made.Release, made.Failure
 	switch {
 	case failed.Stage == render.Limit:
@@ -139,6 +139,8 @@ func (r review) noteFailure(c *content, made *candidate.Candidate, old *v1.HelmR
 	case failed.Stage == render.KubeVersion:
 	case !c.sawCluster && !release.GetResetValues() && (old != nil || release.Annotations[v1.AdoptAnnotation] == "true"):
 		c.excuse = "the deployed values, which resetValues: false keeps, are not known here"
+	case c.foundByLookup && r.awaitsDependency(ctx, release):
+		c.excuse = "a dependency may yet change what the chart has looked up"
 	case r.batchMayChange(release):
 		c.excuse = "this batch may change its values; the real write is checked again"
 	}

@@ -26,6 +26,8 @@ type content struct {
 	usedLookup bool
 	// sawCluster is true if lookup was answered, and the values that the release keeps were read.
 	sawCluster bool
+	// foundByLookup is true if the chart has looked up something that exists.
+	foundByLookup bool
 	// preflight is what the dry runs have found.
 	preflight preflight.Findings
 	// overLimit is true if rendering took too much to be done again for this request.

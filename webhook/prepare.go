@@ -60,7 +60,7 @@ func (r review) prepare(
 		destroyed := strings.Join(prepared.Plan.Destructive, ", ")
 		c.clusterNotes.add(warning("", "this deletes or recreates %s, with all that it holds", destroyed))
 	}
-	c.preflight = prepared.Findings
+	c.preflight, c.foundByLookup = prepared.Findings, prepared.FoundByLookup
 	return prepared.Candidate
 }
 

@@ -251,8 +251,8 @@ spec:
                   unknown fields become events, unless this is true.
                 type: boolean
               disablePreflight:
-                description: Send no dry runs, at admission or before a revision.
-                  What the API server refuses then fails the revision.
+                description: Do not try the writes first, at admission or before a
+                  revision. What the API server refuses then fails the revision.
                 type: boolean
               disableSchemaValidation:
                 description: Do not check the values against the chart's `values.schema.json`.

@@ -34,5 +34,6 @@ func (c *Client) TryDelete(ctx context.Context, object Object) error {
 	}
 	request := c.core.RESTClient().Delete().AbsPath(api).NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "")
 	request = request.Resource(object.Resource.Resource).Name(object.GetName()).Param("dryRun", metav1.DryRunAll)
+	request = request.Param("propagationPolicy", string(metav1.DeletePropagationBackground))
 	return client.IgnoreNotFound(request.Do(ctx).Error())
 }

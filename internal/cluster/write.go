@@ -49,6 +49,8 @@ func (c *Client) Write(
 		return c.createByApply(ctx, object, options)
 	case change.Live == nil:
 		return c.Create(ctx, object, options)
+	case change.endsHeadless(object):
+		return nil, errStaysHeadless(object)
 	case options.Replace:
 		return c.Replace(ctx, change.Wanted(object), change.Live, options)
 	case serverSide:

@@ -250,7 +250,7 @@ func (t target) afterPause(ours *record.Record, failures int, failed, again Deci
 // withWayOut says what to run, as a failed revision is not tried again only because its cause has gone.
 func (t target) withWayOut(failed Decision) Decision {
 	if t.AwaitedLate() != nil {
-		failed.Message += "; it still succeeds if its objects become ready"
+		failed.Message += "; it still succeeds if all of its objects become ready and match its manifest"
 	}
 	failed.Message += fmt.Sprintf("; to try again, edit the spec or run `helmward redeploy %s -n %s`, which changes spec.redeployToken",
 		t.Name, t.Namespace)

@@ -34,13 +34,6 @@ func (o Owner) CheckItem(item Item, takeOwnership bool) *Conflict {
 	return nil
 }
 
-// BelongsToNoRelease is true of an object that takeOwnership may take. Helm marks neither its hooks nor its records with
-// their release, but they belong to one all the same.
-func BelongsToNoRelease(live *unstructured.Unstructured) bool {
-	isRecord := live.GetKind() == "Secret" && live.Object["type"] == "helm.sh/release.v1"
-	return IsUnmarked(live) && !IsHook(live) && !isRecord
-}
-
 // IsHook is true of an object that was made as a hook.
 func IsHook(live *unstructured.Unstructured) bool {
 	return live.GetAnnotations()[release.HookAnnotation] != ""

@@ -3,7 +3,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,6 +31,8 @@ type Request struct {
 	Owner Owner
 	// TakeOwnership lets the plan write over objects that belong to no release.
 	TakeOwnership bool
+	// SkipForbidden leaves out the objects that the client may not read. Such a plan is only for looking at.
+	SkipForbidden bool
 	// Wanted are the objects of the new manifest, in the order of install.
 	Wanted []cluster.Object
 	// Hooks are those that the revision will run.
@@ -55,6 +56,8 @@ type Plan struct {
 	Conflicts []*Conflict
 	// Destructive names what holds data or other objects, and would be deleted or made anew.
 	Destructive []string
+	// Unread are the objects that SkipForbidden has left out.
+	Unread []cluster.Object
 	// Recreate are the items that the preflight has found to need making anew.
 	Recreate []cluster.ID
 	// Duplicates names what the manifest has more than once.
@@ -67,8 +70,7 @@ type Plan struct {
 func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, error) {
 	p := &Plan{Made: time.Now()}
 	request.Wanted, p.Duplicates = cluster.MergeDuplicates(request.Wanted)
-	p.Apply = items(request)
-	if err := readLive(ctx, client, p.Apply); err != nil {
+	if err := p.read(ctx, client, items(request), request.SkipForbidden); err != nil {
 		return nil, err
 	}
 	for _, item := range p.Apply {
@@ -100,24 +102,37 @@ func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, 
 // maxReads is how many objects are read side by side.
 const maxReads = 8
 
-// readLive gives each item its live form. Of several failures it returns the first in the order of the items, so that
-// the same input gets the same answer.
-func readLive(ctx context.Context, client *cluster.Client, items []Item) error {
-	failures := make([]error, len(items))
-	var reads errgroup.Group
+// read adds the items to the plan with their live forms. Of several failures it returns the first in the order of the
+// items, so that the same input gets the same answer.
+func (p *Plan) read(ctx context.Context, client *cluster.Client, items []Item, skipForbidden bool) error {
+	var (
+		failures = make([]error, len(items))
+		reads    errgroup.Group
+		failed   atomic.Bool
+	)
+	isSkipped := func(err error) bool { return skipForbidden && cluster.LacksRights(err) }
 	reads.SetLimit(maxReads)
-	var failed atomic.Bool
 	for i := 0; i < len(items) && !failed.Load(); i++ {
-		reads.Go(func() (err error) {
-			if items[i].Live, err = client.Get(ctx, items[i].Object); err != nil {
-				failures[i] = fmt.Errorf("reading %s: %w", items[i], err)
+		reads.Go(func() error {
+			items[i].Live, failures[i] = client.Get(ctx, items[i].Object)
+			if failures[i] != nil && !isSkipped(failures[i]) {
 				failed.Store(true)
 			}
 			return nil
 		})
 	}
 	_ = reads.Wait() // The failures are kept above.
-	return cmp.Or(failures...)
+	for i, item := range items {
+		switch {
+		case failures[i] == nil:
+			p.Apply = append(p.Apply, item)
+		case isSkipped(failures[i]):
+			p.Unread = append(p.Unread, item.Object)
+		default:
+			return fmt.Errorf("reading %s: %w", item, failures[i])
+		}
+	}
+	return nil
 }
 
 // Obsolete returns the newest form of each previous object that is not wanted, in the order of deletion.
@@ -159,8 +174,10 @@ func HoldsData(kind string) bool {
 const resourcePolicyAnnotation = "helm.sh/resource-policy"
 
 // MayDelete tells whether an obsolete object is ours, and is not marked to be kept in the manifest or in the cluster.
+// One that holds data must also have been made by the release.
 func (o Owner) MayDelete(object cluster.Object, live *unstructured.Unstructured) bool {
-	return o.Owns(live) && !IsKept(object, live)
+	holdsOthersData := TakenBy(live) > 0 && HoldsData(object.GetKind())
+	return o.Owns(live) && !IsKept(object, live) && !holdsOthersData
 }
 
 // IsKept is true of an object that the manifest or the cluster marks to be kept.

@@ -28,9 +28,10 @@ func (f *Failure) Unwrap() error { return f.err }
 
 // The API server's reasons and codes do not tell these answers apart, so its texts must.
 var (
-	// denial is the answer of a webhook or of a ValidatingAdmissionPolicy. It captures the name of the one or the other.
+	// denial is the answer of a webhook or of a ValidatingAdmissionPolicy. It captures the names of the webhook, the
+	// policy and the policy's binding.
 	denial = regexp.MustCompile(
-		`admission webhook "([^"]+)" denied the request|ValidatingAdmissionPolicy '([^']+)'( with binding '[^']+')? denied request`)
+		`admission webhook "([^"]+)" denied the request|ValidatingAdmissionPolicy '([^']+)'(?: with binding '([^']+)')? denied request`)
 	unanswered = regexp.MustCompile(
 		`failed calling webhook|does not support dry run|status unknown for quota|is being terminated`)
 	// absence is how the API server, and most webhooks, say that an object which this one refers to does not exist.
@@ -49,7 +50,7 @@ func (w Writer) Diagnose(ctx context.Context, item plan.Item, err error) *Failur
 	failure := &Failure{Cause: cause, err: err, answer: w.shown(item.Object, answer)}
 	failure.Message = failure.answer
 	if !errors.Is(err, cluster.ErrNotApplicable) { // That one has its own way out.
-		failure.Message += "; " + w.Mask(item.Object, wayOut(cause, item, err))
+		failure.Message += "; " + w.Mask(item.Object, w.wayOut(cause, item, err))
 	}
 	return failure
 }
@@ -124,12 +125,16 @@ func isDenial(err error) bool {
 	return matches(denial, err)
 }
 
-func wayOut(cause Cause, item plan.Item, err error) string {
+func (w Writer) wayOut(cause Cause, item plan.Item, err error) string {
 	switch {
+	case cause == Immutable && w.Options.Replace:
+		return "spec.forceUpgrade replaces even what the API server has filled in, so switch that off, or use spec.recreate"
 	case cause == Immutable && neverRecreated(item):
 		return "undo that change, or delete the object yourself; spec.recreate spares one that is kept or holds others' data"
 	case cause == Immutable && plan.HoldsData(item.GetKind()):
 		return "undo that change, as spec.recreate would delete the object with all that it holds"
+	case cause == Immutable && StrandedPods(item) != "":
+		return "undo that change, or delete the StatefulSet yourself, as spec.recreate would leave its pods without an owner"
 	case cause == Immutable:
 		return fmt.Sprintf("undo that change, or add {kind: %s} to spec.recreate to have it made anew", item.GetKind())
 	case cause == Unchecked:

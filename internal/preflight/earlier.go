@@ -8,7 +8,10 @@ import (
 	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/helmward/helmward/internal/cluster"
@@ -70,16 +73,35 @@ func isAwaited(earlier, w *write) bool {
 }
 
 // mayChangeAnswer returns an object of the release after which a failed write may succeed, or nil.
-func (r Request) mayChangeAnswer(w *write, earlier []*write) *write {
+func (r Request) mayChangeAnswer(ctx context.Context, w *write, earlier []*write) *write {
+	isParameter := r.parametersOfDenier(ctx, w)
 	for _, other := range earlier {
 		if other.unchanged {
 			continue
 		}
-		if w.failure.Cause == NoRights && r.isBoundBy(other) || w.failure.Cause == Denied && governs(other, w) {
+		if w.failure.Cause == NoRights && r.isBoundBy(other) || w.failure.Cause == Denied && (governs(other, w) || isParameter(other)) {
 			return other
 		}
 	}
 	return nil
+}
+
+// parametersOfDenier returns a test for the objects that may be parameters of the ValidatingAdmissionPolicy that has denied
+// a write. It passes none if the policy's binding cannot be read.
+func (r Request) parametersOfDenier(ctx context.Context, w *write) func(*write) bool {
+	var binding registrationv1.ValidatingAdmissionPolicyBinding
+	if names := denial.FindStringSubmatch(w.failure.err.Error()); names != nil && names[3] != "" {
+		found, _ := r.Client.Lookup(ctx, registrationv1.SchemeGroupVersion.String(), "ValidatingAdmissionPolicyBinding", "", names[3])
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(found, &binding)
+	}
+	return func(other *write) bool {
+		ref := binding.Spec.ParamRef
+		if ref == nil || other.role == asRecord || ref.Namespace != "" && ref.Namespace != other.GetNamespace() {
+			return false
+		}
+		selector, err := metav1.LabelSelectorAsSelector(ref.Selector)
+		return ref.Name == other.GetName() || err == nil && selector.Matches(labels.Set(other.GetLabels()))
+	}
 }
 
 // governs is true of the objects by which the cluster decides whether it denies another.
@@ -91,6 +113,8 @@ func governs(other, w *write) bool {
 		return other.GetName() == w.GetNamespace() && other.Live != nil && !cluster.ExceedsQuota(err)
 	case "ResourceQuota", "LimitRange":
 		return other.GetNamespace() == w.GetNamespace() && !isDenial(err)
+	case "StorageClass":
+		return w.GetKind() == "PersistentVolumeClaim" && w.Live != nil && !isDenial(err) && !cluster.ExceedsQuota(err)
 	case "Service":
 		return matches(allocation, err) && other.Live != nil
 	case "MutatingWebhookConfiguration", "MutatingAdmissionPolicy":

@@ -90,7 +90,7 @@ func (f Findings) Holding() Findings {
 }
 
 // maxNamed is how many findings of one cause a message names.
-const maxNamed = 5
+const maxNamed = 10
 
 // Shortened keeps the first few of each cause, and then one that counts the rest.
 func (f Findings) Shortened() (short Findings) {

@@ -16,6 +16,9 @@ const maxJudged = 200
 
 // judge turns the answers into findings.
 func (r Request) judge(ctx context.Context, writes []*write) (found Findings) {
+	for _, unread := range r.Plan.Unread {
+		found = append(found, Finding{Cause: Unchecked, Message: r.Mask(unread, unread.String()) + " was not checked, as it may not be read"})
+	}
 	judged, unchecked := 0, 0
 	for i, w := range writes {
 		hasAnswer := (w.failure != nil || len(w.warnings) > 0) && !r.Disabled
@@ -60,7 +63,7 @@ func (r Request) findings(ctx context.Context, w *write, earlier, all []*write) 
 		finding = Finding{Cause: Unchecked, Message: name + " was not checked: " + w.failure.answer}
 	default:
 		finding = Finding{Cause: w.failure.Cause, Message: name + ": " + w.failure.Message}
-		if other := cmp.Or(r.mayChangeAnswer(w, earlier), changingDenier(w, all)); other != nil {
+		if other := cmp.Or(r.mayChangeAnswer(ctx, w, earlier), changingDenier(w, all)); other != nil {
 			excuse := r.Mask(w.Object, other.String()) + " of this release may change that"
 			finding = Finding{Cause: Unchecked, Message: name + ": " + w.failure.answer + "; " + excuse}
 		}

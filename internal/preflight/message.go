@@ -18,7 +18,7 @@ import (
 
 const (
 	// maxAnswer bounds what is quoted of an answer, and maxValue a value in it.
-	maxAnswer, maxValue = 400, 80
+	maxAnswer, maxValue = 700, 80
 	// maxFields is how many fields of one object a message names.
 	maxFields = 3
 )
@@ -124,6 +124,8 @@ func describeImmutable(item plan.Item, err error) string {
 			fields = append(fields, fmt.Sprintf("%s would change, but that part of %s is immutable", firstFew(changed, ", "), cause.Field))
 		case immutable.MatchString(detail) && len(detail) < maxValue+len(cause.Field):
 			fields = append(fields, cause.Field+" is immutable")
+		case !cannotChange.MatchString(detail) && slices.ContainsFunc(fieldErrors(err), saysImmutable):
+			// It only follows from another field that cannot change.
 		default:
 			fields = append(fields, fmt.Sprintf("%s is immutable (%s)", cause.Field, detail))
 		}
@@ -132,6 +134,12 @@ func describeImmutable(item plan.Item, err error) string {
 		return summarise(err)
 	}
 	return firstFew(slices.Compact(fields), "; ")
+}
+
+var cannotChange = regexp.MustCompile(`immutable|(cannot|may not|not be) (change|update)`)
+
+func saysImmutable(cause metav1.StatusCause) bool {
+	return cannotChange.MatchString(cause.Message)
 }
 
 // changedPaths returns the paths at which two values differ. What only the earlier one has counts if removals is set.

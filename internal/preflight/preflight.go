@@ -189,6 +189,9 @@ func (r Request) try(ctx context.Context, w *write) {
 	w.failure = r.Diagnose(ctx, w.Item, err)
 	if w.failure.Cause == Immutable && r.MayRecreate(w.Item) {
 		w.recreated, w.failure = true, r.tryDelete(ctx, w.Object)
+		if stranded := StrandedPods(w.Item); stranded != "" {
+			w.warnings = append(w.warnings, stranded)
+		}
 	}
 	if ctx.Err() != nil {
 		w.timedOut, w.failure = true, nil
@@ -203,10 +206,20 @@ func (r Request) send(ctx context.Context, w *write) error {
 		return err
 	case asCRD:
 		return r.sendCRD(ctx, w)
-	default:
-		_, err := r.Client.Create(ctx, w.Object, r.Options)
-		return err
 	}
+	created, err := r.Client.Create(ctx, w.Object, r.Options)
+	switch {
+	case r.User == "":
+		return err
+	case w.role == asRecord && err == nil:
+		// A record is written again when its revision ends. The right to that is checked before the Secret is looked for.
+		if _, err := r.Client.Replace(ctx, w.Object, created, r.Options); cluster.LacksRights(err) {
+			return err
+		}
+	case w.role == asHook && w.Runs() && apierrors.IsAlreadyExists(err):
+		return r.Client.TryDelete(ctx, w.Object)
+	}
+	return err
 }
 
 // sendCRD first looks whether the write is needed, because crds/ can hold megabytes.

@@ -74,12 +74,15 @@ func (r Request) demands(writes []*write) map[string]demand {
 	return demands
 }
 
-// usage is what an object counts for: itself, and for a claim its storage too.
+// usage is what an object counts for: itself, a claim's storage, and a Service's load balancer.
 func usage(object cluster.Object) corev1.ResourceList {
 	one := *resource.NewQuantity(1, resource.DecimalSI)
 	used := corev1.ResourceList{corev1.ResourceName("count/" + object.Resource.GroupResource().String()): one}
 	if object.Resource.Group == "" {
 		used[corev1.ResourceName(object.Resource.Resource)] = one
+	}
+	if kind, _, _ := unstructured.NestedString(object.Object, "spec", "type"); object.GetKind() == "Service" && kind == "LoadBalancer" {
+		used[corev1.ResourceServicesLoadBalancers] = one
 	}
 	if storage := storageOf(object.Unstructured); !storage.IsZero() {
 		used[corev1.ResourceRequestsStorage] = storage

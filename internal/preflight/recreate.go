@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/plan"
@@ -19,9 +22,10 @@ func (w Writer) MayRecreate(item plan.Item) bool {
 	return item.Live != nil && w.Recreates(item.Unstructured) && !neverRecreated(item)
 }
 
-// neverRecreated is true of an object that is marked to be kept, and of one with data that is only being taken over.
+// neverRecreated is true of an object that is marked to be kept, and of one with data that the release did not make.
 func neverRecreated(item plan.Item) bool {
-	return plan.IsKept(item.Object, item.Live) || plan.HoldsData(item.GetKind()) && plan.IsUnmarked(item.Live)
+	isTaken := plan.IsUnmarked(item.Live) || plan.TakenBy(item.Live) > 0
+	return plan.IsKept(item.Object, item.Live) || plan.HoldsData(item.GetKind()) && isTaken
 }
 
 // isHeldByLiveObject is true if a create is refused only for what the deletion of the live object would free: its name,
@@ -59,4 +63,22 @@ func holdsValue(service *unstructured.Unstructured, cause metav1.StatusCause) bo
 	return slices.ContainsFunc(append(held, addresses...), func(value any) bool {
 		return fmt.Sprint(value) == strings.Trim(match[1], `"`)
 	})
+}
+
+// StrandedPods says that recreating a StatefulSet leaves pods which the new one does not select, or is empty.
+func StrandedPods(item plan.Item) string {
+	if item.GetKind() != "StatefulSet" || item.IsCustom() || item.Live == nil {
+		return ""
+	}
+	var wanted, live appsv1.StatefulSet
+	converter := runtime.DefaultUnstructuredConverter
+	if converter.FromUnstructured(item.Object.Object, &wanted) != nil || converter.FromUnstructured(item.Live.Object, &live) != nil {
+		return ""
+	}
+	selector, err := metav1.LabelSelectorAsSelector(wanted.Spec.Selector)
+	if err != nil || selector.Matches(labels.Set(live.Spec.Template.Labels)) {
+		return ""
+	}
+	return "its new selector does not match its pods, which keep running and block the new ones until you delete those with " +
+		metav1.FormatLabelSelector(live.Spec.Selector)
 }

@@ -134,6 +134,12 @@ func (e *execution) write(ctx context.Context, item plan.Item, stale bool) (*uns
 		}
 		item.Live = nil
 	}
+	if e.options.TakesOver(item) {
+		var err error
+		if item.Live, err = e.noteTakeover(ctx, item); err != nil {
+			return nil, err
+		}
+	}
 	return e.client.Write(ctx, item.Object, item.Change(stale), e.WriteOptions)
 }
 

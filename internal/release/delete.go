@@ -34,7 +34,9 @@ func (e *execution) deleteObjects(ctx context.Context, objects []cluster.Object)
 		if live != nil && plan.IsUnmarked(live) && plan.WrittenByHelm(live) && !plan.IsHook(live) {
 			e.warn(fmt.Sprintf("%s was not deleted, as it lacks the annotations that say that it is this release's", object))
 		}
-		if err == nil && live != nil && e.options.MayDelete(object, live) {
+		if live != nil && e.mustGiveBack(live) {
+			err = e.giveBack(ctx, object)
+		} else if live != nil && e.options.MayDelete(object, live) {
 			err = e.client.Delete(ctx, object, live)
 			if err == nil && object.IsCustom() && len(live.GetFinalizers()) > 0 {
 				finalizing = append(finalizing, follow(object, live))

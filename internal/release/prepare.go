@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"helm.sh/helm/v3/pkg/release"
@@ -28,6 +29,8 @@ type Prepared struct {
 	Findings preflight.Findings
 	// Obstacle says why there is no plan, where no finding does.
 	Obstacle error
+	// FoundByLookup is true if a template has looked up something that exists.
+	FoundByLookup bool
 	// sensitive is true if values were kept from a revision that had some from a Secret.
 	sensitive bool
 	// KeptInputs say where the values came from that were kept from an earlier revision.
@@ -72,11 +75,17 @@ func (s *Session) Prepare(
 	request.Revision, request.Install = s.History().Current().LastRevision()+1, s.deployKind() == install
 	request.Secrets = s.Secrets
 	s.addChartName(request.Chart.Name)
-	request.Lookup = func(query render.Query) (map[string]any, error) { return s.lookup(ctx, query) }
+	var foundByLookup atomic.Bool // A lookup that the renderer has given up on may end later.
+	request.Lookup = func(query render.Query) (map[string]any, error) {
+		found, err := s.lookup(ctx, query)
+		foundByLookup.CompareAndSwap(false, found != nil)
+		return found, err
+	}
 	var err error
 	if prepared.Candidate, err = pipeline.Make(ctx, request); err != nil {
 		return nil, s.mask(err)
 	}
+	prepared.FoundByLookup = foundByLookup.Load()
 	s.addNames(prepared.Objects...)
 	if prepared.Failure != nil || len(prepared.Denied()) > 0 || options.SkipPlan {
 		return prepared, nil
@@ -116,7 +125,7 @@ func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options
 	if err != nil {
 		return err
 	}
-	request := plan.Request{Wanted: wanted}
+	request := plan.Request{Wanted: wanted, SkipForbidden: options.OtherIdentity}
 	if options.RecordsLost {
 		if request.Unrecorded, _, err = s.findUnrecorded(ctx); err != nil {
 			return err

@@ -58,6 +58,9 @@ func (e *execution) recreate(ctx context.Context, item plan.Item) (created *unst
 		return nil, err
 	}
 	e.warn(item.String() + " was deleted and is made anew, as an immutable field has changed")
+	if stranded := preflight.StrandedPods(item); stranded != "" {
+		e.warn(item.String() + ": " + stranded)
+	}
 	item.Live = nil
 	err = e.outlastQuota("the quota to count the deleted object as gone", func() (err error) {
 		created, err = e.client.Write(ctx, item.Object, item.Change(false), e.WriteOptions)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -180,6 +182,74 @@ var _ = Describe("The preflight", func() {
 		Expect(revisions("web")()).To(Equal("1 deployed"))
 	})
 
+	DescribeTable("gives back what a failed revision has taken, and never deletes data that it took", func(method string) {
+		const claim = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, ` +
+			`spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`
+		must(applyText("---\n" + claim + "\n---\n" + configMapNamed("theirs")))
+		marks := func(object string) string { return kubectl("get", object, "--output=jsonpath={.metadata}") }
+		deploy("web", "{takeOwnership: true, rollback: {enable: true}, timeout: 1s, applyMethod: "+method+"}")
+		edit("web", "values: {objects: ["+claim+", "+configMapNamed("theirs")+"]}")
+		stalled("web", v1.ReasonRolledBack)
+		Expect(marks("pvc/data") + marks("configmap/theirs")).NotTo(Or(ContainSubstring("release-name"), ContainSubstring("deletionTimestamp")))
+		Eventually(events("web")).Should(ContainElements(containing("/theirs", "is taken over"), containing("/theirs", "not deleted")))
+
+		edit("web", "wait: false")
+		ready("web")
+		edit("web", "redeployToken: again")
+		ready("web")
+		remove("web")
+		Expect(uid("configmap/theirs")).To(BeEmpty())
+		Expect(marks("pvc/data")).NotTo(Or(ContainSubstring("release-name"), ContainSubstring("deletionTimestamp")))
+	}, Entry("client-side", "ClientSide"), Entry("server-side", "ServerSide"))
+
+	It("does not let a Service stay headless in silence", func() {
+		service := func(spec string) string {
+			return having("{apiVersion: v1, kind: Service, metadata: {name: app}, spec: {" + spec + "ports: [{port: 80}]}}")
+		}
+		deploy("web", service("clusterIP: None, "))
+		refused(release("web", service("")), "spec.clusterIP is immutable", "spec.recreate")
+		edit("web", service("")+"recreate: [{kind: Service}]")
+		ready("web", "revision 2")
+		Expect(kubectl("get", "service/app", "--output=jsonpath={.spec.clusterIP}")).To(HavePrefix("10."))
+	})
+
+	It("does not refuse what the revision's own change to a policy's parameter allows", func() {
+		policy := fmt.Sprintf(`apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}]
+  validations: [{expression: "object.spec.replicas <= int(params.data.most)", message: too many}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny], paramRef: {name: limit, parameterNotFoundAction: Allow}}
+`, namespace)
+		spec := func(most, replicas string) *v1.HelmRelease {
+			return release("web", having(`{apiVersion: v1, kind: ConfigMap, metadata: {name: limit}, data: {most: "`+most+`"}}`,
+				deploymentWith("replicas: "+replicas+", ", "")))
+		}
+		create(spec("1", "1"))
+		ready("web")
+		must(applyText(policy))
+		DeferCleanup(func() { must(kubectlWith(policy, "delete", "-f", "-")) })
+		Eventually(func() error { _, err := apply(spec("1", "2"), "--dry-run=server"); return err }).Should(MatchError(ContainSubstring("too many")))
+		Expect(admitted(spec("2", "2"), "--dry-run=server")).To(ConsistOf(containing("too many", "/limit of this release may change that")))
+	})
+
+	It("lets a user who may only read see a diff, and says what was not checked", func() {
+		deploy("web")
+		kubeconfig := must(cluster.User("reader"))
+		kubectl("create", "role", "reader", "--verb=get,list", "--resource=configmaps,secrets,helmreleases.helmward.io")
+		kubectl("create", "rolebinding", "reader", "--role=reader", "--user=reader")
+		Expect(run(1, asJSON(release("web", having(jobWith("app:1")))), "diff", "-f", "-", "--kubeconfig="+kubeconfig)).To(containing(
+			"would upgrade", "+++ wanted Job", "Job "+namespace+"/migrate was not checked", "ConfigMap "+namespace+"/web was not checked"))
+	})
+
 	It("refuses what a ValidatingAdmissionPolicy denies, unless it is switched off", func() {
 		forbidConfigMap("reserved")
 		refused(release("web", having(configMapNamed("reserved"))), "ConfigMap "+namespace+"/reserved", "that name is reserved")
@@ -231,8 +301,13 @@ var _ = Describe("The preflight", func() {
 	})
 
 	It("warns of a misspelt service account and of rights that are lacking, and waits for them", func() {
-		grant(namespace, "configmaps,secrets")
+		grant(namespace, "configmaps")
 		kubectl("create", "serviceaccount", "deployer")
+		kubectl("create", "role", "creator", "--verb=get,create", "--resource=secrets")
+		kubectl("create", "rolebinding", "creator", "--role=creator", "--serviceaccount="+namespace+":deployer")
+		Eventually(func() []string { return admitted(release("web", "serviceAccountName: deployer"), "--dry-run=server") }).
+			Should(ConsistOf(containing("Helm's record", "cannot update")))
+		grant(namespace, "secrets")
 		Expect(admitted(release("web", "serviceAccountName: deploier"), "--dry-run=server")).
 			To(ContainElement(containing("spec.serviceAccountName", "no ServiceAccount deploier")))
 		kubectl("create", "role", "reader", "--verb=get", "--resource=jobs")
@@ -304,11 +379,14 @@ spec: {applyMethod: ServerSide, chart: {sourceRef: {name: {{ .Release.Name }}}, 
 
 	It("only warns if a webhook is down, and asks nothing about objects that do not change", func() {
 		deploy("web", having(configMapNamed("same")))
+		// The API server does not know this server's certificate, so every call fails.
+		server := httptest.NewTLSServer(http.NotFoundHandler())
+		DeferCleanup(server.Close)
 		down := &registrationv1.ValidatingWebhookConfiguration{
 			ObjectMeta: metav1.ObjectMeta{Name: namespace},
 			Webhooks: []registrationv1.ValidatingWebhook{{
 				Name: "down.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
-				ClientConfig:      registrationv1.WebhookClientConfig{Service: &registrationv1.ServiceReference{Namespace: namespace, Name: "absent"}},
+				ClientConfig:      registrationv1.WebhookClientConfig{URL: &server.URL},
 				NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
 				Rules: []registrationv1.RuleWithOperations{{
 					Operations: []registrationv1.OperationType{registrationv1.OperationAll},

@@ -100,6 +100,10 @@ var _ = Describe("recreate", func() {
 		Expect(tryEdit("web", having(statefulSet("2")))).To(MatchError(And(
 			ContainSubstring("spec.volumeClaimTemplates[0].spec.resources.requests.storage would change"), Not(ContainSubstring("minReadySeconds")))))
 
+		reselected := having(strings.ReplaceAll(statefulSet("1"), "{a: b}", "{a: c}"))
+		Expect(admitted(release("web", reselected, "recreate: [{kind: StatefulSet}]"), "--dry-run=server")).
+			To(ConsistOf(containing("does not match its pods", "a=b")))
+
 		edit("web", having(statefulSet("2"))+"recreate: [{kind: StatefulSet}]")
 		ready("web", "revision 2")
 		Expect(uid("statefulset/db")).NotTo(Equal(set))

@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// metadataManager is not among the managers that a server-side apply folds, so no apply removes what it has set.
+const metadataManager = FieldManager + "-metadata"
+
+// MetadataChange sets labels and annotations. A nil value removes its key.
+type MetadataChange struct {
+	Labels      map[string]*string `json:"labels,omitempty"`
+	Annotations map[string]*string `json:"annotations,omitempty"`
+}
+
+// ChangeMetadata changes the given live form of an object, and fails with a conflict if that has changed since.
+func (c *Client) ChangeMetadata(
+	ctx context.Context, object Object, live *unstructured.Unstructured, change MetadataChange,
+) (*unstructured.Unstructured, error) {
+	type metadata struct {
+		MetadataChange
+		ResourceVersion string `json:"resourceVersion"`
+	}
+	patch, err := json.Marshal(map[string]metadata{"metadata": {change, live.GetResourceVersion()}})
+	if err != nil {
+		return nil, err
+	}
+	options := metav1.PatchOptions{FieldManager: metadataManager}
+	return c.Resource(object).Patch(ctx, object.GetName(), types.MergePatchType, patch, options)
+}
