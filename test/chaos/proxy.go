@@ -38,8 +38,11 @@ const (
 	held way = "killed"
 )
 
-// write is a request of the reconciler's that changes something in a namespace.
-type write struct{ method, namespace, path string }
+// write is a request of the reconciler's that changes something in a namespace, or is a dry run of that.
+type write struct {
+	method, namespace, path string
+	dryRun                  bool
+}
 
 func (w write) String() string { return w.method + " " + w.path }
 
@@ -96,7 +99,7 @@ func (p *proxy) follow(r rule) {
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	_, path, namespaced := strings.Cut(request.URL.Path, "/namespaces/")
-	this := write{method: request.Method}
+	this := write{method: request.Method, dryRun: request.URL.Query().Has("dryRun")}
 	this.namespace, this.path, _ = strings.Cut(path, "/")
 	how, done := unharmed, func() {}
 	if r := p.rule.Load(); r != nil && *r != nil && namespaced && request.Method != http.MethodGet {

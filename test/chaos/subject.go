@@ -80,6 +80,8 @@ func (s *subject) send(ctx context.Context, write func() error) {
 func (s *subject) helmRelease() *v1.HelmRelease {
 	release := &v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: releaseName}, Spec: *s.spec.DeepCopy()}
 	release.Spec.Values = &apiextensionsv1.JSON{Raw: fmt.Appendf(nil, `{"edit":%d,"broken":%t}`, s.inputs.edit, s.inputs.broken)}
+	// The preflight would keep a broken edit from ever making a revision.
+	release.Spec.DisablePreflight = s.inputs.broken
 	return release
 }
 
@@ -133,7 +135,10 @@ func (s *subject) touch(ctx context.Context) {
 func (s *subject) patch(ctx context.Context) {
 	release := s.helmRelease()
 	s.send(ctx, func() error {
-		spec, err := json.Marshal(release.Spec)
+		spec, err := json.Marshal(struct {
+			v1.HelmReleaseSpec
+			DisablePreflight bool `json:"disablePreflight"` // A merge patch must name it to set it back to false.
+		}{release.Spec, release.Spec.DisablePreflight})
 		if err != nil {
 			return err
 		}

@@ -58,7 +58,8 @@ type trap struct {
 func (t *trap) judge(w write) (way, func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if w.path == "events" || strings.HasSuffix(w.path, "/status") != t.status {
+	// Dry runs are sent side by side, so they have no fixed place among the writes. The storm fails them.
+	if w.dryRun || w.path == "events" || strings.HasSuffix(w.path, "/status") != t.status {
 		return unharmed, nil
 	}
 	// A finalizer is patched again if the cache was behind, which depends on timing too.
