@@ -60,11 +60,10 @@ type proxy struct {
 
 func startProxy(cluster *testbed.Cluster, j *journal) (*proxy, error) {
 	// As in a real cluster, the reconciler's rights come from RBAC, which a restarted API server has yet to read.
-	const user = "helmward-reconciler"
-	_, bindErr := cluster.Kubectl("", "create", "clusterrolebinding", user, "--clusterrole=cluster-admin", "--user="+user)
-	path, userErr := cluster.User(user)
+	// They are bound when the webhook is set up.
+	path, userErr := cluster.User(testbed.ReconcilerUser)
 	config, err := clientcmd.BuildConfigFromFlags("", path)
-	if err := errors.Join(bindErr, userErr, err); err != nil {
+	if err := errors.Join(userErr, err); err != nil {
 		return nil, err
 	}
 	target, urlErr := url.Parse(config.Host)

@@ -18,6 +18,9 @@ import (
 	"github.com/helmward/helmward/test/testcerts"
 )
 
+// ReconcilerUser is the service account that the reconciler is installed with. Cluster.Webhook binds its roles.
+const ReconcilerUser = "system:serviceaccount:helmward-system:helmward-reconciler"
+
 // Webhook is where the API server sends admission requests, whether or not a program listens there.
 type Webhook struct {
 	*Program
@@ -63,7 +66,7 @@ func (w *Webhook) authorise() error {
 // Replica runs another program with the same certificate and rights, to which the API server sends nothing.
 func (w *Webhook) Replica(address string, flags ...string) (*Program, error) {
 	return w.cluster.Run(append([]string{"webhook", "--listen=" + address, "--cert-dir=" + w.CertDir, "--kubeconfig=" + w.kubeconfig,
-		"--reconciler-user=system:serviceaccount:helmward-system:helmward-reconciler"}, flags...)...)
+		"--reconciler-user=" + ReconcilerUser}, flags...)...)
 }
 
 // Certify puts a certificate where the webhook reads it.
