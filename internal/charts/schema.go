@@ -11,6 +11,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/helmward/helmward/internal/phrase"
 )
 
 // CheckSchemas checks merged values against the schemas of a resolved chart and of its subcharts. It stands in for
@@ -49,12 +51,8 @@ func checkSchemas(c *chart.Chart, path string, values map[string]any) (all []Fin
 }
 
 func unloadedWarning(chartName string, outside []string) string {
-	named := outside[0]
-	if len(outside) > 1 {
-		named += fmt.Sprintf(" and %d more", len(outside)-1)
-	}
 	return fmt.Sprintf("values.schema.json of %s refers to %s; nothing outside the file is loaded, "+
-		"so the values are not checked against that", chartName, named)
+		"so the values are not checked against that", chartName, phrase.FirstFew(outside, 1, ", "))
 }
 
 // validate also returns the other documents that the schema refers to.

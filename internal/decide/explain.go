@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/phrase"
 )
 
 // maxPaths is how many changed values a message names.
@@ -67,9 +68,5 @@ func (f Facts) specChange() string {
 	if len(paths) == 0 {
 		return "redeployToken, postRenderers, commonMetadata, helmVersion or resetValues changed"
 	}
-	named := "values changed: " + strings.Join(paths[:min(len(paths), maxPaths)], ", ")
-	if len(paths) > maxPaths {
-		named += fmt.Sprintf(" and %d more", len(paths)-maxPaths)
-	}
-	return Clip(named, maxMessage/2)
+	return Clip("values changed: "+phrase.FirstFew(paths, maxPaths, ", "), maxMessage/2)
 }

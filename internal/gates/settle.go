@@ -3,10 +3,10 @@ package gates
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/phrase"
 )
 
 const (
@@ -81,10 +81,7 @@ func (s Settle) Destructive(change Change, objects []string, now time.Time) *Hol
 	if len(objects) == 0 || change.FirstInstall || !Settles(change.Release) || s.Edited || change.Edited {
 		return nil
 	}
-	named := strings.Join(objects[:min(len(objects), maxNamed)], ", ")
-	if len(objects) > maxNamed {
-		named += fmt.Sprintf(" and %d more", len(objects)-maxNamed)
-	}
+	named := phrase.FirstFew(objects, maxNamed, ", ")
 	quiet := max(DestructiveQuiet, s.Time)
 	return holdUntil(s.ChangedAt.Add(quiet), now, Destructive,
 		"this change would delete or recreate %s, so it waits %s; revert it or set spec.suspend to stop it", named, quiet)

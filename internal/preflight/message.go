@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/phrase"
 	"github.com/helmward/helmward/internal/plan"
 )
 
@@ -43,7 +44,7 @@ func summarise(err error) string {
 		fields = append(fields, cause.Field+": "+withoutDump(cause))
 	}
 	if len(fields) > 0 {
-		return firstFew(fields, "; ")
+		return phrase.FirstFew(fields, maxFields, "; ")
 	}
 	if _, reason, found := strings.Cut(text, " is forbidden: "); found {
 		return reason
@@ -121,7 +122,8 @@ func describeImmutable(item plan.Item, err error) string {
 		})
 		switch detail := withoutDump(cause); {
 		case len(changed) > 0:
-			fields = append(fields, fmt.Sprintf("%s would change, but that part of %s is immutable", firstFew(changed, ", "), cause.Field))
+			fields = append(fields, fmt.Sprintf("%s would change, but that part of %s is immutable",
+				phrase.FirstFew(changed, maxFields, ", "), cause.Field))
 		case immutable.MatchString(detail) && len(detail) < maxValue+len(cause.Field):
 			fields = append(fields, cause.Field+" is immutable")
 		case !cannotChange.MatchString(detail) && slices.ContainsFunc(fieldErrors(err), saysImmutable):
@@ -133,7 +135,7 @@ func describeImmutable(item plan.Item, err error) string {
 	if len(fields) == 0 {
 		return summarise(err)
 	}
-	return firstFew(slices.Compact(fields), "; ")
+	return phrase.FirstFew(slices.Compact(fields), maxFields, "; ")
 }
 
 var cannotChange = regexp.MustCompile(`immutable|(cannot|may not|not be) (change|update)`)
@@ -166,11 +168,4 @@ func changedPaths(path string, wanted, before any, removals bool) (paths []strin
 		paths = []string{path}
 	}
 	return paths
-}
-
-func firstFew(parts []string, separator string) string {
-	if len(parts) > maxFields {
-		return fmt.Sprintf("%s and %d more", strings.Join(parts[:maxFields], separator), len(parts)-maxFields)
-	}
-	return strings.Join(parts, separator)
 }
