@@ -65,7 +65,9 @@ func (p *pass) watchLate(ctx context.Context) {
 
 func (p *pass) lateOptions() release.LateOptions {
 	spec := p.facts.Spec
-	return release.LateOptions{Jobs: spec.WaitForJobs, Ignore: ptr.Deref(spec.DriftDetection, v1.DriftDetection{}).Ignore}
+	return release.LateOptions{
+		Jobs: spec.WaitForJobs, Rules: spec.HealthCheckExprs, Ignore: ptr.Deref(spec.DriftDetection, v1.DriftDetection{}).Ignore,
+	}
 }
 
 // readyLate returns the revision whose objects the watch has seen ready, or 0.

@@ -13,10 +13,13 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/readiness"
 	"github.com/helmward/helmward/internal/values"
 )
 
 const migrateAnnotation = "helm.fluxcd.io/migrate"
+
+var healthChecksPath = specPath.Child("healthCheckExprs")
 
 // renamed compares the effective names. The CRD's own rules see only those that are written out.
 func renamed(release, old *v1.HelmRelease) field.ErrorList {
@@ -85,6 +88,7 @@ func rivalFindings(release *v1.HelmRelease, rival string, err error) Findings {
 // selfContained applies the rules that need only the object, but are beyond CEL.
 func selfContained(release *v1.HelmRelease) field.ErrorList {
 	errs := postrender.Of(release).Validate()
+	errs = append(errs, readiness.ValidateRules(healthChecksPath, release.Spec.HealthCheckExprs)...)
 	for i, target := range release.Spec.Recreate {
 		if _, err := postrender.Matcher(&target); err != nil {
 			errs = append(errs, field.Invalid(specPath.Child("recreate").Index(i), target, err.Error()))
@@ -141,6 +145,9 @@ func specWarnings(release *v1.HelmRelease) (findings Findings) {
 		)
 	}
 	findings.add(idleSettings(release))
+	readiness.SuspectRules(healthChecksPath, release.Spec.HealthCheckExprs, func(path *field.Path, message string) {
+		findings.add(warning(path.String(), "%s", message))
+	})
 	for _, path := range droppedNulls(release) {
 		findings.add(warning("spec.values."+path,
 			"kubectl has dropped this null, so the chart's default stays; apply with --server-side, or put it in a ConfigMap"))
@@ -160,6 +167,7 @@ func idleSettings(release *v1.HelmRelease) (findings Findings) {
 			"without rollback.enable; to try again with no rollback, set spec.retry.enable"},
 		{back.MaxRetries != nil && !back.Retry && !retry.Enable, "rollback.maxRetries", "without rollback.retry"},
 		{back.MaxRetries != nil && retry.Enable, "rollback.maxRetries", "with retry.enable, as retry.maxRetries counts then"},
+		{back.ObserveFor != nil && !back.Enable, "rollback.observeFor", "without rollback.enable"},
 		{retry.MaxRetries != nil && !retry.Enable, "retry.maxRetries", "without retry.enable"},
 		{test.IgnoreFailures && !test.Enable, "test.ignoreFailures", "without test.enable"},
 		{spec.WaitForJobs && !release.GetWait(), "waitForJobs", "with wait: false"},

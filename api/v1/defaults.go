@@ -112,6 +112,14 @@ func (r Rollback) GetTimeout() time.Duration {
 	return timeout(r.Timeout)
 }
 
+// GetObserveFor returns for how long after an upgrade bad health causes a rollback. That is 0 if it never does.
+func (r Rollback) GetObserveFor() time.Duration {
+	if !r.Enable || r.ObserveFor == nil {
+		return 0
+	}
+	return r.ObserveFor.Duration
+}
+
 // GetRetry returns the settings for retries, which are off if there are none.
 func (r *HelmRelease) GetRetry() Retry {
 	return ptr.Deref(r.Spec.Retry, Retry{})

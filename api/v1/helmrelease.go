@@ -12,10 +12,12 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=hr;hwr,categories=helmward
-// +kubebuilder:metadata:annotations="helmward.io/crd-revision=3"
+// +kubebuilder:metadata:annotations="helmward.io/crd-revision=4"
 // +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.status.releaseName`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.chartVersion`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Healthy",type=string,JSONPath=`.status.conditions[?(@.type=="Healthy")].status`
+// +kubebuilder:printcolumn:name="Drifted",type=string,JSONPath=`.status.conditions[?(@.type=="Drifted")].status`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type HelmRelease struct {
@@ -109,8 +111,8 @@ type HelmReleaseSpec struct {
 	// +optional
 	RedeployToken string `json:"redeployToken,omitempty"`
 
-	// How often the source is polled and drift is looked for, 1s or more. Unset, the ChartSource's interval decides, and then the
-	// reconciler's `--charts-sync-interval`, or for Git its `--git-poll-interval`.
+	// How often the source is polled, 1s or more, and drift is looked for in objects that cannot be watched. Unset, the
+	// ChartSource's interval decides, and then the reconciler's `--charts-sync-interval`, or for Git its `--git-poll-interval`.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration of 1s or more, such as 30s, 3m or 1h"
@@ -136,6 +138,12 @@ type HelmReleaseSpec struct {
 	// With `wait`, also wait until the release's Jobs have completed.
 	// +optional
 	WaitForJobs bool `json:"waitForJobs,omitempty"`
+
+	// Rules that say when objects are ready, for the wait and for the condition `Healthy`.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	HealthCheckExprs []HealthCheck `json:"healthCheckExprs,omitempty"`
 
 	// How many revisions Helm's storage keeps; 0 keeps all. Defaults to 10.
 	// +kubebuilder:validation:Minimum=0

@@ -1,12 +1,22 @@
 package v1
 
-import "k8s.io/apimachinery/pkg/util/intstr"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
 
 // Rollback says what follows an upgrade that fails, or whose tests do.
 type Rollback struct {
 	// Go back to the revision that last succeeded.
 	// +optional
 	Enable bool `json:"enable,omitempty"`
+
+	// With `enable`, also go back if the release turns unhealthy this soon after an upgrade. That is not retried.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration of 1s or more, such as 30s, 10m or 1h"
+	// +optional
+	ObserveFor *metav1.Duration `json:"observeFor,omitempty"`
 
 	// With `enable`, try again after a failure, with a pause that doubles from 2 seconds up to 10 minutes.
 	// +optional
@@ -78,7 +88,7 @@ type Test struct {
 
 // DriftDetection compares the release's objects with its stored manifest.
 type DriftDetection struct {
-	// `disabled`, the default; `warn`, which reports changed and deleted objects at each interval; or `correct`,
+	// `disabled`, the default; `warn`, which reports changed and deleted objects; or `correct`,
 	// which restores them, and also replaces a Helm revision that was made by hand.
 	// +optional
 	Mode DriftMode `json:"mode,omitempty"`

@@ -53,6 +53,20 @@ type HelmReleaseStatus struct {
 	// +optional
 	History []Revision `json:"history,omitempty"`
 
+	// The objects of the revision that the cluster holds, each with its health and drift. Of more than 250, the
+	// healthy ones are left out first.
+	// +listType=atomic
+	// +optional
+	Inventory []InventoryEntry `json:"inventory,omitempty"`
+
+	// The Helm revision that the inventory is of.
+	// +optional
+	InventoryRevision int `json:"inventoryRevision,omitempty"`
+
+	// How many objects are left out of the inventory.
+	// +optional
+	InventoryOmitted int `json:"inventoryOmitted,omitempty"`
+
 	// The revisions whose records Helmward vouches for. It runs no hook and applies no object from any other.
 	// +optional
 	Vouched *Vouched `json:"vouched,omitempty"`
@@ -68,7 +82,7 @@ type HelmReleaseStatus struct {
 	// +optional
 	Violations []Violation `json:"violations,omitempty"`
 
-	// Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released, Tested, RolledBack and Drifted.
+	// Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released, Tested, RolledBack, Drifted and Healthy.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -195,6 +209,8 @@ const (
 	ConditionRolledBack = "RolledBack"
 	// ConditionDrifted is true when the release was changed by someone else.
 	ConditionDrifted = "Drifted"
+	// ConditionHealthy tells how the release's objects are doing now. It names the worst of them.
+	ConditionHealthy = "Healthy"
 )
 
 // The reasons of conditions and events.
@@ -230,4 +246,9 @@ const (
 	ReasonUninstallFailed    = "UninstallFailed"
 	ReasonRecordChanged      = "RecordChanged"
 	ReasonStorageFailed      = "StorageFailed"
+	ReasonHealthy            = "Healthy"
+	ReasonDegraded           = "Degraded"
+	ReasonObjectMissing      = "ObjectMissing"
+	ReasonHealthUnknown      = "HealthUnknown"
+	ReasonNotWatched         = "NotWatched"
 )

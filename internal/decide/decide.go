@@ -227,7 +227,7 @@ func failedAction(d Decision, cause string) Verdict {
 
 // waitOptions says how an install, an upgrade and an uninstall wait.
 func (f Facts) waitOptions() operation.WaitOptions {
-	return operation.WaitOptions{Timeout: f.GetTimeout(), Workloads: f.GetWait(), Jobs: f.Spec.WaitForJobs}
+	return operation.WaitOptions{Timeout: f.GetTimeout(), Workloads: f.GetWait(), Jobs: f.Spec.WaitForJobs, Rules: f.Spec.HealthCheckExprs}
 }
 
 // waitOptionsOf says how the action of a decision waits, by the spec as it is now.

@@ -127,7 +127,7 @@ func (f Facts) progress() Decision {
 }
 
 func (f Facts) withWaitOptions(d Decision, wanted operation.WaitOptions) Decision {
-	if f.Running.WaitOptions != wanted {
+	if !f.Running.Equal(wanted) {
 		d.Action, d.Wait = Adjust, wanted
 	}
 	return d

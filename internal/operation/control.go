@@ -2,8 +2,11 @@ package operation
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"time"
+
+	v1 "github.com/helmward/helmward/api/v1"
 )
 
 var (
@@ -29,6 +32,13 @@ type WaitOptions struct {
 	Workloads bool
 	// Jobs makes the wait for the workloads include the Jobs of the manifest.
 	Jobs bool
+	// Rules say when the objects of their kinds are ready.
+	Rules []v1.HealthCheck
+}
+
+// Equal tells whether two sets of options ask for the same.
+func (o WaitOptions) Equal(other WaitOptions) bool {
+	return o.Timeout == other.Timeout && o.Workloads == other.Workloads && o.Jobs == other.Jobs && slices.Equal(o.Rules, other.Rules)
 }
 
 // WaitState is what a WaitControl has been told.

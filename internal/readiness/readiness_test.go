@@ -47,9 +47,8 @@ func (v verdict) check(t *testing.T, lack string, failed error) {
 
 func TestWorkload(t *testing.T) {
 	for name, c := range map[string]struct {
-		object      string
-		waitForJobs bool
-		want        verdict
+		object string
+		want   verdict
 	}{
 		"an object without a status is ready": {object: "apiVersion: v1\nkind: ConfigMap"},
 		"a finished rollout":                  {object: deployment + "status: {observedGeneration: 2, " + rolledOut + "}"},
@@ -74,20 +73,19 @@ func TestWorkload(t *testing.T) {
 			object: deployment + `status: {conditions: [{type: ReplicaFailure, status: "True", message: exceeded quota}]}`,
 			want:   verdict{lack: "; exceeded quota"},
 		},
-		"a Job is ignored unless asked for": {object: job + jobFailed},
-		"a running Job is waited for":       {object: job + "status: {active: 1}", waitForJobs: true, want: verdict{lack: "not completed"}},
-		"a failed Job ends the wait":        {object: job + jobFailed, waitForJobs: true, want: verdict{failed: "BackoffLimitExceeded: gave up"}},
-		"a Job of another group is no Job":  {object: custom + jobFailed, waitForJobs: true},
-		"a failed Pod ends the wait":        {object: pod + "status: {phase: Failed}", want: verdict{failed: "its phase is Failed"}},
-		"a Pod that has run is ready":       {object: pod + "status: {phase: Succeeded}"},
-		"a pending Pod is not":              {object: pod + "status: {phase: Pending}", want: verdict{lack: "Pending"}},
+		"a running Job is waited for":      {object: job + "status: {active: 1}", want: verdict{lack: "not completed"}},
+		"a failed Job ends the wait":       {object: job + jobFailed, want: verdict{failed: "BackoffLimitExceeded: gave up"}},
+		"a Job of another group is no Job": {object: custom + jobFailed},
+		"a failed Pod ends the wait":       {object: pod + "status: {phase: Failed}", want: verdict{failed: "its phase is Failed"}},
+		"a Pod that has run is ready":      {object: pod + "status: {phase: Succeeded}"},
+		"a pending Pod is not":             {object: pod + "status: {phase: Pending}", want: verdict{lack: "Pending"}},
 		"a custom resource speaks through Ready": {
 			object: custom + `status: {conditions: [{type: Ready, status: "False", message: no volume}]}`, want: verdict{lack: "no volume"},
 		},
 		"a status of an unknown shape says nothing against it": {object: custom + "status: {conditions: fine}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lack, failed := readiness.Workload(object(t, c.object), c.waitForJobs)
+			lack, failed := readiness.Workload(object(t, c.object), nil)
 			c.want.check(t, lack, failed)
 		})
 	}

@@ -28,6 +28,8 @@ func (e *lateError) Unwrap() error { return e.error }
 type LateOptions struct {
 	// Jobs is true if the Jobs of the manifest must have completed.
 	Jobs bool
+	// Rules say when the objects of their kinds are ready.
+	Rules []v1.HealthCheck
 	// Ignore are the fields that others may change.
 	Ignore []v1.DriftIgnore
 }
@@ -45,7 +47,7 @@ func (s *Session) AwaitLate(ctx context.Context, options LateOptions) error {
 	defer cancel()
 	updates := make(chan objectUpdate)
 	for _, f := range objects {
-		if lack, _ := s.judgeWorkload(ctx, f); lack == "" && !hasPods(f.Object) {
+		if lack, _ := s.judgeWorkload(ctx, f, options.Rules); lack == "" && !hasPods(f.Object) {
 			continue
 		}
 		go s.client.Follow(ctx, f.Object, f.live, func(update cluster.Update) {
@@ -57,7 +59,7 @@ func (s *Session) AwaitLate(ctx context.Context, options LateOptions) error {
 	}
 	for {
 		var compareAgain <-chan time.Time
-		if s.areReady(ctx, objects) {
+		if s.areReady(ctx, objects, options) {
 			if matches, err := s.matchManifest(ctx, objects, options); matches || err != nil {
 				return s.mask(err)
 			}
@@ -85,7 +87,7 @@ func (s *Session) FinishLate(ctx context.Context, options LateOptions, settings 
 	}
 	// The hooks that an earlier process has begun are finished, whatever has become of the objects since.
 	if revision.Record().Progress.Event == "" {
-		if !s.areReady(ctx, objects) {
+		if !s.areReady(ctx, objects, options) {
 			return nil
 		}
 		if matches, err := s.matchManifest(ctx, objects, options); !matches {
@@ -127,9 +129,9 @@ func (s *Session) lateObjects(ctx context.Context, options LateOptions) (*record
 	return revision, objects, p.Err()
 }
 
-func (s *Session) areReady(ctx context.Context, objects []*followed) bool {
+func (s *Session) areReady(ctx context.Context, objects []*followed, options LateOptions) bool {
 	return !slices.ContainsFunc(objects, func(f *followed) bool {
-		lack, failed := s.judgeWorkload(ctx, f)
+		lack, failed := s.judgeWorkload(ctx, f, options.Rules)
 		return lack != "" || failed != nil
 	})
 }

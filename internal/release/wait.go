@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/plan"
@@ -67,7 +68,7 @@ func (e *execution) awaitWorkloads(ctx context.Context, items []plan.Item) error
 			w.objects = append(w.objects, follow(item.Object, item.Live))
 		}
 	}
-	w.judge = func(f *followed) (string, error) { return e.judgeWorkload(ctx, f) }
+	w.judge = func(f *followed) (string, error) { return e.judgeWorkload(ctx, f, e.control.State().Rules) }
 	err := w.run(ctx)
 	if errors.Is(err, errTimeout) {
 		return &lateError{err}
@@ -76,16 +77,17 @@ func (e *execution) awaitWorkloads(ctx context.Context, items []plan.Item) error
 }
 
 // judgeWorkload returns what an object of the manifest lacks to be ready, or an error if it has failed for good.
-func (s *Session) judgeWorkload(ctx context.Context, f *followed) (lack string, failed error) {
+func (s *Session) judgeWorkload(ctx context.Context, f *followed, rules []v1.HealthCheck) (lack string, failed error) {
+	hasRule := readiness.HasRule(f.ID().Kind, rules)
 	switch {
-	case isJob(f.Object):
+	case isJob(f.Object) && (f.deleted || !hasRule):
 		return finished(f)
 	case f.deleted:
 		return "it has been deleted", nil
-	case s.client.Cluster().BindsOnFirstUse(ctx, readiness.UnusedClaim(f.live)):
+	case !hasRule && s.client.Cluster().BindsOnFirstUse(ctx, readiness.UnusedClaim(f.live)):
 		return "", nil
 	default:
-		return readiness.Workload(f.live, false)
+		return readiness.Workload(f.live, rules)
 	}
 }
 
@@ -184,6 +186,12 @@ func (w *wait) run(ctx context.Context) error {
 			explain.Reset(explainPause)
 		case <-time.After(time.Until(w.began.Add(state.Timeout))):
 		case <-w.control.Changed():
+			// The rules may have changed. An object that they have passed is not followed, and so stays passed.
+			for _, f := range w.objects {
+				if f.waitingFor != "" {
+					f.waitingFor, failures[f] = w.judge(f)
+				}
+			}
 		}
 	}
 }

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "3"
+    helmward.io/crd-revision: "4"
   name: helmreleases.helmward.io
 spec:
   group: helmward.io
@@ -29,6 +29,12 @@ spec:
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Healthy")].status
+      name: Healthy
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Drifted")].status
+      name: Drifted
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
@@ -311,7 +317,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   mode:
                     description: |-
-                      `disabled`, the default; `warn`, which reports changed and deleted objects at each interval; or `correct`,
+                      `disabled`, the default; `warn`, which reports changed and deleted objects; or `correct`,
                       which restores them, and also replaces a Helm revision that was made by hand.
                     enum:
                     - disabled
@@ -323,6 +329,47 @@ spec:
                 description: Replace objects on upgrade instead of patching them,
                   as `helm upgrade --force` does.
                 type: boolean
+              healthCheckExprs:
+                description: Rules that say when objects are ready, for the wait and
+                  for the condition `Healthy`.
+                items:
+                  description: |-
+                    HealthCheck says in CEL when the objects of a kind are ready. The variables are the object's top-level fields, such as
+                    `status`. An object whose `status.observedGeneration` is out of date is in progress. Otherwise the first true expression
+                    of `inProgress`, `failed` and `current` decides.
+                  properties:
+                    apiVersion:
+                      description: The API version of the objects. Only its group
+                        counts.
+                      maxLength: 317
+                      minLength: 1
+                      type: string
+                    current:
+                      description: True of an object that is ready.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    failed:
+                      description: True of an object that has failed. That ends a
+                        wait at once.
+                      maxLength: 4096
+                      type: string
+                    inProgress:
+                      description: True of an object that is still being worked on.
+                      maxLength: 4096
+                      type: string
+                    kind:
+                      description: Their kind. Without it, the rule is for each kind
+                        of the group that has no rule of its own in this list.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - apiVersion
+                  - current
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               helmVersion:
                 description: 'Which Helm loads and renders the chart: `v3`, the default,
                   or `v4`.'
@@ -346,8 +393,8 @@ spec:
                     && duration(self) >= duration(''1s''))'
               interval:
                 description: |-
-                  How often the source is polled and drift is looked for, 1s or more. Unset, the ChartSource's interval decides, and then the
-                  reconciler's `--charts-sync-interval`, or for Git its `--git-poll-interval`.
+                  How often the source is polled, 1s or more, and drift is looked for in objects that cannot be watched. Unset, the
+                  ChartSource's interval decides, and then the reconciler's `--charts-sync-interval`, or for Git its `--git-poll-interval`.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -532,6 +579,16 @@ spec:
                     format: int32
                     minimum: 0
                     type: integer
+                  observeFor:
+                    description: With `enable`, also go back if the release turns
+                      unhealthy this soon after an upgrade. That is not retried.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of 1s or more, such as 30s, 10m
+                        or 1h
+                      rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                        && duration(self) >= duration('1s')
                   recreate:
                     description: Delete the pods of the release's workloads, so that
                       they are made anew.
@@ -812,7 +869,7 @@ spec:
                 type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus reads them;
-                  ChartFetched, Released, Tested, RolledBack and Drifted.
+                  ChartFetched, Released, Tested, RolledBack, Drifted and Healthy.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -910,6 +967,55 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              inventory:
+                description: |-
+                  The objects of the revision that the cluster holds, each with its health and drift. Of more than 250, the
+                  healthy ones are left out first.
+                items:
+                  description: InventoryEntry is one object of a release, and how
+                    it is doing.
+                  properties:
+                    apiVersion:
+                      description: The object's API version.
+                      type: string
+                    drift:
+                      description: 'How it differs from the manifest, if drift detection
+                        has found that it does: the paths, never the content.'
+                      type: string
+                    health:
+                      description: '`Healthy`, `Progressing`, `Unknown`, `Missing`
+                        or `Degraded`.'
+                      type: string
+                    kind:
+                      description: Its kind.
+                      type: string
+                    message:
+                      description: Why it is not healthy.
+                      type: string
+                    name:
+                      description: Its name.
+                      type: string
+                    namespace:
+                      description: Its namespace, if it has one.
+                      type: string
+                    since:
+                      description: When it stopped being healthy.
+                      format: date-time
+                      type: string
+                  required:
+                  - apiVersion
+                  - health
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              inventoryOmitted:
+                description: How many objects are left out of the inventory.
+                type: integer
+              inventoryRevision:
+                description: The Helm revision that the inventory is of.
+                type: integer
               lastAttemptedRevision:
                 description: The source revision that was last tried.
                 type: string
