@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +19,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/notify"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
 )
@@ -34,12 +37,16 @@ const (
 // events writes the events of one object. Client-go's recorder is not used: it drops all but 25 in a burst, and
 // loses what it has queued when the process is killed.
 type events struct {
-	client  client.Client
-	subject corev1.ObjectReference
+	client   client.Client
+	notifier *notify.Notifier
+	subject  corev1.ObjectReference
 }
 
+// recoveries is a set of the UIDs of HelmReleases.
+type recoveries = sync.Map
+
 func (p *pass) events() events {
-	return events{client: p.client, subject: corev1.ObjectReference{
+	return events{client: p.client, notifier: p.options.Notifier, subject: corev1.ObjectReference{
 		APIVersion: v1.GroupVersion.String(),
 		Kind:       kindRelease,
 		Namespace:  p.facts.Namespace,
@@ -113,15 +120,20 @@ func (e events) send(ctx context.Context, identity, kind, reason, message string
 	const maxPrefix, suffix = 200, 16
 	now := metav1.Now()
 	prefix := strings.TrimRight(e.subject.Name[:min(len(e.subject.Name), maxPrefix)], ".-")
-	err := e.client.Create(ctx, &corev1.Event{
+	event := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cmp.Or(e.subject.Namespace, metav1.NamespaceDefault),
 			Name:      prefix + "." + record.Token(string(e.subject.UID), identity, reason)[:suffix],
 		},
 		InvolvedObject: e.subject, Type: kind, Reason: reason, Message: decide.Clip(message, maxEvent),
 		Source: corev1.EventSource{Component: "helmward"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	})
-	if client.IgnoreAlreadyExists(err) != nil {
+	}
+	err := e.client.Create(ctx, event)
+	if apierrors.IsAlreadyExists(err) {
+		return
+	}
+	e.notifier.Post(event)
+	if err != nil {
 		log.FromContext(ctx).Info("Cannot write an event", "reason", reason, "message", message, "error", err.Error())
 	}
 }

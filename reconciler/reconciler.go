@@ -41,6 +41,8 @@ type releases struct {
 	runner   *operation.Runner
 	scope    process.Scope
 	refresh  *gitRefresh
+	// recovering has the releases whose health was last told of as bad, and is not known now.
+	recovering recoveries
 	// seesAdmissions is false if the process may not watch the Leases that tell of admissions.
 	seesAdmissions bool
 	// previewing waits for every fetch, and impersonates nobody.

@@ -27,6 +27,7 @@ import (
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/metrics"
+	"github.com/helmward/helmward/internal/notify"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/process"
 	"github.com/helmward/helmward/internal/record"
@@ -67,6 +68,8 @@ type Options struct {
 	Shard labels.Selector
 	// ShutdownTimeout is how long hooks that are running may hold up the end of the process.
 	ShutdownTimeout time.Duration
+	// Notifier, unless nil, also gets every event.
+	Notifier *notify.Notifier
 }
 
 // Lease returns the name of the lease of all reconcilers with this shard and scope.

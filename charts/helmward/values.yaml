@@ -57,6 +57,8 @@ reconciler:
   defaultServiceAccount: ""
   # One Deployment for each, such as {name: a, selector: "shard=a"}. Each release must match exactly one.
   shards: []
+  # Also post each event to Flux's notification-controller, such as http://notification-controller.flux-system.svc/.
+  eventsAddr: ""
   extraArgs: []
   resources:
     requests: {cpu: 100m, memory: 256Mi}
@@ -82,7 +84,7 @@ networkPolicy:
   metricsFrom: []
   # Further ingress rules for the pods of both processes.
   extraIngress: []
-  # Egress rules. With any, all else is closed, so they must cover DNS, the API server and every source.
+  # Egress rules. With any, all else is closed, so they must cover DNS, the API server, every source and reconciler.eventsAddr.
   egress: []
 
 metrics:

@@ -3,10 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/helmward/helmward/internal/notify"
 	"github.com/helmward/helmward/internal/process"
 	"github.com/helmward/helmward/reconciler"
 )
@@ -17,6 +20,7 @@ func reconcilerCommand() *cobra.Command {
 		options     reconciler.Options
 		leaderElect bool
 		lease       string
+		eventsAddr  string
 	)
 	command := &cobra.Command{
 		Use:   "reconciler",
@@ -26,6 +30,12 @@ func reconcilerCommand() *cobra.Command {
 			if err := checkOldFlags(command); err != nil {
 				return err
 			}
+			notifier, err := notify.Start(eventsAddr, log.Log)
+			if err != nil {
+				return fmt.Errorf("--events-addr %w", err)
+			}
+			defer notifier.Close()
+			options.Notifier = notifier
 			s.Trim, s.Watched, s.StopTimeout = reconciler.Trim, options.Watched(), options.ShutdownTimeout
 			if leaderElect {
 				s.Lease, s.LeaseNamespace = cmp.Or(lease, options.Lease(s.Scope)), cmp.Or(s.LeaseNamespace, s.cluster.namespace())
@@ -41,6 +51,8 @@ func reconcilerCommand() *cobra.Command {
 	durationFlag(flags, &options.SettleTime, "settle-time", "10s", "how long a release's inputs must be quiet before a change of a ConfigMap or a Secret alone is deployed")
 	flags.BoolVar(&options.LogDiffs, "log-release-diffs", false, "log how each upgrade changes the objects, with secrets masked")
 	flags.StringVarP(&options.Listen, "listen", "l", "", "address of POST /api/v1/sync-git, /healthz and /metrics; without it, none")
+	// It is checked later, as the error of a flag quotes its value, and this one may hold credentials.
+	flags.StringVar(&eventsAddr, "events-addr", "", "URL of Flux's notification-controller, to which each event is also posted; without it, none")
 	durationFlag(flags, &options.StallTimeout, "stall-timeout", "5m", "how long queued work may stand still before /healthz fails")
 	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "service account to impersonate, in its own namespace, for a release that names none")
 	addFlag(flags, &checked[labels.Selector]{target: &options.Shard, kind: "selector", parse: func(text string) (labels.Selector, error) { return labels.Parse(text) }},

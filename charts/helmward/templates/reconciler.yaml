@@ -12,6 +12,9 @@ metadata:
 {{- end }}
 {{- $named = append $named $shard.name }}
 {{- $args := list (print "--workers=" (int $settings.workers)) (list "--leader-election-id=helmward" $shard.name | compact | join "-") }}
+{{- with $settings.eventsAddr }}
+{{- $args = append $args (print "--events-addr=" .) }}
+{{- end }}
 {{- with $shard.selector }}
 {{- $args = append $args (print "--shard-selector=" .) }}
 {{- end }}
