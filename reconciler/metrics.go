@@ -22,17 +22,18 @@ func (r *releases) scrape(ctx context.Context, report func(*prometheus.Desc, flo
 	}
 	report(metrics.QueueDepth, float64(r.queue.depth()))
 	for i := range all.Items {
-		release, value, reason := &all.Items[i], 0.0, v1.ReasonProgressing
+		release, reason := &all.Items[i], v1.ReasonProgressing
 		conditions := release.Status.Conditions
 		ready := meta.FindStatusCondition(conditions, v1.ConditionReady)
 		if ready != nil && ready.ObservedGeneration == release.Generation {
 			reason = ready.Reason
 		}
-		if decide.IsReady(release) {
-			value = 1
-		}
-		report(metrics.ReleaseReady, value, release.Namespace, release.Name, reason,
+		report(metrics.ReleaseReady, oneIf(decide.IsReady(release)), release.Namespace, release.Name, reason,
 			strconv.FormatBool(meta.IsStatusConditionTrue(conditions, v1.ConditionStalled)))
+		if healthy := meta.FindStatusCondition(conditions, v1.ConditionHealthy); healthy != nil {
+			report(metrics.ReleaseHealthy, oneIf(healthy.Status == metav1.ConditionTrue), release.Namespace, release.Name,
+				string(healthy.Status), healthy.Reason)
+		}
 		counts := map[v1.Violation]float64{}
 		for _, violation := range release.Status.Violations {
 			counts[v1.Violation{Policy: violation.Policy, Action: violation.Action}]++
@@ -45,4 +46,11 @@ func (r *releases) scrape(ctx context.Context, report func(*prometheus.Desc, flo
 			report(metrics.ReleaseDrifted, 1, release.Namespace, release.Name)
 		}
 	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

@@ -53,6 +53,9 @@ var (
 	ReleaseReady = prometheus.NewDesc("helmward_release_ready",
 		"1 if a HelmRelease is Ready for its present spec, else 0. Only the leader reports it.",
 		[]string{"release_namespace", "name", "reason", "stalled"}, nil)
+	ReleaseHealthy = prometheus.NewDesc("helmward_release_healthy",
+		"1 if the objects of a HelmRelease are healthy, else 0. Only the leader reports it.",
+		[]string{"release_namespace", "name", "status", "reason"}, nil)
 	ReleaseDrifted = prometheus.NewDesc("helmward_release_drifted",
 		"1 for each HelmRelease that has drifted. Only the leader reports it.", []string{"release_namespace", "name"}, nil)
 	Violations = prometheus.NewDesc("helmward_policy_violations",

@@ -13,6 +13,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} has not been ready for 30 minutes"
+      - alert: HelmwardReleaseUnhealthy
+        expr: max by (release_namespace, name) (helmward_release_healthy{status="False"}) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} is unhealthy; its Healthy condition names the object"
+      - alert: HelmwardReleaseHealthUnknown
+        expr: max by (release_namespace, name) (helmward_release_healthy{status="Unknown", reason!="NotWatched"}) == 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The health of HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} has not been known for an hour"
       - alert: HelmwardReleaseDrifted
         expr: max by (release_namespace, name) (helmward_release_drifted) == 1
         for: 1h
@@ -25,6 +37,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A chart source has not answered for 30 minutes; the ChartFetched conditions say which
+      - alert: HelmwardNotificationsLost
+        expr: sum(increase(helmward_notifications_total{result=~"failed|dropped"}[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Events did not reach the receiver at --events-addr; the reconciler's log says why
       - alert: HelmwardNoLeader
         expr: absent(helmward_queue_depth)
         for: 5m
