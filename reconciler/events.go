@@ -5,9 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,25 +37,50 @@ const (
 // events writes the events of one object. Client-go's recorder is not used: it drops all but 25 in a burst, and
 // loses what it has queued when the process is killed.
 type events struct {
-	client   client.Client
+	client  client.Client
+	subject corev1.ObjectReference
+	// notifier gets each event as a copy of notice. That names the HelmRelease even where the subject is its namespace.
 	notifier *notify.Notifier
-	subject  corev1.ObjectReference
+	notice   notify.Event
+	// version is the resource version of the HelmRelease, and history has its records.
+	version    string
+	history    record.History
+	recovering *recoveries
 }
 
-// recoveries is a set of the UIDs of HelmReleases.
-type recoveries = sync.Map
-
 func (p *pass) events() events {
-	return events{client: p.client, notifier: p.options.Notifier, subject: corev1.ObjectReference{
+	subject := corev1.ObjectReference{
 		APIVersion: v1.GroupVersion.String(),
 		Kind:       kindRelease,
 		Namespace:  p.facts.Namespace,
 		Name:       p.facts.Name,
 		UID:        p.facts.UID,
-	}}
+	}
+	return events{
+		client: p.client, subject: subject, notifier: p.options.Notifier,
+		// An action writes events while later passes change the HelmRelease.
+		notice:  notify.Event{Release: subject, Annotations: maps.Clone(p.facts.Annotations)},
+		version: p.facts.ResourceVersion, history: p.facts.History, recovering: &p.recovering,
+	}
 }
 
-// announce tells of new revisions, of how they ended, and of new trouble.
+// about makes the notifications name a source revision, and say whether it works.
+func (e events) about(revision string, works bool) events {
+	e.notice.Revision, e.notice.Works = revision, works
+	return e
+}
+
+// aboutEntry does that for the source revision of a Helm revision.
+func (e events) aboutEntry(entry v1.Revision) events {
+	stored := e.history.Find(entry.Revision)
+	if stored == nil || !stored.Marked {
+		return e
+	}
+	works := entry.Status == record.Deployed.String() && entry.Failure == ""
+	return e.about(cmp.Or(stored.SourceRevision, stored.ChartVersion), works)
+}
+
+// announce tells of new revisions, of how they ended, of new trouble, and of changes of health.
 func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus) {
 	toldOfFailure := false
 	for _, entry := range slices.Backward(after.History) {
@@ -65,16 +90,16 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			continue
 		}
 		if known == nil && entry.Message != "" {
-			e.send(ctx, identity, corev1.EventTypeNormal, string(entry.Reason),
+			e.aboutEntry(entry).send(ctx, identity, corev1.EventTypeNormal, string(entry.Reason),
 				fmt.Sprintf("revision %d: %s", entry.Revision, entry.Message))
 		}
 		switch ended := known == nil || known.Status != entry.Status; {
 		case entry.Failure != "" && (known == nil || known.Failure == ""):
 			toldOfFailure = true
-			e.send(ctx, identity, corev1.EventTypeWarning, "Failed",
+			e.aboutEntry(entry).send(ctx, identity, corev1.EventTypeWarning, "Failed",
 				fmt.Sprintf("revision %d failed: %s", entry.Revision, entry.Failure))
 		case ended && known != nil && entry.Status == record.Deployed.String():
-			e.send(ctx, identity, corev1.EventTypeNormal, v1.ReasonSucceeded,
+			e.aboutEntry(entry).send(ctx, identity, corev1.EventTypeNormal, v1.ReasonSucceeded,
 				fmt.Sprintf("revision %d is deployed", entry.Revision))
 		}
 	}
@@ -83,7 +108,13 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			e.repeat(ctx, corev1.EventTypeWarning, v1.ReasonPolicyViolated, policy.Violation{Violation: violation}.String())
 		}
 	}
-	e.announceTrouble(ctx, before.Conditions, after.Conditions, toldOfFailure)
+	// Trouble is not laid to the revision that is deployed, as no event would clear that when the trouble ends.
+	blamed := e
+	if after.LastAttemptedRevision != after.Revision {
+		blamed = e.about(after.LastAttemptedRevision, false)
+	}
+	blamed.announceTrouble(ctx, before.Conditions, after.Conditions, toldOfFailure)
+	e.announceHealth(ctx, before, after)
 }
 
 // announceTrouble tells of each condition that has turned bad or has a new reason, and of each reason only once.
@@ -110,29 +141,60 @@ func (e events) announceTrouble(ctx context.Context, before, after []metav1.Cond
 	}
 }
 
-// repeat writes an event each time that it is called.
-func (e events) repeat(ctx context.Context, kind, reason, message string) {
-	e.send(ctx, rand.Text(), kind, reason, message)
+// announceHealth tells when a release turns unwell or is so for another reason, and when it is healthy after that.
+func (e events) announceHealth(ctx context.Context, before, after v1.HelmReleaseStatus) {
+	earlier := meta.FindStatusCondition(before.Conditions, v1.ConditionHealthy)
+	now := meta.FindStatusCondition(after.Conditions, v1.ConditionHealthy)
+	wasUnwell := isUnwell(earlier) || e.recovering.has(e.subject.UID)
+	e.recovering.set(e.subject.UID, isUnwell(now) || wasUnwell && now != nil && now.Reason == v1.ReasonProgressing)
+	// The version stays the same until the status is written, so a pass that is repeated repeats no event.
+	switch {
+	case isUnwell(now) && (earlier == nil || earlier.Reason != now.Reason):
+		e.about(after.Revision, false).send(ctx, e.version, corev1.EventTypeWarning, now.Reason, now.Message)
+	case wasUnwell && now != nil && now.Status == metav1.ConditionTrue:
+		e.about(after.Revision, true).send(ctx, e.version, corev1.EventTypeNormal, now.Reason, "healthy again: "+now.Message)
+	}
 }
 
-// send writes one event for an identity and a reason, however often it is called. A failure is only logged.
+// isUnwell is true of a Healthy condition that someone should look at.
+func isUnwell(healthy *metav1.Condition) bool {
+	return healthy != nil && (healthy.Status == metav1.ConditionFalse || healthy.Reason == v1.ReasonHealthUnknown)
+}
+
+// repeat writes an event each time that it is called. Flux passes on the same message only once in a few minutes.
+func (e events) repeat(ctx context.Context, kind, reason, message string) {
+	e.write(ctx, e.idOf(rand.Text(), reason), kind, reason, message)
+}
+
+// send writes one event for an identity and a reason, however often it is called.
 func (e events) send(ctx context.Context, identity, kind, reason, message string) {
-	const maxPrefix, suffix = 200, 16
-	now := metav1.Now()
+	e.notice.ID = e.idOf(identity, reason)
+	e.write(ctx, e.notice.ID, kind, reason, message)
+}
+
+func (e events) idOf(identity, reason string) string {
+	const length = 16
+	return record.Token(string(e.subject.UID), identity, reason)[:length]
+}
+
+// write creates an event and posts it, unless it exists. A failure is only logged.
+func (e events) write(ctx context.Context, id, kind, reason, message string) {
+	const maxPrefix = 200
+	now, clipped := metav1.Now(), decide.Clip(message, maxEvent)
 	prefix := strings.TrimRight(e.subject.Name[:min(len(e.subject.Name), maxPrefix)], ".-")
-	event := &corev1.Event{
+	err := e.client.Create(ctx, &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cmp.Or(e.subject.Namespace, metav1.NamespaceDefault),
-			Name:      prefix + "." + record.Token(string(e.subject.UID), identity, reason)[:suffix],
+			Name:      prefix + "." + id,
 		},
-		InvolvedObject: e.subject, Type: kind, Reason: reason, Message: decide.Clip(message, maxEvent),
+		InvolvedObject: e.subject, Type: kind, Reason: reason, Message: clipped,
 		Source: corev1.EventSource{Component: "helmward"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	}
-	err := e.client.Create(ctx, event)
+	})
 	if apierrors.IsAlreadyExists(err) {
 		return
 	}
-	e.notifier.Post(event)
+	e.notice.Type, e.notice.Reason, e.notice.Message = kind, reason, clipped
+	e.notifier.Post(e.notice)
 	if err != nil {
 		log.FromContext(ctx).Info("Cannot write an event", "reason", reason, "message", message, "error", err.Error())
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"golang.org/x/time/rate"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/helmward/helmward/internal/lru"
@@ -29,8 +28,9 @@ type limits struct {
 }
 
 // The queue has room for the two events of each of a thousand upgrades, and the tries outlast a restart of the receiver.
+// Flux takes up to 15 seconds over an event. If it were cut off sooner, it would refuse the next try as a repeat.
 var standard = limits{
-	queue: 2000, request: 5 * time.Second, drain: 3 * time.Second,
+	queue: 2000, request: 20 * time.Second, drain: 3 * time.Second,
 	backoff: wait.Backoff{Steps: 5, Duration: time.Second, Factor: 2, Jitter: 0.1},
 }
 
@@ -50,7 +50,7 @@ type Notifier struct {
 	mu     sync.Mutex
 	queue  chan fluxEvent
 	closed bool
-	// queued has the names of recent events. While the API server takes no writes, it cannot say that one is a repeat.
+	// queued has the IDs of recent events. While the API server takes no writes, it cannot say that one is a repeat.
 	queued *lru.Cache[string, struct{}]
 
 	logging  rate.Sometimes
@@ -84,20 +84,20 @@ func start(address string, logger logr.Logger, l limits) (*Notifier, error) {
 	return n, nil
 }
 
-// Post queues an event, unless one of its name was queued lately. It returns at once.
-func (n *Notifier) Post(event *corev1.Event) {
+// Post queues an event, unless one with its ID was queued lately. It returns at once.
+func (n *Notifier) Post(event Event) {
 	if n == nil {
 		return
 	}
-	if err := n.enqueue(event.Namespace+"/"+event.Name, forFlux(event)); err != nil {
+	if err := n.enqueue(event.ID, event.forFlux()); err != nil {
 		n.count(dropped, err)
 	}
 }
 
-func (n *Notifier) enqueue(name string, event fluxEvent) error {
+func (n *Notifier) enqueue(id string, event fluxEvent) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if _, repeat := n.queued.Get(name); repeat {
+	if _, repeat := n.queued.Get(id); repeat && id != "" {
 		return nil
 	}
 	if n.closed {
@@ -105,7 +105,7 @@ func (n *Notifier) enqueue(name string, event fluxEvent) error {
 	}
 	select {
 	case n.queue <- event:
-		n.queued.Put(name, struct{}{}, 1)
+		n.queued.Put(id, struct{}{}, 1)
 		return nil
 	default:
 		return errFull
