@@ -3,16 +3,13 @@ package reconciler
 import (
 	"context"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/release"
-	"github.com/helmward/helmward/internal/vouch"
 )
 
 // act carries out a decision. What goes wrong in an action of the executor is a fact for the next decision, so an error
@@ -31,7 +28,7 @@ func (p *pass) act(ctx context.Context, next decide.Decision) error {
 	case decide.Adjust:
 		p.state.action.Adjust(next.Wait)
 	case decide.DetectDrift:
-		p.detectDrift(ctx)
+		p.detectDrift(ctx, next)
 	case decide.Install, decide.Upgrade:
 		return p.deploy(ctx, next)
 	case decide.Rollback:
@@ -75,6 +72,8 @@ func (p *pass) executorCall(next decide.Decision) work {
 			return session.RecordSource(ctx, next.Revision, next.Mark.Source)
 		case decide.MarkFailed:
 			return session.MarkFailed(ctx, next.Outcome, next.Message)
+		case decide.MarkUnhealthy:
+			return session.MarkUnhealthy(ctx, next.Mark, next.Failure)
 		case decide.PruneHistory:
 			return session.PruneHistory(ctx, settings.MaxHistory)
 		default:
@@ -111,6 +110,7 @@ func (p *pass) deploy(ctx context.Context, next decide.Decision) error {
 	}
 	logDiff := p.options.LogDiffs && next.Action == decide.Upgrade
 	p.state.candidate = nil
+	p.expectObjects(prepared)
 	if destroyed := prepared.Plan.Destructive; len(destroyed) > 0 {
 		message := "deleting or recreating " + strings.Join(destroyed, ", ")
 		p.events().repeat(ctx, corev1.EventTypeWarning, reasonDestructive, message)
@@ -126,23 +126,4 @@ func (p *pass) deploy(ctx context.Context, next decide.Decision) error {
 		return session.Deploy(ctx, prepared, next.Mark, settings, control)
 	})
 	return nil
-}
-
-// detectDrift never waits for anything, so it runs on the worker.
-func (p *pass) detectDrift(ctx context.Context) {
-	f := p.facts
-	check := &decide.DriftCheck{Revision: f.History.LastRevision(), Generation: f.Generation}
-	defer func() { check.At, p.state.drift = time.Now(), check }()
-	if f.Unreadable != nil {
-		check.Failure = f.Unreadable.Error()
-		return
-	}
-	report, err := p.session.DetectDrift(ctx, f.Spec.DriftDetection.Ignore, f.GetDriftMode() == v1.DriftCorrect)
-	if err != nil {
-		check.Failure, check.Unvouched = p.session.Describe(err), vouch.ErrorIn(err)
-	}
-	check.Found, check.Unchecked = report.Found, report.Unchecked
-	if len(report.Corrected) > 0 {
-		p.events().repeat(ctx, corev1.EventTypeNormal, reasonDriftCorrected, "restored: "+strings.Join(report.Corrected, "; "))
-	}
 }

@@ -88,6 +88,9 @@ func resultOf(kind decide.Action, history record.History, err error) string {
 func (s *cachedState) collectAction() {
 	a, err := s.action, s.action.Err()
 	s.action = nil
+	if applied := a.session.Applied(); applied != nil && s.objects != nil {
+		s.objects.applied = applied
+	}
 	kind, last := a.decision.Action, a.session.History().Last()
 	// The deletion of a namespace may have removed some records first. An uninstall is trusted to be complete only if
 	// the newest record that it found was deployed.

@@ -96,7 +96,10 @@ func (p *pass) observeOwnWork() {
 // observeState copies what earlier passes have left.
 func (p *pass) observeState() {
 	f, state := &p.facts, p.state
-	f.Now, f.Failures, f.Drift, f.ObjectsDeleted = time.Now(), state.failures, state.drift, state.objectsDeleted
+	f.Now, f.Failures, f.Drift, f.ObjectsDeleted = time.Now(), state.failures, nil, state.objectsDeleted
+	if state.drift != nil {
+		f.Drift = &state.drift.check
+	}
 	f.Candidate, f.Preparing = state.candidate, state.preparation != nil
 	f.DeniedRecords, f.ReadyLate = state.deniedRecords, state.readyLate()
 	f.Settle.Time = p.options.SettleTime

@@ -66,13 +66,20 @@ func (q *queue) wakeWhenFetched(ctx context.Context, key types.NamespacedName, f
 // pollAt asks for a pass at the earliest of the times that are set. It gives way to any change.
 func pollAt(times ...time.Time) reconcile.Result {
 	result := reconcile.Result{Priority: new(handler.LowPriority)}
-	for _, at := range times {
-		wait := max(time.Until(at), time.Millisecond)
-		if !at.IsZero() && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
-			result.RequeueAfter = wait
-		}
+	if at := earliest(times...); !at.IsZero() {
+		result.RequeueAfter = max(time.Until(at), time.Millisecond)
 	}
 	return result
+}
+
+// earliest is zero only if all the times are.
+func earliest(times ...time.Time) (first time.Time) {
+	for _, at := range times {
+		if !at.IsZero() && (first.IsZero() || at.Before(first)) {
+			first = at
+		}
+	}
+	return first
 }
 
 func (q *queue) depth() int {

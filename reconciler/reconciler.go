@@ -7,6 +7,7 @@ package reconciler
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,7 @@ import (
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/objectwatch"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/process"
@@ -41,6 +43,9 @@ type releases struct {
 	runner   *operation.Runner
 	scope    process.Scope
 	refresh  *gitRefresh
+	// watcher follows the objects of all releases. The first pass starts it, so that a standby has no such watches.
+	watcher      *objectwatch.Watcher
+	watcherStart sync.Once
 	// recovering has the releases whose health was last told of as bad, and is not known now.
 	recovering recoveries
 	// seesAdmissions is false if the process may not watch the Leases that tell of admissions.
@@ -58,6 +63,8 @@ type pass struct {
 	policyCheck policy.Gate
 	// session is set once the records have been read from the API server.
 	session *release.Session
+	// observed is what the watches knew of the release's objects when the pass last asked.
+	observed []objectwatch.Observation
 	// These are set once the pass has read the records, and once it has looked at what the dependencies are doing.
 	readRecords, sawDependencyChanges bool
 	// finalizerRemoved ends the pass, as the HelmRelease may be gone.
@@ -66,6 +73,7 @@ type pass struct {
 
 func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	defer r.queue.moved()
+	r.watcherStart.Do(func() { r.startWatches(ctx) })
 	p := &pass{releases: r, state: r.states.of(request.NamespacedName)}
 	if found, err := p.read(ctx, request.NamespacedName); !found {
 		return reconcile.Result{}, err
@@ -74,16 +82,19 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 	if err := p.observe(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
+	p.observeObjects(ctx)
 	next, err := p.decide(ctx)
 	if err == nil && next.Action == decide.Prepare {
 		p.prepare(ctx, next)
 		p.observeOwnWork()
+		p.observeObjects(ctx)
 		next, err = p.decide(ctx)
 	}
 	if err == nil && next.Action != decide.None {
 		err = p.act(ctx, next)
 		p.facts.Last = nil
 		p.observeOwnWork()
+		p.observeObjects(ctx)
 		next = decide.Decide(p.facts)
 	}
 	// If the process is ending, the next one reports.
@@ -137,6 +148,7 @@ func (p *pass) decide(ctx context.Context) (decide.Decision, error) {
 		case (next.Action.NeedsRecords() || p.facts.HasRecordsToVouchFor()) && !p.readRecords:
 			p.readRecords = true
 			p.facts.Unreadable = p.observeRecords(ctx)
+			p.observeObjects(ctx) // The records may be newer than the cached ones.
 			p.facts.Now = time.Now()
 		default:
 			return next, nil
@@ -157,7 +169,11 @@ func (p *pass) schedule(ctx context.Context, next decide.Decision, reportAt time
 		// A namespace, or what is in another one, may change with no event.
 		unwatched = time.Now().Add(cmp.Or(p.facts.Interval, p.options.Interval))
 	}
-	return pollAt(unwatched, next.RetryAt, reportAt, source.And(values.Expiry).At, p.state.expectedUntil)
+	var healthDue time.Time
+	if p.state.objects != nil {
+		healthDue = p.state.objects.dueAt
+	}
+	return pollAt(unwatched, healthDue, next.RetryAt, reportAt, source.And(values.Expiry).At, p.state.expectedUntil)
 }
 
 func (p *pass) key() types.NamespacedName {

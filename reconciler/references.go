@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/lru"
 )
@@ -64,7 +65,7 @@ func getContent[T any, P interface {
 		return err
 	}
 	kept, ok := g.contents.Get(ref)
-	if ok && err == nil && kept.GetUID() == watched.UID && !isOlder(kept.GetResourceVersion(), watched.ResourceVersion) {
+	if ok && err == nil && kept.GetUID() == watched.UID && !cluster.IsOlder(kept.GetResourceVersion(), watched.ResourceVersion) {
 		*into = *kept.(P)
 		return nil
 	}

@@ -28,6 +28,7 @@ import (
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/metrics"
 	"github.com/helmward/helmward/internal/notify"
+	"github.com/helmward/helmward/internal/objectwatch"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/process"
 	"github.com/helmward/helmward/internal/record"
@@ -68,6 +69,10 @@ type Options struct {
 	Shard labels.Selector
 	// ShutdownTimeout is how long hooks that are running may hold up the end of the process.
 	ShutdownTimeout time.Duration
+	// WatchObjects has the objects of all releases watched. Without it, health is not known and drift is polled for.
+	WatchObjects bool
+	// HealthDelay is how long trouble with an object, or its recovery, must last before the status tells of it.
+	HealthDelay time.Duration
 	// Notifier, unless nil, also gets every event.
 	Notifier *notify.Notifier
 }
@@ -117,6 +122,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		options: options, client: p.GetClient(), live: p.Live(), resolver: refs.resolver, cluster: p.Cluster, pool: p.Pool,
 		policies: store, queue: &queue{}, scope: p.Scope(), runner: &operation.Runner{ShutdownTimeout: options.ShutdownTimeout},
 		states: states{all: map[types.NamespacedName]*cachedState{}}, seesAdmissions: maySeeAdmissions(ctx, p),
+		watcher: &objectwatch.Watcher{Watch: p.Cluster.WatchKind, PerNamespace: !p.Scope().Watches(""), Patience: watchPatience},
 	}
 	sources := &chartSources{policies: store, client: p.GetClient(), references: refs, queue: &queue{}, options: options}
 	if err := addIndexes(ctx, p.GetFieldIndexer()); err != nil {

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/policy"
@@ -41,7 +41,9 @@ type cachedState struct {
 	activity                    *gates.Activity
 	// These are what the policies say of the deployed revision, and of the last one that was attempted.
 	deployedAudit, attemptAudit audit
-	drift                       *decide.DriftCheck
+	// objects and drift are nil until the release has objects, and until those have been compared with the manifest.
+	objects *watchedObjects
+	drift   *driftState
 	// vouchAnnotation is the value that the last pass saw.
 	vouchAnnotation string
 	// deniedRecords are those that a policy kept from being vouched for when the records were last read.
@@ -54,16 +56,11 @@ type cachedState struct {
 
 // newer returns the cached HelmRelease, or our own last write to it if the cache is behind.
 func (s *cachedState) newer(cached *v1.HelmRelease) *v1.HelmRelease {
-	if s.written != nil && s.written.UID == cached.UID && isOlder(cached.ResourceVersion, s.written.ResourceVersion) {
+	if s.written != nil && s.written.UID == cached.UID && cluster.IsOlder(cached.ResourceVersion, s.written.ResourceVersion) {
 		return s.written.DeepCopy()
 	}
 	s.written = nil
 	return cached
-}
-
-func isOlder(version, other string) bool {
-	order, err := resourceversion.CompareResourceVersion(version, other)
-	return err == nil && order < 0
 }
 
 func (s *cachedState) expect(history record.History) {
@@ -109,6 +106,7 @@ func (s *states) drop(key types.NamespacedName, end func(*action)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.all[key].endLateWatch()
+	s.all[key].forgetObjects()
 	if preparation := s.all[key].preparation; preparation != nil {
 		preparation.cancel()
 	}

@@ -49,6 +49,8 @@ func reconcilerCommand() *cobra.Command {
 	durationFlag(flags, &options.Interval, "charts-sync-interval", "3m", "how often a source is polled, unless a release or its ChartSource says")
 	durationFlag(flags, &options.GitInterval, "git-poll-interval", "5m", "the same for a Git repository")
 	durationFlag(flags, &options.SettleTime, "settle-time", "10s", "how long a release's inputs must be quiet before a change of a ConfigMap or a Secret alone is deployed")
+	flags.BoolVar(&options.WatchObjects, "watch-objects", true, "watch the objects of releases; without that, health is Unknown and drift is looked for at each interval")
+	durationFlag(flags, &options.HealthDelay, "health-delay", "10s", "how long trouble with an object, or its recovery, must last before the condition Healthy changes")
 	flags.BoolVar(&options.LogDiffs, "log-release-diffs", false, "log how each upgrade changes the objects, with secrets masked")
 	flags.StringVarP(&options.Listen, "listen", "l", "", "address of POST /api/v1/sync-git, /healthz and /metrics; without it, none")
 	// It is checked later, as the error of a flag quotes its value, and this one may hold credentials.

@@ -133,7 +133,7 @@ func (f Facts) whenSuspended() Decision {
 // can tell whether the change that failed has been reverted.
 func (f Facts) staysReady(last *record.Record) bool {
 	wanted := last.RollbackTo == 0 || meta.IsStatusConditionTrue(f.Status.Conditions, v1.ConditionReady)
-	return last.Status == record.Deployed && !f.testsDue(last) && wanted
+	return last.Status == record.Deployed && last.Outcome != record.Unhealthy && !f.testsDue(last) && wanted
 }
 
 // withHousekeeping brings the records up to date when there is nothing else to do.

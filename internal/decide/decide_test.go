@@ -381,7 +381,7 @@ var deletionRows = []row{
 	}},
 }
 
-var allRows = slices.Concat(fingerprintRows, candidateRows, undisturbedRows, runningRows, failureRows, otherHandsRows, sourceRows, deletionRows)
+var allRows = slices.Concat(fingerprintRows, candidateRows, undisturbedRows, runningRows, failureRows, otherHandsRows, sourceRows, deletionRows, healthRows)
 
 func TestDecide(t *testing.T) {
 	for _, r := range allRows {

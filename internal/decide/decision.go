@@ -37,11 +37,12 @@ const (
 	// Sweep deletes the objects that carry the marks of a release whose records are lost.
 	Sweep Action = "sweep"
 	// These change only Helm's records.
-	Adopt        Action = "adopt"
-	CopyLabels   Action = "carry"
-	RecordSource Action = "record-source"
-	MarkFailed   Action = "abandon"
-	PruneHistory Action = "tidy"
+	Adopt         Action = "adopt"
+	CopyLabels    Action = "carry"
+	RecordSource  Action = "record-source"
+	MarkFailed    Action = "abandon"
+	MarkUnhealthy Action = "mark-unhealthy"
+	PruneHistory  Action = "tidy"
 )
 
 // NeedsRecords is true of an action that may be taken only on records that were just read from the API server.
@@ -76,6 +77,10 @@ type Decision struct {
 	SkipHooks bool
 	// Outcome is what MarkFailed records.
 	Outcome record.Outcome
+	// Failure is what MarkUnhealthy records.
+	Failure string
+	// OnlyEdited has DetectDrift compare only the objects that are due, rather than all.
+	OnlyEdited bool
 
 	// IsNewChange is true if the action is for a candidate rather than for the target. The dependencies must then
 	// be checked for changes of their own before it is taken.

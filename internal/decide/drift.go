@@ -1,34 +1,56 @@
 package decide
 
 import (
+	"time"
+
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/record"
 )
 
-// withDriftCheck looks for drift at each interval, and at once after an edit, whenever nothing else is to be done. So it
-// also does after a rollback, and while a change is refused or held.
+// withDriftCheck looks for drift whenever nothing else is to be done, so also after a rollback, and while a change is
+// refused or held. A new revision or spec has all objects compared. After that, only an object that was edited is, unless
+// some are not watched: then all are compared at each interval.
 func (f Facts) withDriftCheck(idle Decision) Decision {
-	if !f.watchesDrift() || f.Running != nil {
+	if !f.WatchesDrift() || f.Running != nil {
 		return idle
 	}
-	done := f.Drift
-	if done == nil || done.Revision != f.History.LastRevision() || done.Generation != f.Generation {
+	watch, done := WatchOff, f.Drift
+	if f.Objects != nil {
+		watch = f.Objects.Watch
+	}
+	var allDue, editsDue time.Time
+	switch {
+	case !f.IsCurrent(done) && watch == WatchStarting:
+		// An edit between the check and the start of the watch would go unseen.
+	case !f.IsCurrent(done):
+		allDue = f.Now
+	case done.Failure != "" && done.Unvouched == nil:
+		allDue = done.At.Add(min(f.Interval, rereadPause))
+	case done.Failure != "":
+		allDue = done.At.Add(f.Interval)
+	case watch == WatchOff || watch == WatchFailing:
+		allDue, editsDue = done.At.Add(f.Interval), f.EditsDueAt
+	default:
+		editsDue = f.EditsDueAt
+	}
+	switch {
+	case !allDue.IsZero() && !f.Now.Before(allDue):
 		idle.Action = DetectDrift
-		return idle
+	case !editsDue.IsZero() && !f.Now.Before(editsDue):
+		idle.Action, idle.OnlyEdited = DetectDrift, true
+	default:
+		idle = idle.until(allDue).until(editsDue)
 	}
-	pause := f.Interval
-	if done.Failure != "" && done.Unvouched == nil {
-		pause = min(pause, rereadPause)
-	}
-	if due := done.At.Add(pause); f.Now.Before(due) {
-		return idle.until(due)
-	}
-	idle.Action = DetectDrift
 	return idle
 }
 
-// watchesDrift is true while there is a deployed manifest of ours to compare the cluster with.
-func (f Facts) watchesDrift() bool {
+// IsCurrent tells whether a check, which may be nil, was made for the last revision and the present spec.
+func (f Facts) IsCurrent(check *DriftCheck) bool {
+	return check != nil && check.Revision == f.History.LastRevision() && check.Generation == f.Generation
+}
+
+// WatchesDrift is true while there is a deployed manifest of ours to compare the cluster with.
+func (f Facts) WatchesDrift() bool {
 	if f.GetDriftMode() == v1.DriftDisabled || f.Spec.Suspend || f.Deleting() || !f.Owned() {
 		return false
 	}

@@ -57,6 +57,10 @@ type Facts struct {
 	ReadyLate int
 	// Drift is the last comparison of the objects with the manifest.
 	Drift *DriftCheck
+	// EditsDueAt, unless zero, is when some object is due to be compared again, as a rule because it was edited.
+	EditsDueAt time.Time
+	// Objects is nil while a revision is under way, and if the cluster holds none.
+	Objects *Objects
 
 	Settle       gates.Settle
 	Dependencies gates.Dependencies
@@ -142,7 +146,8 @@ type DriftCheck struct {
 	// Revision and Generation are those that it was made for.
 	Revision   int
 	Generation int64
-	At         time.Time
+	// At is when all objects were last compared, or when a check last failed.
+	At time.Time
 }
 
 // Dependants are the releases that have this one in their dependsOn.

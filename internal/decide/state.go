@@ -63,6 +63,8 @@ const (
 	Untested State = "Untested"
 	// TestsFailed is a deployed target whose tests have failed.
 	TestsFailed State = "TestsFailed"
+	// Unhealthy is a deployed target that has turned unhealthy within rollback.observeFor.
+	Unhealthy State = "Unhealthy"
 	// RolledBack is a target that has failed and was rolled back.
 	RolledBack State = "RolledBack"
 	// RollbackFailed is a target whose rollback has failed too.

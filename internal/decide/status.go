@@ -67,6 +67,8 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	f.tested(&c, judged)
 	f.rolledBack(&c)
 	f.drifted(&c)
+	f.healthy(&c)
+	f.setInventory(&status)
 	status.Conditions = c.list
 	return status
 }
@@ -136,7 +138,7 @@ func (f Facts) drifted(c *conditions) {
 		c.set(v1.ConditionDrifted, metav1.ConditionTrue, v1.ReasonExternalRevision, byHand)
 	case unvouched != "":
 		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonRecordChanged, unvouched)
-	case done == nil || done.Revision != f.History.LastRevision() || !f.watchesDrift():
+	case done == nil || done.Revision != f.History.LastRevision() || !f.WatchesDrift():
 		c.remove(v1.ConditionDrifted)
 	case done.Failure != "":
 		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonInspectionFailed,
@@ -166,7 +168,7 @@ func (f Facts) rollbacks(d Decision) int {
 
 func (f Facts) tested(c *conditions, tried *record.Record) {
 	switch {
-	case tried == nil || !f.GetTest().Enable || !tried.Succeeded() || tried.RollbackTo > 0:
+	case tried == nil || !f.GetTest().Enable || !tried.Succeeded() || tried.RollbackTo > 0 || tried.Outcome == record.Unhealthy:
 		c.remove(v1.ConditionTested)
 	case tried.Outcome == record.TestsPassed:
 		c.set(v1.ConditionTested, metav1.ConditionTrue, v1.ReasonSucceeded,
@@ -197,9 +199,9 @@ func (f Facts) released(c *conditions, ours *record.Record) {
 	switch {
 	case ours == nil:
 		c.remove(v1.ConditionReleased)
-	case ours.Succeeded():
+	case ours.Succeeded() && ours.Outcome != record.Unhealthy:
 		c.set(v1.ConditionReleased, metav1.ConditionTrue, v1.ReasonSucceeded, fmt.Sprintf("revision %d succeeded", ours.Revision))
-	case ours.Status == record.Failed:
+	case ours.Status == record.Failed || ours.Outcome == record.Unhealthy:
 		c.set(v1.ConditionReleased, metav1.ConditionFalse, failureReason(f.History, ours),
 			fmt.Sprintf("revision %d failed: %s", ours.Revision, failureOf(ours)))
 	default:

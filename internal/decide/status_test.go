@@ -40,7 +40,7 @@ func TestStatus(t *testing.T) {
 		set       func(*scene)
 	}{
 		{"deployed", fmt.Sprintf(steady, ""), func(s *scene) { s.ours(deployed) }},
-		{"upgrading", "Upgrading [1.0.0|1.0.1] ChartFetched=True Ready=Unknown Reconciling=True Released=Unknown", (*scene).upgrading},
+		{"upgrading", "Upgrading [1.0.0|1.0.1] ChartFetched=True Healthy=Unknown Ready=Unknown Reconciling=True Released=Unknown", (*scene).upgrading},
 		{"failed", "DeployFailed [|1.0.1] ChartFetched=True Ready=False Released=False Stalled=True", func(s *scene) { s.ours(failed) }},
 		{"a refused version counts as attempted, and what is deployed still shows",
 			"DeployFailed [1.0.1|1.0.2] ChartFetched=True Ready=False Released=True Stalled=True",

@@ -36,16 +36,24 @@ func (t target) next() Decision {
 		return t.whenRollbackFailed(ours)
 	case undone && t.chart != nil && ours.Goal == t.goal(t.chart):
 		rolledBack := verdict(Stalled, v1.PhaseRolledBack, v1.ReasonRolledBack, "rolled %s", rollbackOf(ours))
+		if attempt := t.LastAttempt(); attempt != nil && attempt.Outcome == record.Unhealthy {
+			// It would pass its wait again, and fail its users again.
+			return t.withWayOut(report(RolledBack, rolledBack))
+		}
 		return t.retry(ours, report(RolledBack, rolledBack), t.again(ours, v1.CauseRetry, ours.Attempt+1))
 	case !ours.Succeeded():
 		return t.whenFailed(ours)
 	case !last.Marked:
 		return t.whenChangedByHand(last, ours)
+	case last.Outcome == record.Unhealthy:
+		return t.whenUnhealthy(last)
 	case t.testsDue(last):
 		return t.whenTestsDue(last)
-	default:
-		return t.inSync(last)
 	}
+	if worst := t.turnedUnhealthy(last); worst != nil {
+		return t.markUnhealthy(last, *worst)
+	}
+	return t.inSync(last)
 }
 
 func (t target) inSync(last *record.Record) Decision {

@@ -51,7 +51,7 @@ func (f Facts) HasRecordsToVouchFor() bool {
 // UnvouchedNotice says that the deployed revision is not vouched for and what to do about it, or is empty.
 func (f Facts) UnvouchedNotice() string {
 	found := f.Unvouched
-	if found == nil && f.Drift != nil && f.Drift.Revision == f.History.LastRevision() && f.watchesDrift() {
+	if found == nil && f.Drift != nil && f.Drift.Revision == f.History.LastRevision() && f.WatchesDrift() {
 		found = f.Drift.Unvouched
 	}
 	switch {

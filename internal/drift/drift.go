@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,57 +23,48 @@ import (
 	"github.com/helmward/helmward/internal/postrender"
 )
 
-// Report is what a check has found. Each entry names an object and paths, never content.
-type Report struct {
-	// Found is drift that is still there, and Corrected is what was put back.
-	Found, Corrected []string
-	// Unchecked are objects that could not be compared.
-	Unchecked []string
-}
-
 // Detector checks the objects of one release.
 type Detector struct {
 	Client *cluster.Client
 	Owner  plan.Owner
 	Ignore []v1.DriftIgnore
-	// Correct restores what has drifted.
+	// Correct restores what has drifted, except for the fields that Fights spares. It needs Fights.
 	Correct bool
+	Fights  *Fights
 	// ServerSide says that the revision was applied server-side. What is restored then goes back to that manager.
 	ServerSide bool
 	// Mask takes the secrets out of a message.
 	Mask func(string) string
 }
 
-// Check compares the objects of a manifest with their live forms.
-func (d Detector) Check(ctx context.Context, objects []cluster.Object) (Report, error) {
+// Check compares objects of a manifest with their live forms. It returns nothing of those that match. An object with no
+// resource is of a kind that is no longer served.
+func (d Detector) Check(ctx context.Context, objects []cluster.Object) ([]Finding, error) {
 	ignoredOf, err := ignoring(d.Ignore)
 	if err != nil {
-		return Report{}, err
+		return nil, err
 	}
-	var report Report
+	var findings []Finding
 	for _, object := range objects {
 		ignored := ignoredOf(object.Unstructured)
 		if slices.Contains(ignored, "") || object.GetName() == "" {
 			continue
 		}
-		var found string
+		var f Finding
 		err = retry.OnError(retry.DefaultRetry, changedMeanwhile, func() (err error) {
-			found, err = d.checkObject(ctx, d.asDeployed(object), ignored)
+			f, err = d.checkObject(ctx, d.asDeployed(object), ignored)
 			return err
 		})
-		switch {
-		case found == "" && err != nil:
-			report.Unchecked = append(report.Unchecked, d.Mask(fmt.Sprintf("%s: %v", object, err)))
-		case err != nil:
-			report.Found = append(report.Found,
-				d.Mask(fmt.Sprintf("%s %s, and cannot be restored: %v", object, found, err)))
-		case found != "" && d.Correct:
-			report.Corrected = append(report.Corrected, d.Mask(object.String()+" "+found))
-		case found != "":
-			report.Found = append(report.Found, d.Mask(object.String()+" "+found))
+		if err != nil {
+			f.Failure = err.Error()
+		}
+		if f != (Finding{}) {
+			f.ID, f.Name = object.ID(), d.Mask(object.String())
+			f.Drift, f.Restored, f.Failure = d.Mask(f.Drift), d.Mask(f.Restored), d.Mask(f.Failure)
+			findings = append(findings, f)
 		}
 	}
-	return report, nil
+	return findings, nil
 }
 
 var errBusy = errors.New("it keeps changing")
@@ -99,35 +91,70 @@ func ignoring(rules []v1.DriftIgnore) (_ func(*unstructured.Unstructured) []stri
 	}, nil
 }
 
-// checkObject says how one object has drifted, or "". It compares the live object with the API server's answer to a dry
-// run, so that defaults and the server's ways of writing a value do not look like drift.
-func (d Detector) checkObject(ctx context.Context, wanted cluster.Object, ignored []string) (found string, err error) {
+// checkObject compares the live object with the API server's answer to a dry run, so that defaults and the server's ways
+// of writing a value do not look like drift.
+func (d Detector) checkObject(ctx context.Context, wanted cluster.Object, ignored []string) (Finding, error) {
+	if wanted.Resource.Empty() {
+		return Finding{Drift: "was deleted with its whole kind"}, nil
+	}
 	live, err := d.Client.Get(ctx, wanted)
 	if err != nil {
-		return "", err
+		return Finding{}, err
 	}
 	if live == nil {
 		return d.whenDeleted(ctx, wanted)
 	}
 	if err := d.Owner.CheckWrite(live, true); err != nil {
-		return "", err
+		return Finding{}, err
 	}
 	applied, err := d.dryRun(ctx, wanted, live)
 	if err != nil {
-		return "", err
+		return Finding{}, err
 	}
 	if applied.GetResourceVersion() != live.GetResourceVersion() {
-		return "", errBusy
+		return Finding{}, errBusy
 	}
 	patch, err := difference(live, applied, ignored)
 	if err != nil || len(patch) == 0 {
-		return "", err
+		return Finding{}, err
 	}
-	found = "was changed at " + pathsOf(patch)
-	if d.Correct {
-		err = d.restore(ctx, wanted, live, patch)
+	if !d.Correct {
+		return Finding{Drift: describeChange(live, patch)}, nil
 	}
-	return found, err
+	return d.correct(ctx, wanted, live, patch)
+}
+
+// correct restores the fields of a patch, all but those that someone keeps changing.
+func (d Detector) correct(
+	ctx context.Context, wanted cluster.Object, live *unstructured.Unstructured, patch []jsonpatch.Operation,
+) (f Finding, err error) {
+	var spared, restored []jsonpatch.Operation
+	now := time.Now()
+	for _, operation := range patch {
+		until := d.Fights.sparedUntil(field{wanted.ID(), operation.Path}, now)
+		if until.IsZero() {
+			restored = append(restored, operation)
+			continue
+		}
+		spared = append(spared, operation)
+		if f.SparedUntil.IsZero() || until.Before(f.SparedUntil) {
+			f.SparedUntil = until
+		}
+	}
+	if len(spared) > 0 {
+		f.Drift = describeChange(live, spared) + describeFight(f.SparedUntil) + "; if that is meant, add it to spec.driftDetection.ignore"
+	}
+	if len(restored) == 0 {
+		return f, nil
+	}
+	if err := d.restore(ctx, wanted, live, restored); err != nil {
+		return Finding{Drift: describeChange(live, patch)}, err
+	}
+	f.Restored = describeChange(live, restored)
+	for _, path := range pathsOf(restored) {
+		d.Fights.restored(field{wanted.ID(), path}, now)
+	}
+	return f, nil
 }
 
 // restore sends a patch, because an apply would also reset the fields that are ignored.
@@ -146,16 +173,25 @@ func (d Detector) restore(
 	return err
 }
 
-func (d Detector) whenDeleted(ctx context.Context, wanted cluster.Object) (found string, err error) {
+func (d Detector) whenDeleted(ctx context.Context, wanted cluster.Object) (Finding, error) {
+	const deleted = "was deleted"
 	_, expires, _ := unstructured.NestedFieldNoCopy(wanted.Object, "spec", "ttlSecondsAfterFinished")
 	if expires && wanted.Runs() {
-		return "", nil
+		return Finding{}, nil
 	}
-	if d.Correct {
-		options := cluster.WriteOptions{IgnoreUnknownFields: true, ServerSide: d.ServerSide}
-		_, err = d.Client.Write(ctx, wanted, cluster.Change{}, options)
+	if !d.Correct {
+		return Finding{Drift: deleted}, nil
 	}
-	return "was deleted", err
+	existence, now := field{ID: wanted.ID()}, time.Now()
+	if until := d.Fights.sparedUntil(existence, now); !until.IsZero() {
+		return Finding{Drift: deleted + describeFight(until), SparedUntil: until}, nil
+	}
+	options := cluster.WriteOptions{IgnoreUnknownFields: true, ServerSide: d.ServerSide}
+	if _, err := d.Client.Write(ctx, wanted, cluster.Change{}, options); err != nil {
+		return Finding{Drift: deleted}, err
+	}
+	d.Fights.restored(existence, now)
+	return Finding{Restored: deleted}, nil
 }
 
 // checkManager is the manager of the dry runs. It never has a field, so its apply removes none.
@@ -197,18 +233,4 @@ func difference(live, applied *unstructured.Unstructured, ignored []string) ([]j
 	return slices.DeleteFunc(patch, func(operation jsonpatch.Operation) bool {
 		return slices.ContainsFunc(ignored, func(path string) bool { return strings.HasPrefix(operation.Path+"/", path+"/") })
 	}), errors.Join(beforeErr, afterErr, err)
-}
-
-func pathsOf(patch []jsonpatch.Operation) string {
-	const most = 5
-	paths := make([]string, len(patch))
-	for i, operation := range patch {
-		paths[i] = operation.Path
-	}
-	slices.Sort(paths)
-	paths = slices.Compact(paths)
-	if len(paths) > most {
-		paths = append(paths[:most], "…")
-	}
-	return strings.Join(paths, ", ")
 }

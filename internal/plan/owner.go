@@ -62,6 +62,11 @@ func HookOwnerOf(live metav1.Object) *Owner {
 	return &Owner{Name: name, Namespace: namespace}
 }
 
+// IsManagedByHelm tells whether ManagedByHelm selects a live object.
+func IsManagedByHelm(live metav1.Object) bool {
+	return live.GetLabels()[managedByLabel] == "Helm"
+}
+
 // IsUnmarked is true of a live object that names no release.
 func IsUnmarked(live metav1.Object) bool {
 	return OwnerOf(live) == ""

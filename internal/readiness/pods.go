@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Pods returns how to list the pods of an object, if it is of a kind that has some.
@@ -114,4 +116,16 @@ func isStarting(pod corev1.Pod) bool {
 		}
 	}
 	return true
+}
+
+// Controls tells whether a pod is the own of the workload with this kind, name and UID. Its selector may match the pods of
+// others too.
+func Controls(kind, name string, uid types.UID, pod *corev1.Pod) bool {
+	controller := metav1.GetControllerOf(pod)
+	if controller == nil {
+		return false
+	}
+	// A Deployment names each of its ReplicaSets after itself and the hash of the pod template.
+	replicaSet := name + "-" + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	return controller.UID == uid || kind == "Deployment" && controller.Kind == "ReplicaSet" && controller.Name == replicaSet
 }

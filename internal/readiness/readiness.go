@@ -95,6 +95,9 @@ func Health(object *unstructured.Unstructured, rules []v1.HealthCheck, waitForJo
 	}
 }
 
+// BeingDeleted is the verdict on an object that only its finalizers keep.
+var BeingDeleted = Verdict{Progressing, "it is being deleted"}
+
 var unobserved = Verdict{Unobserved, "no controller has written its status yet"}
 
 // judgeByDefault is for an object for which its release has no rule.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -19,6 +20,11 @@ var secretKind = schema.GroupKind{Kind: "Secret"}
 // HasRule tells whether one of some rules is for a kind.
 func HasRule(kind schema.GroupKind, rules []v1.HealthCheck) bool {
 	return ruleOfKind(kind, rules) != nil
+}
+
+// SameRule tells whether two lists have the same rule for a kind, or both have none.
+func SameRule(kind schema.GroupKind, rules, others []v1.HealthCheck) bool {
+	return ptr.Equal(ruleOfKind(kind, rules), ruleOfKind(kind, others))
 }
 
 func ruleFor(object *unstructured.Unstructured, rules []v1.HealthCheck) *v1.HealthCheck {
@@ -57,7 +63,7 @@ func clausesOf(rule v1.HealthCheck) []clause {
 func evaluate(rule v1.HealthCheck, object *unstructured.Unstructured) Verdict {
 	switch {
 	case object.GetDeletionTimestamp() != nil:
-		return Verdict{Progressing, "it is being deleted"}
+		return BeingDeleted
 	case isStale(object):
 		return Verdict{Progressing, fmt.Sprintf("its controller has not seen generation %d yet", object.GetGeneration())}
 	}

@@ -73,15 +73,15 @@ func (h History) Deployed() *Record {
 	return h.Newest(func(r Record) bool { return r.Status == Superseded })
 }
 
-// Before returns the newest revision before the given one that succeeded, or nil.
+// Before returns the newest revision before the given one that succeeded and did not turn unhealthy, or nil.
 func (h History) Before(revision int) *Record {
-	return h.Newest(func(r Record) bool { return r.Revision < revision && r.Succeeded() })
+	return h.Newest(func(r Record) bool { return r.Revision < revision && r.Succeeded() && r.Outcome != Unhealthy })
 }
 
 // LastTested is like Before, but skips revisions whose tests failed or did not finish.
 func (h History) LastTested(before int) *Record {
 	return h.Newest(func(r Record) bool {
-		return r.Revision < before && r.Succeeded() && r.Outcome != Untested && r.Outcome != TestsFailed
+		return r.Revision < before && r.Succeeded() && !slices.Contains([]Outcome{Unhealthy, Untested, TestsFailed}, r.Outcome)
 	})
 }
 

@@ -41,6 +41,7 @@ const (
 	labelHook         = prefix + "hook"
 	labelWaitingSince = prefix + "waiting-since"
 	labelResumed      = prefix + "resumed"
+	labelDeployedAt   = prefix + "deployed-at"
 
 	annotationCause          = prefix + "cause"
 	annotationMessage        = prefix + "message"
@@ -74,6 +75,8 @@ const (
 	Faulted Outcome = "faulted"
 	// TimedOut is a revision that failed because its objects were not ready in time. It succeeds if they become so.
 	TimedOut Outcome = "timed-out"
+	// Unhealthy is an upgrade that succeeded, and turned unhealthy within rollback.observeFor.
+	Unhealthy Outcome = "unhealthy"
 
 	// Untested is a revision that was made with tests enabled, before they have run.
 	Untested    Outcome = "untested"
@@ -115,10 +118,12 @@ type Record struct {
 	Mark
 	// Marked is true if the Mark was written for this revision. One made by hand inherits the labels of another.
 	Marked bool
-	// Applied is true once all objects of the revision are applied. It is set only if the revision then had to wait.
+	// Applied is true once all objects of the revision are applied. It is set only if the revision then waits or fails.
 	Applied bool
 	// WaitingSince is when that wait began. It is zero on records of the first format.
 	WaitingSince time.Time
+	// DeployedAt is when Helmward called the revision deployed. It is zero on records of the first format.
+	DeployedAt time.Time
 	// Progress is how far the hooks of an unfinished action have got.
 	Progress Progress
 	// Resumed is how often a reconciler has taken up the revision after another had left it pending.
@@ -268,6 +273,14 @@ func number(text string) int {
 	return parsed
 }
 
+// unixTime is zero for a label that is missing.
+func unixTime(seconds string) time.Time {
+	if number(seconds) <= 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(number(seconds)), 0)
+}
+
 func readRecord(secret metav1.Object) Record {
 	labels, annotations := secret.GetLabels(), secret.GetAnnotations()
 	r := Record{
@@ -302,9 +315,8 @@ func readRecord(secret metav1.Object) Record {
 	}
 	r.Outcome = Outcome(ofRevision(labels[labelOutcome], r.Revision))
 	r.Resumed = number(ofRevision(labels[labelResumed], r.Revision))
-	if seconds := number(ofRevision(labels[labelWaitingSince], r.Revision)); seconds > 0 {
-		r.WaitingSince = time.Unix(int64(seconds), 0)
-	}
+	r.WaitingSince = unixTime(ofRevision(labels[labelWaitingSince], r.Revision))
+	r.DeployedAt = unixTime(ofRevision(labels[labelDeployedAt], r.Revision))
 	event, index, _ := strings.Cut(ofRevision(labels[labelHook], r.Revision), ".")
 	r.Progress = Progress{Event: release.HookEvent(event), Index: number(index)}
 	return r

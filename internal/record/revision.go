@@ -97,6 +97,11 @@ func (r *Revision) SetApplied(waitingSince time.Time) {
 	r.setLabel(labelWaitingSince, forRevision(seconds, r.Version))
 }
 
+// SetDeployedAt says when the revision has succeeded. Helm's own times move when its tests are run.
+func (r *Revision) SetDeployedAt(at time.Time) {
+	r.setLabel(labelDeployedAt, forRevision(strconv.FormatInt(at.Unix(), 10), r.Version))
+}
+
 // SetProgress says how far the hooks have got.
 func (r *Revision) SetProgress(progress Progress) {
 	var value string

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -176,7 +174,7 @@ func (e *execution) deletePods(ctx context.Context, items []plan.Item) {
 			continue
 		}
 		for _, pod := range list.Items {
-			if !controls(item.Live, &pod) {
+			if !readiness.Controls(item.GetKind(), item.Live.GetName(), item.Live.GetUID(), &pod) {
 				continue
 			}
 			err := pods.Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
@@ -185,16 +183,4 @@ func (e *execution) deletePods(ctx context.Context, items []plan.Item) {
 			}
 		}
 	}
-}
-
-// controls tells whether a pod is a workload's own. Its selector may match the pods of others too.
-func controls(workload *unstructured.Unstructured, pod *corev1.Pod) bool {
-	controller := metav1.GetControllerOf(pod)
-	if controller == nil {
-		return false
-	}
-	// A Deployment names each of its ReplicaSets after itself and the hash of the pod template.
-	replicaSet := workload.GetName() + "-" + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-	viaReplicaSet := workload.GetKind() == "Deployment" && controller.Kind == "ReplicaSet" && controller.Name == replicaSet
-	return controller.UID == workload.GetUID() || viaReplicaSet
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
@@ -192,6 +193,7 @@ func (e *execution) rollOut(ctx context.Context, k kind, p *plan.Plan) error {
 	} else if err := e.applyPlan(ctx, k, p); err != nil {
 		return err
 	}
+	e.applied = &Inventory{Revision: e.revision.Version, Objects: inventoryOf(p.Apply)}
 	if err := e.awaitWorkloads(ctx, p.Apply); err != nil {
 		return err
 	}
@@ -243,12 +245,16 @@ func (e *execution) conclude(ctx context.Context, failure error) error {
 	if failure == nil {
 		e.revision.SetStatus(record.Deployed, e.revision.Record().Message)
 		e.revision.SetProgress(record.Progress{})
+		e.revision.SetDeployedAt(time.Now())
 	} else {
 		outcome := outcomeOf(failure)
 		if errors.As(failure, new(*lateError)) {
 			outcome = record.TimedOut
 		}
 		e.revision.Fail(outcome, e.Describe(failure))
+		if e.applied != nil && !e.revision.Record().Applied {
+			e.revision.SetApplied(time.Time{})
+		}
 	}
 	if err := e.store.Update(ctx, e.revision); err != nil {
 		return errors.Join(failure, err)

@@ -29,7 +29,11 @@ func (s *Session) PruneHistory(ctx context.Context, limit int) error {
 	if limit == 0 {
 		return nil
 	}
-	return s.mask(s.pruneTo(ctx, limit, 0))
+	var keep int
+	if good := history.LastTested(history.LastRevision()); good != nil && s.options.Observed && history.Last().RollbackTo == 0 {
+		keep = good.Revision
+	}
+	return s.mask(s.pruneTo(ctx, limit, keep))
 }
 
 // createRecord first makes room for the new record, as Helm does, so that a quota of maxHistory Secrets is enough.

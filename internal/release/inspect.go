@@ -2,19 +2,19 @@ package release
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/candidate"
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/drift"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
-
-	v1 "github.com/helmward/helmward/api/v1"
 )
 
 // Diff compares a candidate with the deployed revision, if there is one. It shows crds/ only if that is applied.
@@ -61,21 +61,30 @@ func (s *Session) everyObject(revision *record.Revision, withCRDs bool) []*unstr
 	return placed
 }
 
-// DetectDrift compares the objects of the last revision with the cluster, and with correct it restores them.
-func (s *Session) DetectDrift(ctx context.Context, ignore []v1.DriftIgnore, correct bool) (drift.Report, error) {
+// DriftOptions say what a check for drift looks at, and whether it restores what it finds.
+type DriftOptions struct {
+	Only    func(cluster.ID) bool
+	Ignore  []v1.DriftIgnore
+	Correct bool
+	Fights  *drift.Fights
+}
+
+// DetectDrift compares objects of the last revision with the cluster.
+func (s *Session) DetectDrift(ctx context.Context, options DriftOptions) ([]drift.Finding, error) {
 	last := s.History().LastRevision()
 	revision, err := s.vouchedRevision(ctx, last)
 	if err != nil {
-		return drift.Report{}, err
+		return nil, err
 	}
-	objects, err := s.objectsOf(ctx, last)
+	objects, err := s.objectsAndUnserved(ctx, last)
 	if err != nil {
-		return drift.Report{}, s.mask(err)
+		return nil, s.mask(err)
 	}
+	objects = slices.DeleteFunc(objects, func(object cluster.Object) bool { return !options.Only(object.ID()) })
 	objects, _ = cluster.MergeDuplicates(objects)
 	detector := drift.Detector{
-		Client: s.client, Owner: s.options.Owner, Ignore: ignore, Correct: correct, Mask: s.shown,
-		ServerSide: revision.ServerSide(),
+		Client: s.client, Owner: s.options.Owner, Ignore: options.Ignore, Correct: options.Correct, Fights: options.Fights,
+		Mask: s.shown, ServerSide: revision.ServerSide(),
 	}
 	return detector.Check(ctx, objects)
 }

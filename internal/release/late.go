@@ -144,11 +144,11 @@ func (s *Session) matchManifest(ctx context.Context, objects []*followed, option
 		wanted[i] = f.Object
 	}
 	detector := drift.Detector{Client: s.client, Owner: s.options.Owner, Ignore: options.Ignore, Mask: s.shown}
-	report, err := detector.Check(ctx, wanted)
-	if err == nil && len(report.Unchecked) > 0 {
-		err = errors.New("cannot compare " + report.Unchecked[0])
+	findings, err := detector.Check(ctx, wanted)
+	if _, unchecked := drift.Describe(findings); len(unchecked) > 0 {
+		err = errors.New("cannot compare " + unchecked[0])
 	}
-	return err == nil && len(report.Found) == 0, err
+	return err == nil && len(findings) == 0, err
 }
 
 func hasPods(object cluster.Object) bool {

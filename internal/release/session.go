@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -36,6 +37,8 @@ type Options struct {
 	// TakeOwnership and Recreate are those of the spec. They hold for a rollback too.
 	TakeOwnership bool
 	Recreate      []v1.Selector
+	// Observed says that an upgrade may still be rolled back after it has succeeded, so the revision before it is kept.
+	Observed bool
 }
 
 // OptionsOf returns the options that follow from a HelmRelease alone.
@@ -43,6 +46,7 @@ func OptionsOf(hr *v1.HelmRelease) Options {
 	return Options{
 		Owner:            plan.Owner{Name: hr.GetReleaseName(), Namespace: hr.GetTargetNamespace()},
 		StorageNamespace: hr.GetStorageNamespace(), TakeOwnership: hr.Spec.TakeOwnership, Recreate: hr.Spec.Recreate,
+		Observed: hr.GetRollback().GetObserveFor() > 0,
 	}
 }
 
@@ -66,6 +70,8 @@ type Session struct {
 	trustsAll bool
 	// lookedUp is the content of the Secrets that templates have read.
 	lookedUp sets.Set[string]
+	// applied is set once an action has applied all objects of a revision.
+	applied *Inventory
 
 	mu       sync.Mutex
 	filter   redact.Filter
@@ -115,6 +121,19 @@ func (s *Session) objectsOf(ctx context.Context, number int) ([]cluster.Object, 
 	if objects, ok := s.objects[number]; ok {
 		return objects, nil
 	}
+	parsed, err := s.parseManifest(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := s.client.ResolveStored(parsed, s.options.Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("revision %d: %w", number, err)
+	}
+	s.objects[number] = objects
+	return objects, nil
+}
+
+func (s *Session) parseManifest(ctx context.Context, number int) ([]*unstructured.Unstructured, error) {
 	revision, err := s.Revision(ctx, number)
 	if err != nil {
 		return nil, err
@@ -124,12 +143,7 @@ func (s *Session) objectsOf(ctx context.Context, number int) ([]cluster.Object, 
 		return nil, fmt.Errorf("revision %d: %w", number, err)
 	}
 	s.addNames(parsed...)
-	objects, err := s.client.ResolveStored(parsed, s.options.Namespace)
-	if err != nil {
-		return nil, fmt.Errorf("revision %d: %w", number, err)
-	}
-	s.objects[number] = objects
-	return objects, nil
+	return parsed, nil
 }
 
 // previous reads the revisions that may have left objects in the cluster.

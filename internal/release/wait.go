@@ -273,11 +273,7 @@ func (w *wait) podTrouble(ctx context.Context, f *followed) string {
 	if err != nil {
 		return ""
 	}
-	w.addPodNames(pods.Items)
-	if trouble := readiness.Trouble(pods.Items); trouble != "" {
-		return "; " + trouble
-	}
-	return ""
+	return w.troubleOf(pods.Items)
 }
 
 // poll waits for something that cannot be watched. check names it, or returns "" once it has come about.

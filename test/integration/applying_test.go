@@ -122,7 +122,7 @@ func installKind(group, kind string) {
 	plural := strings.ToLower(kind) + "s"
 	text := strings.NewReplacer("Widget", kind, "widgets", plural).Replace(definition(group, "any"))
 	must(applyText(text))
-	DeferCleanup(func() { kubectl("delete", "crd", plural+"."+group) })
+	DeferCleanup(func() { kubectl("delete", "crd", plural+"."+group, "--ignore-not-found") })
 	Eventually(kubectlWith).WithArguments("", "get", "--raw", "/apis/"+group+"/v1").Should(ContainSubstring(kind))
 	Eventually(kubectlWith).WithArguments("", "get", "--raw", "/apis").Should(ContainSubstring(group))
 }

@@ -102,9 +102,9 @@ var _ = Describe("A server-side apply", func() {
 		kubectl("patch", "configmap/web", `--patch={"data":{"a":"theirs"}}`)
 		kubectl("delete", "secret/web")
 		detector := drift.Detector{
-			Client: a.client, Owner: a.owner, Correct: true, ServerSide: true, Mask: func(text string) string { return text },
+			Client: a.client, Owner: a.owner, Correct: true, Fights: &drift.Fights{}, ServerSide: true, Mask: func(text string) string { return text },
 		}
-		Expect(must(detector.Check(ctx, a.objects(text))).Corrected).To(HaveLen(2))
+		Expect(drift.DescribeRestored(must(detector.Check(ctx, a.objects(text))))).To(HaveLen(2))
 		Expect(must(detector.Check(ctx, a.objects(text)))).To(BeZero())
 		Expect([]string{managersOf("configmap/web"), managersOf("secret/web")}).To(HaveEach("helm/Apply "))
 	})
