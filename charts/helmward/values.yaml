@@ -53,6 +53,8 @@ reconciler:
   workers: 4
   # Let Helm do anything for a release that impersonates nobody. With allowNamespaces, anything in those.
   clusterAdmin: true
+  # Watch the objects of releases for health and drift. Without clusterAdmin, this lets the reconciler list and watch any kind.
+  watchObjects: true
   # Impersonated, in its own namespace, for a release that names no service account.
   defaultServiceAccount: ""
   # One Deployment for each, such as {name: a, selector: "shard=a"}. Each release must match exactly one.

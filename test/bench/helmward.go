@@ -118,15 +118,23 @@ func (h *helmward) rollOut(ctx context.Context, message string) error {
 	return h.settle(ctx)
 }
 
-// settle waits until every release is Ready, one namespace after another.
+// settle waits until every release is Ready.
 func (h *helmward) settle(ctx context.Context) error {
+	return h.awaitAll(ctx, v1.ConditionReady)
+}
+
+// holds tells whether a condition is true for the present spec.
+func holds(release v1.HelmRelease, condition string) bool {
+	return release.Status.ObservedGeneration == release.Generation && meta.IsStatusConditionTrue(release.Status.Conditions, condition)
+}
+
+// awaitAll waits until a condition holds of every release, one namespace after another.
+func (h *helmward) awaitAll(ctx context.Context, condition string) error {
 	for i := 0; i < h.Releases; i += h.PerNamespace {
 		if err := await(ctx, func(ctx context.Context) (bool, error) {
 			var list v1.HelmReleaseList
 			err := h.List(ctx, &list, client.InNamespace(h.key(i).Namespace))
-			return !slices.ContainsFunc(list.Items, func(release v1.HelmRelease) bool {
-				return release.Status.ObservedGeneration != release.Generation || !meta.IsStatusConditionTrue(release.Status.Conditions, v1.ConditionReady)
-			}), err
+			return !slices.ContainsFunc(list.Items, func(release v1.HelmRelease) bool { return !holds(release, condition) }), err
 		}); err != nil {
 			return fmt.Errorf("waiting for the releases in %s: %w", h.key(i).Namespace, err)
 		}

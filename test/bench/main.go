@@ -19,7 +19,7 @@ import (
 	"github.com/helmward/helmward/test/testbed"
 )
 
-const subjectNames = "sdk, sdk-tuned, helmward and churn"
+const subjectNames = "sdk, sdk-tuned, helmward, health and churn"
 
 func main() {
 	if err := run(); err != nil {
@@ -45,6 +45,7 @@ func run() error {
 		"sdk":       baseline(false),
 		"sdk-tuned": baseline(true),
 		"helmward":  operator,
+		"health":    measureHealth,
 		"churn": func(ctx context.Context, c *testbed.Cluster, w workload) error {
 			return runChurn(ctx, c, w, *churn)
 		},

@@ -25,7 +25,7 @@ func (t *tour) start() (err error) {
 		err = t.webhook.Restart()
 	}
 	if err == nil {
-		t.reconciler, err = t.Reconciler()
+		t.reconciler, err = t.Reconciler("--health-delay=2s")
 	}
 	return err
 }
@@ -146,8 +146,25 @@ func (t *tour) immutableField() error {
 	return t.revisions(2)
 }
 
+func (t *tour) health() error {
+	heading("6. What goes wrong after a deployment is seen by watch")
+	for _, command := range [][]string{
+		{"patch", "helmrelease/web", "--type=merge", `--patch={"spec":{"driftDetection":{"mode":"warn"}}}`},
+		{"delete", "configmap/default-web"},
+		{"wait", "--for=condition=Drifted", "helmrelease/web"},
+		{"wait", "--for=condition=Healthy=False", "helmrelease/web"},
+	} {
+		if _, err := t.show("", command...); err != nil {
+			return err
+		}
+	}
+	output, err := t.Helmward("", "status", "web")
+	fmt.Print("$ helmward status web\n", output)
+	return err
+}
+
 func (t *tour) oldCRD() error {
-	heading("6. Helmward does not run on an old CRD")
+	heading("7. Helmward does not run on an old CRD")
 	const field = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/lastAttemptedRevision"
 	if _, err := t.show("", "patch", "crd", "helmreleases.helmward.io", "--type=json", `--patch=[{"op":"remove","path":"`+field+`"}]`); err != nil {
 		return err

@@ -35,7 +35,7 @@ spec:
       containers:
         - name: web
           image: {{ .Values.image }}
-          command: [sh, -c, "sleep {{ .Values.delay }}; httpd -f -p 8080"]
+          command: [sh, -c, "sleep {{ .Values.delay }}; {{ .Values.command | default "httpd -f -p 8080" }}"]
           readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}
 ---
 apiVersion: batch/v1
@@ -231,6 +231,40 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 		Expect(kubectl("get", "deployment", "bad", "--output=jsonpath={..image}")).To(Equal(busybox))
 	})
 
+	It("stays Healthy through a rolling restart and scaling, with no write of the status", func() {
+		apply("steady", "values: {delay: 12}")
+		kubectl("wait", "helmrelease/steady", "--for=condition=Healthy", "--timeout=3m")
+		awaitReady("steady")
+		version := func() string {
+			return kubectl("get", "helmrelease", "steady", "--output=jsonpath={.metadata.resourceVersion}")
+		}
+		before := version()
+		for _, change := range [][]string{{"rollout", "restart", "deployment/steady"}, {"scale", "deployment/steady", "--replicas=3"}} {
+			kubectl(change...)
+			kubectl("rollout", "status", "deployment/steady", "--timeout=3m")
+		}
+		Expect(version()).To(Equal(before))
+		kubectl("delete", "helmrelease", "steady")
+	})
+
+	DescribeTable("rolls back an upgrade that becomes ready and then", func(name, command, trouble string) {
+		const observed = "rollback: {enable: true, wait: true, observeFor: 5m}"
+		apply(name, observed)
+		awaitReady(name)
+		apply(name, fmt.Sprintf("%s, values: {command: %q}", observed, command))
+		Eventually(message).WithArguments(name).Should(ContainSubstring("deployed as revision 2"))
+		kubectl("wait", "helmrelease/"+name, "--for=condition=Stalled", "--timeout=4m")
+		AddReportEntry("message", message(name))
+		Expect(message(name)).To(And(ContainSubstring("rolled back to revision 1"), ContainSubstring("turned unhealthy"), MatchRegexp(trouble)))
+		kubectl("wait", "helmrelease/"+name, "--for=condition=Healthy", "--timeout=1m")
+		Expect(revisions(apps, name)).To(Equal("1 superseded, 2 superseded, 3 deployed,"))
+		Expect(kubectl("get", "deployment", name, "--output=jsonpath={..command}")).NotTo(ContainSubstring(command))
+		kubectl("delete", "helmrelease", name)
+	},
+		Entry("crashes", "crashing", "httpd -p 8080; sleep 12; exit 1", "CrashLoopBackOff|exited with 1"),
+		Entry("stops answering", "hanging", "httpd -p 8080; sleep 12; killall httpd; sleep 1000", "running, but not ready"),
+	)
+
 	It("finishes an upgrade whose leader was killed, with no further revision", func() {
 		apply("web", "interval: 1s, values: {delay: 15}")
 		Eventually(message).WithArguments("web").Should(ContainSubstring("waiting for Deployment"))
@@ -302,6 +336,7 @@ spec:
 		kubectl("create", "rolebinding", "deployer", "--clusterrole=admin", "--serviceaccount="+apps+":deployer")
 		apply("tenant", "")
 		awaitReady("tenant")
+		kubectl("wait", "helmrelease/tenant", "--for=condition=Healthy", "--timeout=1m")
 		kubectl("delete", "helmrelease", "tenant")
 		for _, component := range []string{"webhook", "reconciler"} {
 			for _, right := range [][]string{{"create", "secrets"}, {"create", "pods"}, {"delete", "helmreleases"}} {

@@ -1,3 +1,4 @@
+{{- $watchRole := and (not .Values.reconciler.clusterAdmin) (dig "watchObjects" true .Values.reconciler) }}
 {{- range $namespace := .Values.allowNamespaces | default (list "") }}
 {{- $here := dict "root" $ "namespace" $namespace }}
 {{- include "helmward.binding" (merge (dict "name" "helmward-webhook" "component" "webhook") $here) }}
@@ -5,6 +6,19 @@
 {{- if $.Values.reconciler.clusterAdmin }}
 {{- include "helmward.binding" (merge (dict "name" "helmward-reconciler-admin" "component" "reconciler" "role" "cluster-admin") $here) }}
 {{- end }}
+{{- if $watchRole }}
+{{- include "helmward.binding" (merge (dict "name" "helmward-watch" "component" "reconciler") $here) }}
+{{- end }}
+{{- end }}
+{{- if $watchRole }}
+---
+# One watch of a kind serves all releases, so it cannot have the rights of any one of them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-watch
+rules:
+  - {apiGroups: ["*"], resources: ["*"], verbs: [list, watch]}
 {{- end }}
 {{- if .Values.allowNamespaces }}
 ---

@@ -12,6 +12,9 @@ metadata:
 {{- end }}
 {{- $named = append $named $shard.name }}
 {{- $args := list (print "--workers=" (int $settings.workers)) (list "--leader-election-id=helmward" $shard.name | compact | join "-") }}
+{{- if not (dig "watchObjects" true $settings) }}
+{{- $args = append $args "--watch-objects=false" }}
+{{- end }}
 {{- with $settings.eventsAddr }}
 {{- $args = append $args (print "--events-addr=" .) }}
 {{- end }}
