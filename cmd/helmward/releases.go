@@ -13,7 +13,7 @@ import (
 	"github.com/helmward/helmward/internal/cli"
 )
 
-func (c *clusterFlags) connect() (client.Client, error) {
+func (c *clusterFlags) connect() (client.WithWatch, error) {
 	log.SetLogger(logr.Discard())
 	config, err := c.config()
 	if err != nil {
@@ -38,32 +38,44 @@ func (c *clusterFlags) completeNames(command *cobra.Command, args []string, _ st
 
 func statusCommand() *cobra.Command {
 	var (
-		flags toolFlags
-		all   bool
+		flags      toolFlags
+		all, watch bool
 	)
 	command := &cobra.Command{
 		Use:               "status [NAME]",
-		Short:             "List releases with the versions on offer, or show one with its history",
+		Short:             "List releases with their versions, health and drift, or show one with its objects and history",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: flags.cluster.completeNames,
 		RunE: func(command *cobra.Command, args []string) error {
-			return flags.with(command.Context(), func(tools cli.Tools) (err error) {
-				switch tools.Inputs.Objects, err = flags.cluster.connect(); {
-				case err != nil:
+			if len(args) > 0 && all {
+				return errors.New("a name needs one namespace; leave out --all-namespaces")
+			}
+			if len(args) > 0 && args[0] == "" {
+				return errors.New("the name is empty; leave it out to list the releases")
+			}
+			return flags.with(command.Context(), func(tools cli.Tools) error {
+				cluster, err := flags.cluster.connect()
+				if err != nil {
 					return err
-				case len(args) > 0 && all:
-					return errors.New("a name needs one namespace; leave out --all-namespaces")
-				case len(args) > 0:
-					return cli.Describe(command.Context(), &tools.Inputs, client.ObjectKey{Namespace: tools.Namespace, Name: args[0]}, command.OutOrStdout())
-				case all:
-					tools.Namespace = ""
 				}
-				return cli.List(command.Context(), &tools.Inputs, tools.Namespace, command.OutOrStdout(), command.ErrOrStderr())
+				tools.Inputs.Objects = cluster
+				status := cli.Status{Inputs: &tools.Inputs, Out: command.OutOrStdout(), Notes: command.ErrOrStderr()}
+				if !all {
+					status.Key.Namespace = tools.Namespace
+				}
+				if len(args) > 0 {
+					status.Key.Name = args[0]
+				}
+				if watch {
+					return status.Watch(command.Context(), cluster)
+				}
+				return status.Print(command.Context(), cluster)
 			})
 		},
 	}
 	flags.add(command.Flags())
 	command.Flags().BoolVarP(&all, "all-namespaces", "A", false, "list those of all namespaces")
+	command.Flags().BoolVarP(&watch, "watch", "w", false, "print again at each change, until interrupted")
 	return command
 }
 

@@ -5,162 +5,118 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"sync"
-	"text/tabwriter"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/inputs"
-	"github.com/helmward/helmward/internal/source"
 )
 
-// offersPatience bounds the wait for all sources together.
-const offersPatience = 15 * time.Second
+// Status shows one release in full, or a list of releases.
+type Status struct {
+	// Inputs asks the sources what they offer.
+	Inputs *inputs.Resolver
+	// Key selects one release. With no name it selects those of a namespace, and with no namespace either, all.
+	Key client.ObjectKey
+	// Out takes what is shown, and Notes what is said beside it.
+	Out, Notes io.Writer
 
-// offer is what the source of a release has: within its range, and at all. A source that does not answer gives "?".
-type offer struct{ allowed, newest, trouble string }
-
-func offerFor(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease) offer {
-	found := offer{allowed: "?", newest: "?"}
-	chart, problem := resolver.Locate(ctx, release)
-	if problem == nil {
-		var resolved source.Resolved
-		fresh := source.Freshness{MaxAge: time.Hour}
-		if resolved, problem = resolver.Fetch(ctx, chart, fresh); problem == nil {
-			found.allowed = versionOf(resolved.Chart.Version, resolved.Revision)
-			found.newest = found.allowed
-		}
-		if chart.Request.Version = ""; chart.Request.Type != v1.SourceTypeGit {
-			if newest, err := resolver.Sources.Resolve(ctx, chart.Request, fresh); err == nil {
-				found.newest = newest.Revision
-			}
-		}
-	}
-	if problem != nil {
-		found.trouble = problem.Field.Error()
-	}
-	return found
+	offered offers
 }
 
-// versionOf adds the commit of a chart from Git.
-func versionOf(version, revision string) string {
-	if len(revision) == 40 && revision != version {
-		return fmt.Sprintf("%s@%.7s", version, revision)
+// Print shows the releases once.
+func (s *Status) Print(ctx context.Context, cluster client.Reader) error {
+	releases, err := s.read(ctx, cluster)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(version, "-")
-}
-
-// readiness is the Ready condition, if that is for the present spec.
-func readiness(release *v1.HelmRelease) metav1.Condition {
-	if ready := meta.FindStatusCondition(release.Status.Conditions, v1.ConditionReady); ready != nil && ready.ObservedGeneration == release.Generation {
-		return *ready
+	out := s.Out
+	if len(releases) == 0 {
+		out = s.Notes
 	}
-	return metav1.Condition{Status: metav1.ConditionUnknown, Message: "no reconciler has seen this spec yet"}
+	_, err = io.WriteString(out, s.render(ctx, releases))
+	return err
 }
 
-func oneLine(text string) string {
-	return strings.Join(strings.Fields(text), " ")
-}
-
-// List prints a table of the releases of a namespace, or with "" of all.
-func List(ctx context.Context, resolver *inputs.Resolver, namespace string, out, notes io.Writer) error {
+func (s *Status) read(ctx context.Context, cluster client.Reader) (releases []*v1.HelmRelease, err error) {
+	if s.Key.Name != "" {
+		var one v1.HelmRelease
+		return []*v1.HelmRelease{&one}, cluster.Get(ctx, s.Key, &one)
+	}
 	var all v1.HelmReleaseList
-	if err := resolver.Objects.List(ctx, &all, client.InNamespace(namespace)); err != nil {
-		return err
-	}
-	if len(all.Items) == 0 {
-		_, err := fmt.Fprintln(notes, "There is no HelmRelease in", cmp.Or(namespace, "any namespace"))
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, offersPatience)
-	defer cancel()
-	var (
-		offers = make([]offer, len(all.Items))
-		asking sync.WaitGroup
-		turns  = make(chan struct{}, 16)
-	)
+	err = cluster.List(ctx, &all, client.InNamespace(s.Key.Namespace))
 	for i := range all.Items {
-		turns <- struct{}{}
-		asking.Go(func() {
-			offers[i] = offerFor(ctx, resolver, &all.Items[i])
-			<-turns
-		})
+		releases = append(releases, &all.Items[i])
 	}
-	asking.Wait()
-	table := newTable(out)
-	table.row("NAMESPACE", "NAME", "DEPLOYED", "IN RANGE", "NEWEST", "READY", "MESSAGE")
-	for i, release := range all.Items {
-		ready := readiness(&release)
-		table.row(release.Namespace, release.Name, versionOf(release.Status.ChartVersion, release.Status.Revision), offers[i].allowed, offers[i].newest,
-			string(ready.Status), ready.Message)
-		if offers[i].trouble != "" {
-			_, _ = fmt.Fprintf(notes, "%s/%s: from here, %s\n", release.Namespace, release.Name, offers[i].trouble)
-		}
-	}
-	return table.Flush()
+	return releases, err
 }
 
-// Describe prints one release: what blocks it, and why each of its revisions was made.
-func Describe(ctx context.Context, resolver *inputs.Resolver, key client.ObjectKey, out io.Writer) error {
-	var release v1.HelmRelease
-	if err := resolver.Objects.Get(ctx, key, &release); err != nil {
+// Watch shows the releases, and again whenever that would look different. It returns nil when the context ends.
+func (s *Status) Watch(ctx context.Context, cluster client.WithWatch) error {
+	var (
+		shown  string
+		before []*v1.HelmRelease
+	)
+	return follow(ctx, cluster, s.Key, s.Notes, func(releases []*v1.HelmRelease) error {
+		if shown == "" && s.Key.Name != "" && len(releases) == 0 {
+			return apierrors.NewNotFound(v1.GroupVersion.WithResource("helmreleases").GroupResource(), s.Key.Name)
+		}
+		view, deleted := s.render(ctx, releases), deletions(before, releases)
+		before = releases
+		// An interruption makes the sources look as if they had failed.
+		if view == shown && deleted == "" || ctx.Err() != nil {
+			return nil //nolint:nilerr // An interruption is how a watch is meant to end.
+		}
+		gap := "\n"
+		if shown == "" {
+			gap = ""
+		}
+		shown = view
+		_, err := fmt.Fprintf(s.Out, "%s--- %s\n%s%s", gap, localTime(time.Now()), deleted, view)
 		return err
+	})
+}
+
+// deletions has a line for each release that is gone, even if another has taken its name.
+func deletions(before, now []*v1.HelmRelease) string {
+	left := sets.New[types.UID]()
+	for _, release := range now {
+		left.Insert(release.UID)
 	}
-	ctx, cancel := context.WithTimeout(ctx, offersPatience)
-	defer cancel()
-	status, ready, offered, table := release.Status, readiness(&release), offerFor(ctx, resolver, &release), newTable(out)
-	table.row("Release:", release.GetReleaseName()+" in "+release.GetTargetNamespace())
-	table.row("Deployed:", versionOf(status.ChartVersion, status.Revision))
-	table.row("Available:", cmp.Or(offered.trouble, offered.allowed+" in range, "+offered.newest+" newest"))
+	var lines strings.Builder
+	for _, release := range before {
+		if !left.Has(release.UID) {
+			fmt.Fprintf(&lines, "HelmRelease %s was deleted.\n", client.ObjectKeyFromObject(release))
+		}
+	}
+	return lines.String()
+}
+
+// render sorts the releases, asks the sources what is not known yet, and returns what is to be shown.
+func (s *Status) render(ctx context.Context, releases []*v1.HelmRelease) string {
+	slices.SortFunc(releases, func(a, b *v1.HelmRelease) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	var asked []*v1.HelmRelease
+	s.offered, asked = s.offered.updated(ctx, s.Inputs, releases)
 	switch {
-	case release.Spec.Suspend:
-		table.row("Blocked by:", "suspend; `helmward resume "+release.Name+"` ends that")
-	case ready.Status == metav1.ConditionTrue:
-		table.row("Ready:", ready.Message)
-	case ready.Status == metav1.ConditionUnknown:
-		table.row("Under way:", ready.Message)
-	default:
-		table.row("Blocked by:", ready.Reason+": "+ready.Message)
+	case s.Key.Name != "" && len(releases) == 0:
+		return "Waiting for another of that name.\n"
+	case s.Key.Name != "":
+		return describe(releases[0], s.offered[releases[0].UID])
+	case len(releases) == 0:
+		return "There is no HelmRelease in " + cmp.Or(s.Key.Namespace, "any namespace") + "\n"
 	}
-	for _, c := range status.Conditions {
-		troubled := c.Type == v1.ConditionDrifted && c.Status != metav1.ConditionFalse ||
-			(c.Type == v1.ConditionChartFetched || c.Type == v1.ConditionTested) && c.Status == metav1.ConditionFalse
-		if troubled && !strings.Contains(ready.Message, c.Message) {
-			table.row(c.Type+":", string(c.Status)+": "+c.Message)
+	for _, release := range asked {
+		if trouble := s.offered[release.UID].trouble; trouble != "" && ctx.Err() == nil {
+			_, _ = fmt.Fprintf(s.Notes, "%s: from here, %s\n", client.ObjectKeyFromObject(release), oneLine(trouble))
 		}
 	}
-	for _, violation := range status.Violations {
-		table.row("Violates:", fmt.Sprintf("%s (%s), %s", violation.Policy, violation.Action, violation.Message))
-	}
-	if len(status.History) > 0 {
-		table.row()
-		table.row("REVISION", "TIME", "STATUS", "CHART", "REASON", "WHY")
-	}
-	for _, r := range status.History {
-		why := r.Message
-		if r.Failure != "" {
-			why += "; failed: " + r.Failure
-		}
-		table.row(fmt.Sprint(r.Revision), r.Time.Local().Format(time.DateTime), r.Status, cmp.Or(r.ChartVersion, "-"), string(r.Reason), cmp.Or(why, "made by hand"))
-	}
-	return table.Flush()
-}
-
-// table keeps what is written until Flush, which reports any failure.
-type table struct{ *tabwriter.Writer }
-
-func newTable(out io.Writer) table {
-	return table{tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)}
-}
-
-func (t table) row(cells ...string) {
-	for i := range cells {
-		cells[i] = oneLine(cells[i])
-	}
-	_, _ = fmt.Fprintln(t, strings.Join(cells, "\t"))
+	return list(releases, s.offered)
 }

@@ -191,7 +191,7 @@ var _ = Describe("The commands for releases", func() {
 		deploy("web", "chart: {version: 1.0.0}")
 		edit("web", failsLate)
 		stalled("web")
-		Expect(run(0, "", "status")).To(MatchRegexp(`DEPLOYED +IN RANGE +NEWEST +READY.*\n\S+ +web +1.0.0 +1.0.0 +2.0.0 +False +revision 2 failed`))
+		Expect(run(0, "", "status")).To(MatchRegexp(`DEPLOYED +IN RANGE +NEWEST +READY.*\n\S+ +web +1.0.0 +1.0.0 +2.0.0 +False +\S+ +- +revision 2 failed`))
 		Expect(run(0, "", "status", "web")).To(MatchRegexp(`(?s)Blocked by: +UpgradeFailed.*\n2 .* failed +1.0.0 +SpecChanged +values changed: extra; failed: .*\n1 .* Install +chart app 1.0.0`))
 		Expect(run(1, "", "status", "absent")).To(ContainSubstring("not found"))
 	})
