@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -128,6 +129,31 @@ var _ = Describe("Notifications", func() {
 		Eventually(scrape).WithArguments(reconciler).Should(And(
 			MatchRegexp(`helmward_notifications_total{result="delivered"} [1-9]`),
 			ContainSubstring(`helmward_notifications_total{result="failed"} 0`)))
+	})
+
+	It("tell when a release turns unhealthy, and when an upgrade has cured it, as the metric does", func() {
+		box, healthy := notifyInbox(atOnce), condition("web", v1.ConditionHealthy)
+		measured := func(reason string, status metav1.ConditionStatus, value int) {
+			GinkgoHelper()
+			ofRelease := regexp.MustCompile(`helmward_release_healthy{.*"` + namespace + `".*`)
+			Eventually(func() []string { return ofRelease.FindAllString(scrape(reconciler), -1) }).Should(ConsistOf(fmt.Sprintf(
+				`helmward_release_healthy{name="web",reason=%q,release_namespace=%q,status=%q} %d`, reason, namespace, status, value)))
+		}
+		deploy("web", "{wait: false, values: {claim: first}}")
+		measured(v1.ReasonProgressing, metav1.ConditionUnknown, 0)
+		bind("first")
+		measured(v1.ReasonHealthy, metav1.ConditionTrue, 1)
+		Expect(events("web")()).NotTo(ContainElement(ContainSubstring("Health")))
+
+		kubectl("delete", "configmap", "web")
+		measured(v1.ReasonObjectMissing, metav1.ConditionFalse, 0)
+		edit("web", "values: {claim: second}")
+		Eventually(healthy).Should(HavePrefix("Unknown " + v1.ReasonProgressing))
+		bind("second")
+		Eventually(box.with(v1.ReasonHealthy)).Should(ConsistOf(And(HaveField("Severity", "info"), HaveField("Message", HavePrefix("healthy again")))))
+		Expect(box.with(v1.ReasonObjectMissing)()).To(ConsistOf(And(
+			HaveField("Severity", "error"), HaveField("Message", ContainSubstring("ConfigMap "+namespace+"/web")))))
+		box.mirrors("web")
 	})
 
 	It("have no content of a Secret", func() {
