@@ -147,12 +147,16 @@ func (e events) announceHealth(ctx context.Context, before, after v1.HelmRelease
 	now := meta.FindStatusCondition(after.Conditions, v1.ConditionHealthy)
 	wasUnwell := isUnwell(earlier) || e.recovering.has(e.subject.UID)
 	e.recovering.set(e.subject.UID, isUnwell(now) || wasUnwell && now != nil && now.Reason == v1.ReasonProgressing)
+	// The objects may be those of a revision that has failed, and so not of the one that the status calls deployed.
+	if at := slices.IndexFunc(after.History, func(entry v1.Revision) bool { return entry.Revision == after.InventoryRevision }); at >= 0 {
+		e = e.aboutEntry(after.History[at])
+	}
 	// The version stays the same until the status is written, so a pass that is repeated repeats no event.
 	switch {
 	case isUnwell(now) && (earlier == nil || earlier.Reason != now.Reason):
-		e.about(after.Revision, false).send(ctx, e.version, corev1.EventTypeWarning, now.Reason, now.Message)
+		e.about(e.notice.Revision, false).send(ctx, e.version, corev1.EventTypeWarning, now.Reason, now.Message)
 	case wasUnwell && now != nil && now.Status == metav1.ConditionTrue:
-		e.about(after.Revision, true).send(ctx, e.version, corev1.EventTypeNormal, now.Reason, "healthy again: "+now.Message)
+		e.send(ctx, e.version, corev1.EventTypeNormal, now.Reason, "healthy again: "+now.Message)
 	}
 }
 

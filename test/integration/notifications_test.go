@@ -101,6 +101,11 @@ func (i *inbox) with(reason string) func() []notification {
 }
 
 var _ = Describe("Notifications", func() {
+	const revisionKey, successKey = "helmward.io/revision", "event.toolkit.fluxcd.io/commit"
+	inGit := func(server *gitserver.Server) string {
+		return fmt.Sprintf(`chart: {repository: "", name: "", version: "", git: %q, path: app}`, server.URL)
+	}
+
 	It("have each event once, in Flux's format, though the status is lost and the reconciler restarts", func() {
 		box := notifyInbox(atOnce)
 		annotated := release("web")
@@ -115,7 +120,7 @@ var _ = Describe("Notifications", func() {
 		Expect([]string{post.Severity, post.Reason, post.ReportingController}).To(Equal([]string{"info", "Install", "helmward"}))
 		Expect(post.Timestamp.IsZero()).To(BeFalse())
 		Expect(post.Metadata).To(And(HaveLen(3), HaveKey("helmward.io/token"),
-			HaveKeyWithValue("helmward.io/revision", "1.0.0"), HaveKeyWithValue("event.toolkit.fluxcd.io/team", "shop")))
+			HaveKeyWithValue(revisionKey, "1.0.0"), HaveKeyWithValue("event.toolkit.fluxcd.io/team", "shop")))
 
 		By("announcing the history again, of which the API server has the events")
 		reconciler.Kill()
@@ -147,6 +152,8 @@ var _ = Describe("Notifications", func() {
 
 		kubectl("delete", "configmap", "web")
 		measured(v1.ReasonObjectMissing, metav1.ConditionFalse, 0)
+		restartReconciler(box.flag)
+		polls()
 		edit("web", "values: {claim: second}")
 		Eventually(healthy).Should(HavePrefix("Unknown " + v1.ReasonProgressing))
 		bind("second")
@@ -192,18 +199,27 @@ var _ = Describe("Notifications", func() {
 	})
 
 	It("name the commit that each is about, and call it a success only once it is deployed", func() {
-		const revision, success = "helmward.io/revision", "event.toolkit.fluxcd.io/commit"
 		box, server := notifyInbox(atOnce), gitserver.Start(GinkgoT().TempDir(), nil)
 		DeferCleanup(server.Close)
 		first := server.Commit(testchart.Chart{}.Including("app", app("1.0.0")))
-		create(release("web", "values: {claim: data}", fmt.Sprintf(`chart: {repository: "", name: "", version: "", git: %q, path: app}`, server.URL)))
-		Eventually(box.with("Install")).Should(ConsistOf(HaveField("Metadata", And(HaveKeyWithValue(revision, first), Not(HaveKey(success))))))
+		create(release("web", "values: {claim: data}", inGit(server)))
+		Eventually(box.with("Install")).Should(ConsistOf(HaveField("Metadata", And(HaveKeyWithValue(revisionKey, first), Not(HaveKey(successKey))))))
 		bind("data")
-		Eventually(box.with(v1.ReasonSucceeded)).Should(ConsistOf(HaveField("Metadata", HaveKeyWithValue(success, first))))
+		Eventually(box.with(v1.ReasonSucceeded)).Should(ConsistOf(HaveField("Metadata", HaveKeyWithValue(successKey, first))))
 
 		broken := server.Commit(map[string]string{"app/templates/broken.yaml": `{{ fail "broken" }}`})
 		Eventually(box.posts).Should(ContainElement(And(
-			HaveField("Severity", "error"), HaveField("Metadata", And(HaveKeyWithValue(revision, broken), Not(HaveKey(success)))))))
+			HaveField("Severity", "error"), HaveField("Metadata", And(HaveKeyWithValue(revisionKey, broken), Not(HaveKey(successKey)))))))
+	})
+
+	It("lay bad health to the commit whose objects are in the cluster, though that one has failed", func() {
+		box, server := notifyInbox(atOnce), gitserver.Start(GinkgoT().TempDir(), nil)
+		DeferCleanup(server.Close)
+		good := server.Commit(testchart.Chart{}.Including("app", app("1.0.0")))
+		deploy("web", "timeout: 1", inGit(server))
+		bad := server.Commit(map[string]string{"app/values.yaml": "claim: never"})
+		Eventually(box.with(v1.ReasonDegraded)).Should(ConsistOf(HaveField("Metadata", HaveKeyWithValue(revisionKey, bad))))
+		Expect(get("web").Status.Revision).To(Equal(good))
 	})
 
 	It("hold up no release and no stop while the receiver hangs, and never log its credentials", func() {
