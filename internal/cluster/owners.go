@@ -29,10 +29,10 @@ func covers(fields *fieldpath.Set, at any, steps []string) bool {
 		return !fields.Empty()
 	}
 	inner, isStep := stepInto(at, steps[0])
-	for element := range fields.Children.All() {
-		if isStep(element) {
-			return covers(fields.WithPrefix(element), inner, steps[1:])
-		}
+	// These iterators panic if a loop over them ends early, so they are collected first.
+	children := slices.Collect(fields.Children.All())
+	if i := slices.IndexFunc(children, isStep); i >= 0 {
+		return covers(fields.WithPrefix(children[i]), inner, steps[1:])
 	}
 	// A member with no children is a scalar, or a map or a list that is managed as a whole.
 	return slices.ContainsFunc(slices.Collect(fields.Members.All()), isStep)
