@@ -9,18 +9,32 @@ import (
 
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/inputs"
-	"github.com/helmward/helmward/internal/lru"
+	"github.com/helmward/helmward/internal/process"
+	"github.com/helmward/helmward/internal/referenced"
 )
 
-// referencesBudget bounds the content of Secrets and ConfigMaps that is kept.
-const referencesBudget = 64 << 20
-
-// references reads what releases refer to. Of Secrets and ConfigMaps only the metadata is watched; the content of
-// one that is referred to is read when its resource version has changed.
+// references reads what releases refer to: Secrets and ConfigMaps from contents, and all else from the caches.
 type references struct {
 	cached, live client.Reader
 	inputs       inputs.Resolver
-	contents     *lru.Cache[inputs.Reference, client.Object]
+	scope        process.Scope
+	contents     *referenced.Store
+}
+
+func newReferences(p *process.Process) *references {
+	return &references{cached: p.GetClient(), live: p.Live(), inputs: p.Inputs, scope: p.Scope(), contents: referenced.NewStore(p.Live())}
+}
+
+// watch starts to follow the metadata of all Secrets and ConfigMaps in scope, and calls changed for each change.
+func (r *references) watch(ctx context.Context, p *process.Process, changed func(inputs.Reference)) {
+	failed := func(err error) { p.WatchFailed(ctx, err) }
+	for _, kind := range []string{inputs.KindSecret, inputs.KindConfigMap} {
+		for _, namespace := range r.scope.Namespaces() {
+			go p.Cluster.WatchKind(ctx,
+				cluster.Selection{Kind: corev1.SchemeGroupVersion.WithKind(kind), Namespace: namespace, MetadataOnly: true},
+				referenced.Observer{Store: r.contents, Kind: kind, Namespace: namespace, Changed: changed, WatchFailed: failed})
+		}
+	}
 }
 
 // resolver returns one that, if thorough, asks the API server before it calls an object missing.
@@ -41,40 +55,18 @@ func (g referenceGetter) List(ctx context.Context, into client.ObjectList, optio
 
 // Get shares the content of Secrets and ConfigMaps among its callers, which must not change it.
 func (g referenceGetter) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	if !g.scope.Watches(key.Namespace) {
+		return g.live.Get(ctx, key, into)
+	}
 	switch into := into.(type) {
 	case *corev1.Secret:
-		return getContent(ctx, g, inputs.Reference{Kind: inputs.KindSecret, NamespacedName: key}, into)
+		return referenced.Get(ctx, g.contents, inputs.Reference{Kind: inputs.KindSecret, NamespacedName: key}, into, g.thorough)
 	case *corev1.ConfigMap:
-		return getContent(ctx, g, inputs.Reference{Kind: inputs.KindConfigMap, NamespacedName: key}, into)
+		return referenced.Get(ctx, g.contents, inputs.Reference{Kind: inputs.KindConfigMap, NamespacedName: key}, into, g.thorough)
 	}
 	err := g.cached.Get(ctx, key, into)
 	if apierrors.IsNotFound(err) && g.thorough {
 		return g.live.Get(ctx, key, into)
 	}
 	return err
-}
-
-func getContent[T any, P interface {
-	*T
-	client.Object
-	Size() int
-}](ctx context.Context, g referenceGetter, ref inputs.Reference, into P) error {
-	watched := metadataOf(ref.Kind)
-	err := g.cached.Get(ctx, ref.NamespacedName, watched)
-	if err != nil && (!apierrors.IsNotFound(err) || !g.thorough) {
-		return err
-	}
-	kept, ok := g.contents.Get(ref)
-	if ok && err == nil && kept.GetUID() == watched.UID && !cluster.IsOlder(kept.GetResourceVersion(), watched.ResourceVersion) {
-		*into = *kept.(P)
-		return nil
-	}
-	if err := g.live.Get(ctx, ref.NamespacedName, into); err != nil {
-		return err
-	}
-	into.SetAnnotations(nil)
-	into.SetManagedFields(nil)
-	copied := *into
-	g.contents.Put(ref, P(&copied), int64(into.Size()))
-	return nil
 }

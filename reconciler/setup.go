@@ -25,7 +25,6 @@ import (
 	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/inflight"
 	"github.com/helmward/helmward/internal/inputs"
-	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/metrics"
 	"github.com/helmward/helmward/internal/notify"
 	"github.com/helmward/helmward/internal/objectwatch"
@@ -85,19 +84,18 @@ func (o Options) Lease(scope process.Scope) string {
 	return "helmward-" + record.Token(strings.Join(slices.Sorted(slices.Values(scope)), ","), o.Shard.String())[:10]
 }
 
-// Watched narrows the cache of Leases to those that tell of admissions.
+// Watched narrows the cache of Leases to those that tell of admissions, and that of Secrets to Helm's records.
 func (Options) Watched() map[client.Object]cache.ByObject {
-	return map[client.Object]cache.ByObject{&coordinationv1.Lease{}: {Label: inflight.Selector()}}
+	return map[client.Object]cache.ByObject{
+		&coordinationv1.Lease{}:       {Label: inflight.Selector()},
+		metadataOf(inputs.KindSecret): {Label: record.Selector()},
+	}
 }
 
 // maySeeAdmissions is false under roles that were written for a version that did not need them. The reconciler then
 // still runs, and settles by time alone.
 func maySeeAdmissions(ctx context.Context, p *process.Process) bool {
-	namespaces := []string(p.Scope())
-	if len(namespaces) == 0 {
-		namespaces = []string{""}
-	}
-	for _, namespace := range namespaces {
+	for _, namespace := range p.Scope().Namespaces() {
 		err := p.Live().List(ctx, &coordinationv1.LeaseList{}, client.InNamespace(namespace), client.Limit(1))
 		if apierrors.IsForbidden(err) {
 			log.FromContext(ctx).
@@ -114,10 +112,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	if err != nil {
 		return err
 	}
-	refs := &references{
-		cached: p.GetClient(), live: p.Live(), inputs: p.Inputs,
-		contents: lru.New[inputs.Reference, client.Object](referencesBudget, nil),
-	}
+	refs := newReferences(p)
 	r := &releases{
 		options: options, client: p.GetClient(), live: p.Live(), resolver: refs.resolver, cluster: p.Cluster, pool: p.Pool,
 		policies: store, queue: &queue{}, scope: p.Scope(), runner: &operation.Runner{ShutdownTimeout: options.ShutdownTimeout},
@@ -132,17 +127,15 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	releasesController := builder.ControllerManagedBy(p).Named("helmrelease").
 		WithOptions(r.queue.controllerOptions(options.Workers)).
 		Watches(&v1.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(w.relatives)).
-		Watches(&v1.ChartSource{}, w.releasesOf(inputs.KindChartSource), specChanged)
-	kinds := []string{inputs.KindSecret, inputs.KindConfigMap}
+		Watches(&v1.ChartSource{}, w.releasesOf(inputs.KindChartSource), specChanged).
+		Watches(metadataOf(inputs.KindSecret), handler.EnqueueRequestsFromMapFunc(w.claimants))
+	refs.watch(ctx, p, func(ref inputs.Reference) { w.wakeReferrers(ctx, ref, r.queue, sources.queue) })
 	if p.Scope().Watches("") {
-		kinds = append(kinds, kindNamespace)
-	}
-	for _, kind := range kinds {
 		// A cache that is asked for now also fills on a standby, which can then take over at once.
-		if _, err := p.GetCache().GetInformer(ctx, metadataOf(kind)); err != nil {
+		if _, err := p.GetCache().GetInformer(ctx, metadataOf(kindNamespace)); err != nil {
 			return err
 		}
-		releasesController.Watches(metadataOf(kind), w.releasesOf(kind))
+		releasesController.Watches(metadataOf(kindNamespace), w.releasesOf(kindNamespace))
 	}
 	if r.seesAdmissions {
 		if _, err := p.GetCache().GetInformer(ctx, &coordinationv1.Lease{}); err != nil {
@@ -177,7 +170,6 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		releasesController.Complete(asTenant(r)),
 		builder.ControllerManagedBy(p).For(&v1.ChartSource{}).
 			WithOptions(sources.queue.controllerOptions(options.Workers)).
-			Watches(metadataOf(inputs.KindSecret), handler.EnqueueRequestsFromMapFunc(w.sourcesOf)).
 			Complete(asTenant(sources)),
 	)
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -84,20 +85,31 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 // watches maps a changed object to what needs it.
 type watches struct{ cache client.Reader }
 
-// releasesOf wakes the releases that need an object of this kind, directly or through their ChartSource.
+// releasesOf wakes the releases that need an object of this kind.
 func (w watches) releasesOf(kind string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-		if release := record.ReleaseOf(object); kind == inputs.KindSecret && release != "" {
-			return w.releases(ctx, recordsNeed(object.GetNamespace(), release))
-		}
-		requests := w.releases(ctx, need(kind, object.GetNamespace(), object.GetName()))
-		if kind == inputs.KindSecret {
-			for _, shared := range w.sourcesOf(ctx, object) {
-				requests = append(requests, w.releases(ctx, need(inputs.KindChartSource, shared.Namespace, shared.Name))...)
-			}
-		}
-		return requests
+		return w.releases(ctx, need(kind, object.GetNamespace(), object.GetName()))
 	})
+}
+
+// claimants wakes the releases that a Secret of Helm's is a record of.
+func (w watches) claimants(ctx context.Context, secret client.Object) []reconcile.Request {
+	return w.releases(ctx, recordsNeed(secret.GetNamespace(), record.ReleaseOf(secret)))
+}
+
+// wakeReferrers wakes what refers to a Secret or a ConfigMap, and the releases of each ChartSource that does.
+func (w watches) wakeReferrers(ctx context.Context, ref inputs.Reference, releases, sources *queue) {
+	requests := w.releases(ctx, ref.String())
+	var list v1.ChartSourceList
+	w.list(ctx, &list, ref.String())
+	for i := range list.Items {
+		shared := client.ObjectKeyFromObject(&list.Items[i])
+		sources.wake(shared)
+		requests = append(requests, w.releases(ctx, need(inputs.KindChartSource, shared.Namespace, shared.Name))...)
+	}
+	for _, request := range requests {
+		releases.wake(request.NamespacedName)
+	}
 }
 
 // relatives wakes a HelmRelease, any other that claims the same Helm release, and its dependants. Once it is being
@@ -136,19 +148,10 @@ func (w watches) releases(ctx context.Context, needed string) []reconcile.Reques
 	return requests
 }
 
-func (w watches) sourcesOf(ctx context.Context, secret client.Object) []reconcile.Request {
-	var list v1.ChartSourceList
-	w.list(ctx, &list, need(inputs.KindSecret, secret.GetNamespace(), secret.GetName()))
-	requests := make([]reconcile.Request, len(list.Items))
-	for i := range list.Items {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
-	}
-	return requests
-}
-
 func (w watches) list(ctx context.Context, into client.ObjectList, needed string) {
 	err := w.cache.List(ctx, into, client.MatchingFields{byNeed: needed}, client.UnsafeDisableDeepCopy)
-	if err != nil && ctx.Err() == nil {
+	// Before the caches start there is nothing to wake, as a controller begins by looking at everything.
+	if _, early := errors.AsType[*cache.ErrCacheNotStarted](err); err != nil && !early && ctx.Err() == nil {
 		log.FromContext(ctx).Error(err, "Cannot find what needs an object", "object", needed)
 	}
 }
@@ -165,8 +168,5 @@ func Trim(object metav1.Object) {
 		maps.DeleteFunc(metadata.Annotations, func(key, _ string) bool { return !record.IsOurKey(key) })
 	default:
 		metadata.Annotations, metadata.OwnerReferences = nil, nil
-		if metadata.Namespace != "" {
-			metadata.Labels = nil
-		}
 	}
 }

@@ -55,6 +55,26 @@ func (c *Cache[K, V]) Put(key K, value V, weight int64) {
 	}
 }
 
+// Delete drops an entry, if there is one.
+func (c *Cache[K, V]) Delete(key K) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if element, ok := c.entries[key]; ok {
+		c.remove(element)
+	}
+}
+
+// Snapshot returns all entries, and marks none as used.
+func (c *Cache[K, V]) Snapshot() map[K]V {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	all := make(map[K]V, len(c.entries))
+	for key, element := range c.entries {
+		all[key] = element.Value.(*entry[K, V]).value
+	}
+	return all
+}
+
 func (c *Cache[K, V]) remove(element *list.Element) *entry[K, V] {
 	removed := c.order.Remove(element).(*entry[K, V])
 	delete(c.entries, removed.key)

@@ -54,7 +54,7 @@ type Options struct {
 	// Lease, unless empty, is the name of the lease that the process must hold to work.
 	Lease, LeaseNamespace string
 	Scope                 Scope
-	// Watched narrows the caches of some kinds. Losing the right to watch those does not end the process.
+	// Watched narrows the caches of some kinds.
 	Watched map[client.Object]cache.ByObject
 	// StopTimeout is how long work may take to finish after a signal to stop.
 	StopTimeout time.Duration
@@ -109,10 +109,6 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 		}
 	}
 	p.watches = &watchErrors{fail: p.fail, synced: &p.synced, forbiddenSince: map[string]time.Time{}}
-
-	for kind := range options.Watched {
-		p.watches.spared = append(p.watches.spared, fmt.Sprintf("%T", kind))
-	}
 
 	if options.Lease != "" {
 		held, err := newLease(config, options.LeaseNamespace, options.Lease)

@@ -15,6 +15,14 @@ func (s Scope) Watches(namespace string) bool {
 	return len(s) == 0 || slices.Contains(s, namespace)
 }
 
+// Namespaces returns those to list or watch one by one. For the whole cluster that is "" alone.
+func (s Scope) Namespaces() []string {
+	if len(s) == 0 {
+		return []string{""}
+	}
+	return s
+}
+
 // GetClient returns a client that reads from the caches, and from the API server what is out of their scope.
 func (p *Process) GetClient() client.Client {
 	return scopedClient{Client: p.Manager.GetClient(), live: p.live, scope: p.options.Scope}

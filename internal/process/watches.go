@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 const (
@@ -25,8 +26,6 @@ const (
 type watchErrors struct {
 	fail   func(error)
 	synced *atomic.Bool
-	// spared are the types whose watch a process can do without once it has synced.
-	spared []string
 
 	mu             sync.Mutex
 	last           error
@@ -35,6 +34,17 @@ type watchErrors struct {
 
 func (w *watchErrors) handle(ctx context.Context, reflector *toolscache.Reflector, err error) {
 	toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
+	// Leases only tell of slow admissions, so a process that has synced can do without them.
+	w.note(err, reflector.TypeDescription() != fmt.Sprintf("%T", &coordinationv1.Lease{}))
+}
+
+// WatchFailed takes the failure of a watch that is outside the caches, and that the process cannot do without.
+func (p *Process) WatchFailed(ctx context.Context, err error) {
+	log.FromContext(ctx).Error(err, "Failed to watch")
+	p.watches.note(err, true)
+}
+
+func (w *watchErrors) note(err error, needed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.last = err
@@ -46,7 +56,7 @@ func (w *watchErrors) handle(ctx context.Context, reflector *toolscache.Reflecto
 		since = time.Now()
 		w.forbiddenSince[err.Error()] = since
 	}
-	if !w.synced.Load() || time.Since(since) >= forbiddenGrace && !slices.Contains(w.spared, reflector.TypeDescription()) {
+	if !w.synced.Load() || time.Since(since) >= forbiddenGrace && needed {
 		w.fail(fmt.Errorf("a watch is not allowed; grant it to this service account: %w", err))
 	}
 }

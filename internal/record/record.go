@@ -12,6 +12,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/release"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -244,6 +245,11 @@ func overlay(base, changes map[string]string) map[string]string {
 		}
 	}
 	return merged
+}
+
+// Selector selects the Secrets that may be records.
+func Selector() labels.Selector {
+	return labels.SelectorFromSet(labels.Set{"owner": "helm"})
 }
 
 // ReleaseOf returns the name of the release that a Secret is a record of, or "".

@@ -99,6 +99,14 @@ var _ = Describe("Start-up", Ordered, ContinueOnFailure, func() {
 		bothExit([]string{"--kubeconfig=" + must(spare.User("limited"))}, "a watch is not allowed", "forbidden")
 	})
 
+	It("ends a reconciler that may watch all but ConfigMaps", func() {
+		Expect(spare.InstallCRDs()).To(Succeed())
+		must(spare.Kubectl("", "create", "clusterrole", "most", "--verb=get,list,watch",
+			"--resource=customresourcedefinitions,secrets,namespaces,leases,helmreleases,chartsources,helmreleasepolicies"))
+		must(spare.Kubectl("", "create", "clusterrolebinding", "most", "--clusterrole=most", "--user=most"))
+		exits(must(spare.Launch(commands("--kubeconfig=" + must(spare.User("most")))[0]...)), "a watch is not allowed", `"configmaps"`)
+	})
+
 	It("finds a missing field with no right to read CRDs", func() {
 		Expect(spare.InstallCRDs()).To(Succeed())
 		patchCRD(`{"op":"remove","path":"` + status + `/lastAttemptedRevision"}`)
