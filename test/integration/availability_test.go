@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
@@ -162,7 +163,9 @@ var _ = Describe("The webhook", func() {
 
 var _ = Describe("Metrics", func() {
 	It("count what happened, and include all that the alerts and the dashboard ask for", func() {
-		restartReconciler("--log-format=json")
+		receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+		DeferCleanup(receiver.Close)
+		restartReconciler("--log-format=json", "--events-addr="+receiver.URL)
 		deploy("web", "driftDetection: {mode: warn}")
 		refused(release("other", "chart: {version: ^7}"))
 		kubectl("delete", "configmap", "web")

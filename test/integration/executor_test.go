@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -229,7 +230,11 @@ var _ = Describe("Helm's records", func() {
 		deploy("web", "{serviceAccountName: deployer, driftDetection: {mode: correct}}")
 		Eventually(condition("web", v1.ConditionDrifted)).Should(HavePrefix("False"))
 		kubectl("delete", "rolebinding", "secrets")
-		Eventually(condition("web", v1.ConditionDrifted)).Should(containing("Unknown", `cannot get resource "secrets"`))
+		Eventually(func() string {
+			// Only an edit has the records read, and the API server may take a moment to withdraw the right.
+			kubectl("annotate", "configmap", "web", "--overwrite", "touched="+time.Now().String())
+			return condition("web", v1.ConditionDrifted)()
+		}).Should(containing("Unknown", `cannot get resource "secrets"`))
 		kubectl("create", "rolebinding", "secrets", "--role=secrets", "--serviceaccount="+namespace+":deployer")
 		Eventually(condition("web", v1.ConditionDrifted)).Should(HavePrefix("False"))
 	})

@@ -247,7 +247,7 @@ var _ = Describe("A revision that the API server has failed", func() {
 		})
 		Eventually(shown("web", "message")).Should(Equal("two"))
 		notReady("web", "broken")
-		Expect(revisions("web")()).To(HaveSuffix("deployed"))
+		Eventually(revisions("web")).Should(HaveSuffix("deployed"))
 	})
 })
 

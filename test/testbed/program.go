@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -138,11 +139,18 @@ func Until(done func() (bool, error)) error {
 	return wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return done() })
 }
 
+// handedOut has the ports that FreeAddress has returned, as their programs may not be listening yet.
+var handedOut sync.Map
+
 // FreeAddress returns a loopback address on which nothing listens. Its port is below those that the kernel hands to
 // outgoing connections, which could take it in the meantime.
 func FreeAddress() string {
 	for {
-		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10000+rand.IntN(20000)))
+		port := 10000 + rand.IntN(20000)
+		if _, used := handedOut.LoadOrStore(port, true); used {
+			continue
+		}
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 		if err == nil && listener.Close() == nil {
 			return listener.Addr().String()
 		}
