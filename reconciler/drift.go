@@ -30,7 +30,8 @@ func (p *pass) driftNow() *driftState {
 	return nil
 }
 
-// addDrift notes which objects have been edited, and adds to their entries what the checks have found.
+// addDrift notes which objects have been edited, and adds to their entries what the checks have found. The entries are
+// in the order of the observations.
 func (p *pass) addDrift(observations []objectwatch.Observation) {
 	p.observed = observations
 	state := p.driftNow()

@@ -43,9 +43,10 @@ type events struct {
 	notifier *notify.Notifier
 	notice   notify.Event
 	// version is the resource version of the HelmRelease, and history has its records.
-	version    string
-	history    record.History
-	recovering *recoveries
+	version string
+	history record.History
+	// owesRecovery points into the cachedState, so only a pass may use it.
+	owesRecovery *bool
 }
 
 func (p *pass) events() events {
@@ -60,7 +61,7 @@ func (p *pass) events() events {
 		client: p.client, subject: subject, notifier: p.options.Notifier,
 		// An action writes events while later passes change the HelmRelease.
 		notice:  notify.Event{Release: subject, Annotations: maps.Clone(p.facts.Annotations)},
-		version: p.facts.ResourceVersion, history: p.facts.History, recovering: &p.recovering,
+		version: p.facts.ResourceVersion, history: p.facts.History, owesRecovery: &p.state.owesRecovery,
 	}
 }
 
@@ -108,7 +109,7 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			e.repeat(ctx, corev1.EventTypeWarning, v1.ReasonPolicyViolated, policy.Violation{Violation: violation}.String())
 		}
 	}
-	// Trouble is not laid to the revision that is deployed, as no event would clear that when the trouble ends.
+	// A warning names the attempted source revision. On the deployed one, no later event would clear its commit status.
 	blamed := e
 	if after.LastAttemptedRevision != after.Revision {
 		blamed = e.about(after.LastAttemptedRevision, false)
@@ -145,10 +146,11 @@ func (e events) announceTrouble(ctx context.Context, before, after []metav1.Cond
 func (e events) announceHealth(ctx context.Context, before, after v1.HelmReleaseStatus) {
 	earlier := meta.FindStatusCondition(before.Conditions, v1.ConditionHealthy)
 	now := meta.FindStatusCondition(after.Conditions, v1.ConditionHealthy)
-	wasUnwell := isUnwell(earlier) || e.recovering.has(e.subject.UID)
-	e.recovering.set(e.subject.UID, isUnwell(now) || wasUnwell && now != nil && now.Reason == v1.ReasonProgressing)
+	wasUnwell := isUnwell(earlier) || *e.owesRecovery
+	*e.owesRecovery = isUnwell(now) || wasUnwell && now != nil && now.Reason == v1.ReasonProgressing
 	// The objects may be those of a revision that has failed, and so not of the one that the status calls deployed.
-	if at := slices.IndexFunc(after.History, func(entry v1.Revision) bool { return entry.Revision == after.InventoryRevision }); at >= 0 {
+	at := slices.IndexFunc(after.History, func(entry v1.Revision) bool { return entry.Revision == after.InventoryRevision })
+	if at >= 0 {
 		e = e.aboutEntry(after.History[at])
 	}
 	// The version stays the same until the status is written, so a pass that is repeated repeats no event.

@@ -61,7 +61,7 @@ func TestEventsOfHealth(t *testing.T) {
 		"Degraded NotWatched Healthy":                                  "",
 	} {
 		store, reasons := &eventStore{}, strings.Fields(course)
-		e := events{client: store, subject: corev1.ObjectReference{Name: "web", UID: "1"}, recovering: &recoveries{}}
+		e := events{client: store, subject: corev1.ObjectReference{Name: "web", UID: "1"}, owesRecovery: new(bool)}
 		for i := range len(reasons) - 1 {
 			e.version = strconv.Itoa(i)
 			// A pass whose status could not be written is repeated.

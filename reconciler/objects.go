@@ -18,11 +18,12 @@ import (
 	"github.com/helmward/helmward/internal/objectwatch"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/release"
+	"github.com/helmward/helmward/internal/schedule"
 )
 
 const (
-	// watchPatience outlasts a restart of the API server, which would otherwise turn the health of every release Unknown.
-	watchPatience = 30 * time.Second
+	// watchGracePeriod outlasts a restart of the API server, which would otherwise turn the health of every release Unknown.
+	watchGracePeriod = 30 * time.Second
 	// inventoryRetry is the pause before a record that could not be read is tried again.
 	inventoryRetry = 30 * time.Second
 )
@@ -34,8 +35,9 @@ type watchedObjects struct {
 	// revision and created identify the record that the set has the objects of. The revision is 0 before there is one.
 	revision int
 	created  time.Time
-	// partial is true if the set lacks some of that record's objects.
-	partial bool
+	// omitted is true if the set came from a status that had no room for some of that record's objects. misplaced is true
+	// if it has an object under the wrong scope. Either way the record is read again.
+	omitted, misplaced bool
 	// applied is what our last action has applied, until the set has it.
 	applied *release.Inventory
 	// failure is why that record could not be read at its resource version failedOn.
@@ -79,18 +81,19 @@ func (w *watchedObjects) restore(hr *v1.HelmRelease) {
 	status := hr.Status
 	var objects []objectwatch.Object
 	for _, entry := range status.Inventory {
-		// These two may be of an object that the release has never been allowed to read.
+		// An entry that is Unknown, or Progressing with no time, may be of an object that the release's identity has never
+		// been allowed to read. The watch must not tell of it until that identity has read it.
 		readable := entry.Health != v1.HealthUnknown && (entry.Health != v1.HealthProgressing || entry.Since != nil)
 		objects = append(objects, objectwatch.Object{Ref: health.RefOf(entry), Readable: readable})
 		w.health.Restore(entry)
 	}
-	w.set.Judge(criteriaOf(hr))
+	w.set.SetCriteria(criteriaOf(hr))
 	w.set.Replace(objects)
 	at := slices.IndexFunc(status.History, func(r v1.Revision) bool { return r.Revision == status.InventoryRevision })
 	if at >= 0 {
 		w.revision, w.created = status.InventoryRevision, status.History[at].Time.Time
 	}
-	w.partial = status.InventoryOmitted > 0
+	w.omitted = status.InventoryOmitted > 0
 }
 
 func criteriaOf(hr *v1.HelmRelease) objectwatch.Criteria {
@@ -99,13 +102,13 @@ func criteriaOf(hr *v1.HelmRelease) objectwatch.Criteria {
 
 // expectObjects has the watches look out for the objects of a revision that is about to be deployed.
 func (p *pass) expectObjects(prepared *release.Prepared) {
-	p.judgeObjects().set.Expect(prepared.Written())
+	p.syncCriteria().set.Expect(prepared.Written())
 }
 
-// judgeObjects brings the rules up to date.
-func (p *pass) judgeObjects() *watchedObjects {
+// syncCriteria brings the rules up to date.
+func (p *pass) syncCriteria() *watchedObjects {
 	w := p.objectsOf(p.key(), p.state)
-	for _, id := range w.set.Judge(criteriaOf(p.facts.HelmRelease)) {
+	for _, id := range w.set.SetCriteria(criteriaOf(p.facts.HelmRelease)) {
 		w.health.Reset(id)
 	}
 	return w
@@ -129,7 +132,7 @@ func (p *pass) observeObjects(ctx context.Context) {
 		p.state.forgetObjects()
 		return
 	}
-	w, session := p.judgeObjects(), sync.OnceValues(p.openSession)
+	w, session := p.syncCriteria(), sync.OnceValues(p.openSession)
 	f.Objects = &decide.Objects{Revision: inCluster.Revision, Watch: decide.WatchFailing}
 	if !p.options.WatchObjects {
 		f.Objects.Watch = decide.WatchOff
@@ -143,36 +146,40 @@ func (p *pass) observeObjects(ctx context.Context) {
 			return nil, err
 		}
 		object, err := s.Read(ctx, ref, metadataOnly)
-		w.partial = w.partial || errors.Is(err, release.ErrMisplaced)
+		w.misplaced = w.misplaced || errors.Is(err, release.ErrMisplaced)
 		return object, err
 	})
-	if !p.options.WatchObjects {
+	if p.options.WatchObjects {
+		f.Objects.Entries, w.dueAt = w.health.Update(p.healthOptions(ctx, inCluster, session), observations)
+		f.Objects.Watch, w.dueAt = watchOf(observations), schedule.Earliest(w.dueAt, readAgainAt)
+	} else {
 		for _, seen := range observations {
 			f.Objects.Entries = append(f.Objects.Entries, health.EntryOf(seen.Ref, v1.HealthUnknown))
 		}
-		p.addDrift(observations)
-		return
 	}
-	moment := health.Moment{Now: time.Now(), Delay: p.options.HealthDelay, Timeout: f.GetTimeout()}
+	p.addDrift(observations)
+}
+
+func (p *pass) healthOptions(ctx context.Context, inCluster *record.Record, session func() (*release.Session, error)) health.Options {
+	f := &p.facts
+	options := health.Options{Now: time.Now(), Delay: p.options.HealthDelay, Timeout: f.GetTimeout()}
 	if f.History.Current().Before(inCluster.Revision) == nil {
-		moment.Timeout = max(moment.Timeout, f.GetInstallTimeout())
+		options.Timeout = max(options.Timeout, f.GetInstallTimeout())
 	}
-	moment.Inspect = func(seen objectwatch.Observation) health.Details {
+	options.Inspect = func(seen objectwatch.Observation) health.Details {
 		s, err := session()
 		if err != nil {
 			return health.Details{Message: "it is not ready, and cannot be inspected: " + err.Error()}
 		}
 		return s.Inspect(ctx, inCluster.Revision, seen)
 	}
-	f.Objects.Entries, w.dueAt = w.health.Update(moment, observations)
-	f.Objects.Watch, w.dueAt = watchOf(observations), earliest(w.dueAt, readAgainAt)
-	p.addDrift(observations)
+	return options
 }
 
 func watchOf(observations []objectwatch.Observation) decide.Watch {
 	watch := decide.WatchLive
 	for _, seen := range observations {
-		switch seen.Sight {
+		switch seen.Visibility {
 		case objectwatch.Unwatched:
 			return decide.WatchFailing
 		case objectwatch.Awaited:
@@ -187,7 +194,7 @@ func watchOf(observations []objectwatch.Observation) decide.Watch {
 func (p *pass) loadInventory(ctx context.Context, w *watchedObjects, of *record.Record) (failure string) {
 	inventory, sameRevision := w.applied, w.revision == of.Revision && w.created.Equal(of.Created)
 	w.applied = nil
-	if sameRevision && !w.partial {
+	if sameRevision && !w.omitted && !w.misplaced {
 		return ""
 	}
 	if inventory == nil || inventory.Revision != of.Revision {
@@ -207,13 +214,17 @@ func (p *pass) loadInventory(ctx context.Context, w *watchedObjects, of *record.
 		}
 	}
 	w.set.Replace(inventory.Objects)
+	// A status has the worst objects first. If it had room for a healthy one, all that it left out were healthy.
+	restIsHealthy := slices.ContainsFunc(p.facts.Status.Inventory, func(e v1.InventoryEntry) bool {
+		return e.Health == v1.HealthHealthy
+	})
 	for _, object := range inventory.Objects {
-		if sameRevision {
-			w.health.AssumeHealthy(object.ID) // Only healthy objects are left out of a status.
-		} else {
+		if !sameRevision {
 			w.health.Reset(object.ID)
+		} else if w.omitted && restIsHealthy {
+			w.health.AssumeHealthy(object.ID)
 		}
 	}
-	w.revision, w.created, w.partial = of.Revision, of.Created, false
+	w.revision, w.created, w.omitted, w.misplaced = of.Revision, of.Created, false, false
 	return ""
 }

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/helmward/helmward/internal/schedule"
 )
 
 // queue is a controller's work queue, with the ways into it that are not watches.
@@ -66,20 +68,10 @@ func (q *queue) wakeWhenFetched(ctx context.Context, key types.NamespacedName, f
 // pollAt asks for a pass at the earliest of the times that are set. It gives way to any change.
 func pollAt(times ...time.Time) reconcile.Result {
 	result := reconcile.Result{Priority: new(handler.LowPriority)}
-	if at := earliest(times...); !at.IsZero() {
+	if at := schedule.Earliest(times...); !at.IsZero() {
 		result.RequeueAfter = max(time.Until(at), time.Millisecond)
 	}
 	return result
-}
-
-// earliest is zero only if all the times are.
-func earliest(times ...time.Time) (first time.Time) {
-	for _, at := range times {
-		if !at.IsZero() && (first.IsZero() || at.Before(first)) {
-			first = at
-		}
-	}
-	return first
 }
 
 func (q *queue) depth() int {

@@ -46,8 +46,6 @@ type releases struct {
 	// watcher follows the objects of all releases. The first pass starts it, so that a standby has no such watches.
 	watcher      *objectwatch.Watcher
 	watcherStart sync.Once
-	// recovering has the releases whose health was last told of as bad, and is not known now.
-	recovering recoveries
 	// seesAdmissions is false if the process may not watch the Leases that tell of admissions.
 	seesAdmissions bool
 	// previewing waits for every fetch, and impersonates nobody.

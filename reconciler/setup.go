@@ -117,7 +117,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		options: options, client: p.GetClient(), live: p.Live(), resolver: refs.resolver, cluster: p.Cluster, pool: p.Pool,
 		policies: store, queue: &queue{}, scope: p.Scope(), runner: &operation.Runner{ShutdownTimeout: options.ShutdownTimeout},
 		states: states{all: map[types.NamespacedName]*cachedState{}}, seesAdmissions: maySeeAdmissions(ctx, p),
-		watcher: &objectwatch.Watcher{Watch: p.Cluster.WatchKind, PerNamespace: !p.Scope().Watches(""), Patience: watchPatience},
+		watcher: &objectwatch.Watcher{Watch: p.Cluster.WatchKind, PerNamespace: !p.Scope().Watches(""), GracePeriod: watchGracePeriod},
 	}
 	sources := &chartSources{policies: store, client: p.GetClient(), references: refs, queue: &queue{}, options: options}
 	if err := addIndexes(ctx, p.GetFieldIndexer()); err != nil {

@@ -44,6 +44,9 @@ type cachedState struct {
 	// objects and drift are nil until the release has objects, and until those have been compared with the manifest.
 	objects *watchedObjects
 	drift   *driftState
+	// owesRecovery is true from an event of bad health until the event that it is good again. The status cannot tell that
+	// of a release that passes through Progressing on the way.
+	owesRecovery bool
 	// vouchAnnotation is the value that the last pass saw.
 	vouchAnnotation string
 	// deniedRecords are those that a policy kept from being vouched for when the records were last read.

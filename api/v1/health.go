@@ -74,11 +74,16 @@ func (e InventoryEntry) String() string {
 // Health is one word for how an object is doing.
 type Health string
 
+// IsFailing is true of the kinds of health that make the condition Healthy false.
+func (h Health) IsFailing() bool {
+	return h == HealthDegraded || h == HealthMissing
+}
+
 // The kinds of health, from the best to the worst.
 const (
 	// HealthHealthy is an object that is ready, or that was and is only being restarted or scaled.
 	HealthHealthy Health = "Healthy"
-	// HealthProgressing is one that has not been ready yet since it was deployed.
+	// HealthProgressing is one that is not ready, and is expected to become so, such as while its only pod starts.
 	HealthProgressing Health = "Progressing"
 	// HealthUnknown is one that cannot be watched, or whose rule cannot be evaluated.
 	HealthUnknown Health = "Unknown"

@@ -6,6 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
+// JobKind is the kind of Jobs.
+var JobKind = schema.GroupKind{Group: "batch", Kind: "Job"}
+
 // Ref names an object, with the API version under which its manifest has it.
 type Ref struct {
 	ID

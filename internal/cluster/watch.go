@@ -42,10 +42,7 @@ func (c *Client) Follow(ctx context.Context, object Object, from *unstructured.U
 			f.failed = true
 			report(Update{Err: err})
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		sleep(ctx, pause)
 	}
 }
 

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -63,7 +65,11 @@ func (c *Cluster) WatchKind(ctx context.Context, selection Selection, observer K
 		case apierrors.IsResourceExpired(err) || apierrors.IsGone(err):
 			observer.Listing()
 			pause = firstRelist
-		case meta.IsNoMatchError(err) || apierrors.IsNotFound(err):
+		case apierrors.IsNotFound(err):
+			// Discovery still has the kind.
+			observer.Failed(ErrNotServed)
+			pause = min(2*pause, relistAfterOutage)
+		case meta.IsNoMatchError(err):
 			// The next try asks only the shared discovery, and so costs no request.
 			observer.Failed(ErrNotServed)
 			pause = firstRelist
@@ -99,7 +105,13 @@ func (c *Cluster) listAndWatch(ctx context.Context, selection Selection, observe
 		if first {
 			observer.Watching()
 		}
-		if version, err = relay(watcher, version, observer); err == nil && !sleep(ctx, firstRelist-time.Since(began)) {
+		from := version
+		version, err = relay(watcher, from, observer)
+		if err == nil && version == from && time.Since(began) < firstRelist {
+			// Client-go makes an empty watch of a connection that was cut, which must not pass for a quiet one.
+			err = fmt.Errorf("the watch has ended at once: %w", io.ErrUnexpectedEOF)
+		}
+		if err == nil && !sleep(ctx, firstRelist-time.Since(began)) {
 			err = ctx.Err()
 		}
 	}

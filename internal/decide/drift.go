@@ -44,6 +44,12 @@ func (f Facts) withDriftCheck(idle Decision) Decision {
 	return idle
 }
 
+// awaitsFirstDriftCheck is true after a restart, until the watches are live. The status still has the last findings then.
+func (f Facts) awaitsFirstDriftCheck() bool {
+	starting := f.Objects != nil && f.Objects.Watch == WatchStarting
+	return starting && f.Drift == nil && f.WatchesDrift() && f.Status.InventoryRevision == f.History.LastRevision()
+}
+
 // IsCurrent tells whether a check, which may be nil, was made for the last revision and the present spec.
 func (f Facts) IsCurrent(check *DriftCheck) bool {
 	return check != nil && check.Revision == f.History.LastRevision() && check.Generation == f.Generation

@@ -16,6 +16,9 @@ const (
 	// maxInventory and maxEntryMessage keep a status far below the size that the API server stores.
 	maxInventory    = 250
 	maxEntryMessage = 500
+	// lateRollback is how long a rollback may still begin after all trouble from within observeFor has had its timeout.
+	// It allows for a reconciler that was down. Later than that, going back would come as a surprise.
+	lateRollback = time.Hour
 )
 
 // Objects is how the objects of the revision that the cluster holds are doing.
@@ -75,10 +78,6 @@ func worstFirst(entries []v1.InventoryEntry) []v1.InventoryEntry {
 	})
 }
 
-func isBad(entry v1.InventoryEntry) bool {
-	return entry.Health == v1.HealthDegraded || entry.Health == v1.HealthMissing
-}
-
 func describeEntry(entry v1.InventoryEntry) string {
 	return entry.String() + ": " + cmp.Or(entry.Message, "not ready yet")
 }
@@ -135,22 +134,33 @@ func (f Facts) setInventory(status *v1.HelmReleaseStatus) {
 		return
 	}
 	entries := slices.Clone(f.Objects.Entries)
-	for i := range entries {
-		entries[i].Message, entries[i].Drift = Clip(entries[i].Message, maxEntryMessage), Clip(entries[i].Drift, maxEntryMessage)
+	driftOf := map[string]string{}
+	if f.awaitsFirstDriftCheck() {
+		for _, old := range f.Status.Inventory {
+			driftOf[old.APIVersion+old.String()] = old.Drift
+		}
+	}
+	for i, entry := range entries {
+		entries[i].Message = Clip(entry.Message, maxEntryMessage)
+		entries[i].Drift = Clip(cmp.Or(entry.Drift, driftOf[entry.APIVersion+entry.String()]), maxEntryMessage)
 	}
 	if len(entries) > maxInventory {
 		// Of the healthy objects, those that have drifted are kept first.
-		slices.SortStableFunc(entries, func(a, b v1.InventoryEntry) int { return min(len(b.Drift), 1) - min(len(a.Drift), 1) })
+		drifted := slices.DeleteFunc(slices.Clone(entries), func(e v1.InventoryEntry) bool { return e.Drift == "" })
+		entries = append(drifted, slices.DeleteFunc(entries, func(e v1.InventoryEntry) bool { return e.Drift != "" })...)
 		status.InventoryOmitted, entries = len(entries)-maxInventory, worstFirst(entries)[:maxInventory]
 	}
 	status.Inventory, status.InventoryRevision = entries, f.Objects.Revision
 }
 
-// turnedUnhealthy returns the worst object whose trouble began within observeFor of an upgrade, or nil. The trouble may
-// come to count only after that time.
+// turnedUnhealthy returns the worst object whose trouble began within observeFor of an upgrade, or nil. Damping may
+// report that trouble only after the window has ended.
 func (t target) turnedUnhealthy(last *record.Record) *v1.InventoryEntry {
 	window := t.GetRollback().GetObserveFor()
 	if window == 0 || t.Objects == nil || t.Objects.Revision != last.Revision || last.RollbackTo > 0 || t.changeIsNear {
+		return nil
+	}
+	if t.Now.Sub(last.DeployedAt) > window+t.GetTimeout()+lateRollback {
 		return nil
 	}
 	good := t.History.Current().LastTested(last.Revision)
@@ -158,7 +168,10 @@ func (t target) turnedUnhealthy(last *record.Record) *v1.InventoryEntry {
 		return nil // Going back would change nothing.
 	}
 	for _, entry := range worstFirst(t.Objects.Entries) {
-		if isBad(entry) && entry.Since != nil && !entry.Since.Time.Before(last.DeployedAt) && entry.Since.Sub(last.DeployedAt) <= window {
+		if !entry.Health.IsFailing() || entry.Since == nil {
+			continue
+		}
+		if after := entry.Since.Sub(last.DeployedAt); after >= 0 && after <= window {
 			return &entry
 		}
 	}

@@ -42,8 +42,9 @@ func (s *scene) checkedForDrift(watch Watch) {
 var marksUnhealthy = does(Unhealthy, MarkUnhealthy)
 
 var healthRows = []row{
-	{"trouble within observeFor counts, however late it is confirmed", marksUnhealthy, func(s *scene) { s.observed(v1.HealthDegraded, time.Minute) }},
-	{"so does a missing object", marksUnhealthy, func(s *scene) { s.observed(v1.HealthMissing, 10*time.Minute) }},
+	{"trouble within observeFor counts, though it is confirmed after that", marksUnhealthy, func(s *scene) { s.observed(v1.HealthDegraded, time.Minute) }},
+	{"but not a day later", inSync, func(s *scene) { s.observed(v1.HealthDegraded, time.Minute); s.Now = now.Add(24 * time.Hour) }},
+	{"a missing object counts", marksUnhealthy, func(s *scene) { s.observed(v1.HealthMissing, 10*time.Minute) }},
 	{"later trouble does not", inSync, func(s *scene) { s.observed(v1.HealthDegraded, 11*time.Minute) }},
 	{"nor trouble from before the upgrade", inSync, func(s *scene) { s.observed(v1.HealthDegraded, -time.Minute) }},
 	{"nor health that is not known", inSync, func(s *scene) { s.observed(v1.HealthUnknown, time.Minute) }},

@@ -138,6 +138,8 @@ func (f Facts) drifted(c *conditions) {
 		c.set(v1.ConditionDrifted, metav1.ConditionTrue, v1.ReasonExternalRevision, byHand)
 	case unvouched != "":
 		c.set(v1.ConditionDrifted, metav1.ConditionUnknown, v1.ReasonRecordChanged, unvouched)
+	case f.awaitsFirstDriftCheck():
+		// The condition stays as the last reconciler left it.
 	case done == nil || done.Revision != f.History.LastRevision() || !f.WatchesDrift():
 		c.remove(v1.ConditionDrifted)
 	case done.Failure != "":

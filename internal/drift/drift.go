@@ -21,6 +21,7 @@ import (
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/postrender"
+	"github.com/helmward/helmward/internal/schedule"
 )
 
 // Detector checks the objects of one release.
@@ -137,9 +138,7 @@ func (d Detector) correct(
 			continue
 		}
 		spared = append(spared, operation)
-		if f.SparedUntil.IsZero() || until.Before(f.SparedUntil) {
-			f.SparedUntil = until
-		}
+		f.SparedUntil = schedule.Earliest(f.SparedUntil, until)
 	}
 	if len(spared) > 0 {
 		f.Drift = describeChange(live, spared) + describeFight(f.SparedUntil) + "; if that is meant, add it to spec.driftDetection.ignore"

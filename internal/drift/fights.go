@@ -12,8 +12,8 @@ const (
 	// first to the longest.
 	freeRestores             = 5
 	firstPause, longestPause = time.Minute, time.Hour
-	// truce is how long a field must stay as it was restored for the count to start anew.
-	truce = 10 * time.Minute
+	// resetAfter is how long a field must be left alone for the count to start anew.
+	resetAfter = 10 * time.Minute
 )
 
 // Fights counts how often each field has had to be restored. Restoring one that another controller keeps changing would
@@ -35,9 +35,22 @@ type fight struct {
 	changedAt time.Time
 }
 
+func (f fight) pauseEnd() time.Time {
+	const maxDoublings = 10
+	return f.changedAt.Add(min(firstPause<<min(f.restores-freeRestores, maxDoublings), longestPause))
+}
+
+// quietSince is the last restore, or the end of a pause. If no restore has followed that, someone else has put the field back.
+func (f fight) quietSince() time.Time {
+	if f.changedAt.IsZero() {
+		return f.restoredAt
+	}
+	return f.pauseEnd()
+}
+
 // sparedUntil notes that a field has drifted. It returns until when that is left as it is, or zero to restore it now.
 func (f *Fights) sparedUntil(at field, now time.Time) time.Time {
-	maps.DeleteFunc(f.fields, func(_ field, old fight) bool { return old.changedAt.IsZero() && now.Sub(old.restoredAt) > truce })
+	maps.DeleteFunc(f.fields, func(_ field, old fight) bool { return now.Sub(old.quietSince()) > resetAfter })
 	current, known := f.fields[at]
 	if !known || current.restores < freeRestores {
 		return time.Time{}
@@ -46,8 +59,7 @@ func (f *Fights) sparedUntil(at field, now time.Time) time.Time {
 		current.changedAt = now
 		f.fields[at] = current
 	}
-	const maxDoublings = 10
-	until := current.changedAt.Add(min(firstPause<<min(current.restores-freeRestores, maxDoublings), longestPause))
+	until := current.pauseEnd()
 	if !now.Before(until) {
 		return time.Time{}
 	}

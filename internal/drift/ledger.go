@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/schedule"
 )
 
 const (
@@ -47,17 +48,13 @@ func (l *Ledger) NoteEdits(id cluster.ID, edits uint32, now time.Time) {
 		return
 	}
 	due := now.Add(max(editDelay, c.at.Add(editPause).Sub(now)))
-	if c.edits = edits; c.dueAt.IsZero() || due.Before(c.dueAt) {
-		c.dueAt = due
-	}
+	c.edits, c.dueAt = edits, schedule.Earliest(c.dueAt, due)
 }
 
 // NextDue returns when the first object is due, or zero.
 func (l *Ledger) NextDue() (next time.Time) {
 	for _, c := range l.objects {
-		if !c.dueAt.IsZero() && (next.IsZero() || c.dueAt.Before(next)) {
-			next = c.dueAt
-		}
+		next = schedule.Earliest(next, c.dueAt)
 	}
 	return next
 }
@@ -80,7 +77,8 @@ func (l *Ledger) TakeDue(all bool, now time.Time) func(cluster.ID) bool {
 func (l *Ledger) Record(wasCompared func(cluster.ID) bool, findings []Finding, retryAt time.Time) {
 	for _, finding := range findings {
 		c := l.object(finding.ID)
-		if c.dueAt = finding.SparedUntil; finding.Failure != "" {
+		c.dueAt = finding.SparedUntil
+		if finding.Failure != "" {
 			c.dueAt = retryAt
 		}
 	}

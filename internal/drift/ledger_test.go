@@ -67,7 +67,7 @@ func TestAFieldThatKeepsChangingIsRestoredEverMoreRarely(t *testing.T) {
 	if want := []time.Duration{1, 2, 4, 8, 16, 32, 60, 60, 60}; !slices.Equal(pauses, want) {
 		t.Errorf("the pauses are %d minutes, want %d", pauses, want)
 	}
-	if until := fights.sparedUntil(replicas, now.Add(truce+time.Second)); !until.IsZero() {
-		t.Errorf("after a truce, it is spared until %v", until)
+	if until := fights.sparedUntil(replicas, now.Add(resetAfter+time.Second)); !until.IsZero() {
+		t.Errorf("after a quiet time, it is spared until %v", until)
 	}
 }

@@ -12,10 +12,11 @@ import (
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/objectwatch"
 	"github.com/helmward/helmward/internal/readiness"
+	"github.com/helmward/helmward/internal/schedule"
 )
 
-// Moment is what an update depends on besides the observations.
-type Moment struct {
+// Options is what an update depends on besides the observations.
+type Options struct {
 	Now time.Time
 	// Delay is how long trouble, or a recovery from it, must last to count.
 	Delay time.Duration
@@ -29,7 +30,7 @@ type Moment struct {
 type Details struct {
 	// Message is that of its verdict and what its pods say, with secrets masked.
 	Message string
-	// Pods is nil if it has none, or if they cannot be listed.
+	// Pods is nil if it has none, or if the release may not list them.
 	Pods *readiness.PodsState
 	// BindsOnFirstUse is true of a claim that is as ready as it can get.
 	BindsOnFirstUse bool
@@ -44,6 +45,7 @@ type Release struct {
 func (r *Release) Restore(entry v1.InventoryEntry) {
 	o := r.object(RefOf(entry).ID)
 	o.health, o.message, o.wasReady = entry.Health, entry.Message, entry.Health == v1.HealthHealthy
+	o.unobserved = entry.Message == readiness.NoStatus.Message
 	if entry.Since != nil {
 		o.troubleSince = entry.Since.Time
 	}
@@ -64,14 +66,12 @@ func (r *Release) Reset(id cluster.ID) {
 }
 
 // Update returns an entry for each observation, and when time alone may change one. That is zero if it will not.
-func (r *Release) Update(m Moment, observations []objectwatch.Observation) (entries []v1.InventoryEntry, next time.Time) {
+func (r *Release) Update(opts Options, observations []objectwatch.Observation) (entries []v1.InventoryEntry, next time.Time) {
 	kept := make(map[cluster.ID]*object, len(observations))
 	for _, seen := range observations {
 		o := r.object(seen.ID)
 		kept[seen.ID] = o
-		if due := o.update(m, seen); !due.IsZero() && (next.IsZero() || due.Before(next)) {
-			next = due
-		}
+		next = schedule.Earliest(next, o.update(opts, seen))
 		entry := EntryOf(seen.Ref, o.health)
 		entry.Message = o.message
 		if o.health != v1.HealthHealthy && !o.troubleSince.IsZero() {

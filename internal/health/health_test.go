@@ -45,15 +45,18 @@ func newStory() *story {
 func (s *story) update() {
 	inspect := func(seen objectwatch.Observation) health.Details {
 		s.inspections++
-		return health.Details{Message: seen.Message, Pods: s.pods, BindsOnFirstUse: seen.UnusedClaim == "lazy"}
+		return health.Details{Message: "masked", Pods: s.pods, BindsOnFirstUse: seen.UnusedClaim == "lazy"}
 	}
-	moment := health.Moment{Now: s.now, Delay: delay * time.Second, Timeout: timeout * time.Second, Inspect: inspect}
-	entries, due := s.release.Update(moment, []objectwatch.Observation{s.seen})
+	options := health.Options{Now: s.now, Delay: delay * time.Second, Timeout: timeout * time.Second, Inspect: inspect}
+	entries, due := s.release.Update(options, []objectwatch.Observation{s.seen})
 	if entries[0].Health != s.entry.Health {
 		s.told = append(s.told, fmt.Sprintf("%s@%.0f", entries[0].Health, s.now.Sub(start).Seconds()))
 	}
 	if !due.IsZero() && !due.After(s.now) {
 		panic("an update asks for another at once")
+	}
+	if strings.Contains(entries[0].Message, "secret") {
+		panic("the message of a verdict is told without an inspection")
 	}
 	s.entry, s.due = entries[0], due
 }
@@ -68,7 +71,8 @@ func (s *story) pass(seconds int) {
 
 // is has the object in a state for some seconds. With nil for its pods, it is of a kind that has none.
 func (s *story) is(state readiness.State, pods *readiness.PodsState, seconds int) {
-	s.seen.Sight, s.seen.Verdict, s.seen.Pods, s.pods = objectwatch.Seen, readiness.Verdict{State: state}, metav1.ListOptions{}, pods
+	s.seen.Visibility, s.seen.Verdict = objectwatch.Seen, readiness.Verdict{State: state, Message: "a secret"}
+	s.seen.Pods, s.pods = metav1.ListOptions{}, pods
 	if pods != nil {
 		s.seen.Pods.LabelSelector = "app=web"
 	}
@@ -79,8 +83,8 @@ func (s *story) ready(seconds int) {
 	s.is(readiness.Ready, nil, seconds)
 }
 
-func (s *story) sight(sight objectwatch.Sight, seconds int) {
-	s.seen.Sight = sight
+func (s *story) sight(sight objectwatch.Visibility, seconds int) {
+	s.seen.Visibility = sight
 	s.pass(seconds)
 }
 
@@ -170,17 +174,33 @@ func TestDamping(t *testing.T) {
 	}
 }
 
-func TestTroubleThatARevisionLeavesAloneKeepsItsTime(t *testing.T) {
-	for _, restarts := range []bool{false, true} {
-		s := newStory()
-		s.is(readiness.Failed, nil, 60)
-		if restarts {
+// A rollback rests on when the trouble began.
+func TestSince(t *testing.T) {
+	for _, c := range []struct {
+		why  string
+		want int
+		play func(*story)
+	}{
+		{"a revision has left it alone", 0, func(s *story) { s.is(readiness.Failed, nil, 60); s.release.Reset(web.ID) }},
+		{"also after a restart", 0, func(s *story) { s.is(readiness.Failed, nil, 60); s.restart(); s.release.Reset(web.ID) }},
+		{"also before it counted", 0, func(s *story) { s.is(readiness.Down, starting, 60); s.release.Reset(web.ID) }},
+		{"a revision has changed it", 60, func(s *story) { s.is(readiness.Down, starting, 60); s.release.Reset(web.ID); s.seen.Spec++ }},
+		{"its watch has failed meanwhile", 0, func(s *story) {
+			s.is(readiness.Failed, nil, 60)
+			s.sight(objectwatch.Unwatched, 60)
+			s.is(readiness.Failed, nil, 0)
+		}},
+		{"it had no status until it was deleted", 900, func(s *story) {
+			s.is(readiness.Unobserved, nil, 900)
 			s.restart()
-		}
-		s.release.Reset(web.ID)
-		s.pass(60)
-		if s.entry.Health != v1.HealthDegraded || !s.entry.Since.Time.Equal(start) {
-			t.Errorf("with a restart %t, got %+v", restarts, s.entry)
+			s.sight(objectwatch.Gone, 0)
+		}},
+	} {
+		s := newStory()
+		c.play(s)
+		s.pass(2 * timeout)
+		if !s.entry.Health.IsFailing() || s.entry.Since.Sub(start) != time.Duration(c.want)*time.Second {
+			t.Errorf("%s: got %+v, want it failing since second %d", c.why, s.entry, c.want)
 		}
 	}
 }
@@ -209,7 +229,7 @@ func TestWhatLastsIsToldAndThenCostsNothing(t *testing.T) {
 			case 2:
 				s.seen.Spec++
 			case 3:
-				s.sight([]objectwatch.Sight{objectwatch.Awaited, objectwatch.Unwatched}[random.IntN(2)], 0)
+				s.sight([]objectwatch.Visibility{objectwatch.Awaited, objectwatch.Unwatched}[random.IntN(2)], 0)
 			case 4:
 				s.is(readiness.Unobserved, nil, 0)
 			default:

@@ -1,10 +1,12 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/objectwatch"
 	"github.com/helmward/helmward/internal/readiness"
 )
@@ -36,8 +38,10 @@ type object struct {
 	movedAt     time.Time
 	// wasReady is true if it has been ready with this spec.
 	wasReady bool
-	// redeployed is set on a bad object from a reset until the next sight of it.
+	// redeployed is set on an object that is in trouble, from a reset until the next sight of it.
 	redeployed bool
+	// unobserved is true while no controller has written its status. That time does not count as trouble afterwards.
+	unobserved bool
 
 	// inspected is the verdict that it had at its last inspection.
 	inspected   readiness.Verdict
@@ -46,89 +50,91 @@ type object struct {
 	unusedClaim bool
 }
 
-func (o *object) isBad() bool {
-	return o.health == v1.HealthDegraded || o.health == v1.HealthMissing
-}
-
-// reset starts anew. A bad object stays so until it is seen, as trouble that a revision has left alone is not its fault.
+// reset starts anew, but for trouble that the object has already. Whether that is the new revision's fault is decided at
+// the next sight of it, by whether its spec has changed.
 func (o *object) reset() {
-	if o.isBad() {
+	switch {
+	case o.troubleSince.IsZero():
+		*o = object{health: v1.HealthProgressing}
+	case o.health.IsFailing():
 		o.redeployed = true
-		return
+	default:
+		o.health, o.wasReady, o.redeployed, o.inspectedAt = v1.HealthProgressing, false, true, time.Time{}
 	}
-	*o = object{health: v1.HealthProgressing}
 }
 
 // update takes in an observation. It returns when to be called again if nothing changes, or zero.
-func (o *object) update(m Moment, seen objectwatch.Observation) (due time.Time) {
-	switch seen.Sight {
+func (o *object) update(opts Options, seen objectwatch.Observation) (due time.Time) {
+	switch seen.Visibility {
 	case objectwatch.Awaited:
 		return time.Time{}
 	case objectwatch.Unwatched:
-		*o = object{health: v1.HealthUnknown, message: seen.Why, spec: o.spec, wasReady: o.wasReady}
+		o.turnUnknown(seen.Why)
+		o.inspected, o.inspectedAt = readiness.Verdict{}, time.Time{}
 		return time.Time{}
 	case objectwatch.Gone:
 		o.redeployed = false
-		if seen.Kind.String() == "Job.batch" {
-			return o.whenReady(m) // Jobs are cleared away once they have run.
+		if seen.Kind == cluster.JobKind {
+			return o.whenReady(opts) // Jobs are cleared away once they have run.
 		}
-		return o.whenGone(m, seen.Why)
+		return o.whenGone(opts, seen.Why)
 	case objectwatch.Seen:
 	}
-	o.noteRollout(m, seen)
+	o.noteRollout(opts, seen)
 	switch seen.State {
 	case readiness.Ready:
-		return o.whenReady(m)
+		return o.whenReady(opts)
 	case readiness.Unknown:
-		return o.whenUnjudged(m, seen)
+		return o.whenUnjudged(opts, seen)
 	default:
-		return o.whenNotReady(m, seen)
+		return o.whenNotReady(opts, seen)
 	}
 }
 
-func (o *object) noteRollout(m Moment, seen objectwatch.Observation) {
+func (o *object) noteRollout(opts Options, seen objectwatch.Observation) {
 	known := !o.movedAt.IsZero()
 	newSpec := known && o.spec != seen.Spec
 	if o.redeployed && (newSpec || seen.State == readiness.Ready || o.health == v1.HealthMissing) {
 		*o = object{health: v1.HealthProgressing}
 	}
 	if o.movedAt.IsZero() || newSpec || o.updatedPods != seen.UpdatedPods {
-		o.movedAt = m.Now
+		o.movedAt = opts.Now
 	}
 	o.spec, o.updatedPods, o.wasReady, o.redeployed = seen.Spec, seen.UpdatedPods, o.wasReady && !newSpec, false
 }
 
-func (o *object) whenReady(m Moment) (due time.Time) {
+func (o *object) whenReady(opts Options) (due time.Time) {
 	o.wasReady = true
-	if o.isBad() {
+	if o.health.IsFailing() {
 		if o.readySince.IsZero() {
-			o.readySince = m.Now
+			o.readySince = opts.Now
 		}
-		if due := o.readySince.Add(m.Delay << o.relapses); m.Now.Before(due) {
+		if due := o.readySince.Add(opts.Delay << o.relapses); opts.Now.Before(due) {
 			return due
 		}
-		o.recoveredAt = m.Now
+		o.recoveredAt = opts.Now
 	}
-	o.health, o.message = v1.HealthHealthy, ""
+	o.health, o.message, o.unobserved = v1.HealthHealthy, "", false
 	o.troubleSince, o.readySince, o.inspectedAt = time.Time{}, time.Time{}, time.Time{}
 	return time.Time{}
 }
 
 // beginTrouble notes that the object is not ready, and returns from when that counts.
-func (o *object) beginTrouble(m Moment) time.Time {
+func (o *object) beginTrouble(opts Options) time.Time {
 	if o.health == v1.HealthUnknown {
-		o.health, o.message, o.troubleSince, o.inspectedAt = v1.HealthProgressing, "", time.Time{}, time.Time{}
+		o.health, o.message, o.inspectedAt = v1.HealthProgressing, "", time.Time{}
 	}
-	if o.readySince = (time.Time{}); o.troubleSince.IsZero() {
-		o.troubleSince = m.Now
+	if o.troubleSince.IsZero() || o.unobserved {
+		o.troubleSince = opts.Now
 	}
-	return o.troubleSince.Add(m.Delay)
+	o.readySince, o.unobserved = time.Time{}, false
+	return o.troubleSince.Add(opts.Delay)
 }
 
-func (o *object) turnBad(m Moment, health v1.Health, message string) {
+func (o *object) turnBad(opts Options, health v1.Health, message string) {
 	switch {
-	case o.isBad():
-	case m.Now.Sub(o.recoveredAt) < relapseMemory:
+	case o.health.IsFailing():
+	case opts.Now.Sub(o.recoveredAt) < relapseMemory:
 		o.relapses = min(o.relapses+1, maxRelapses)
 	default:
 		o.relapses = 0
@@ -136,63 +142,69 @@ func (o *object) turnBad(m Moment, health v1.Health, message string) {
 	o.health, o.message = health, message
 }
 
-func (o *object) whenGone(m Moment, why string) (due time.Time) {
-	if due := o.beginTrouble(m); m.Now.Before(due) {
+// turnUnknown keeps the start of any trouble, which would otherwise seem to begin when the object can be judged again.
+func (o *object) turnUnknown(message string) {
+	o.health, o.message, o.readySince = v1.HealthUnknown, message, time.Time{}
+}
+
+func (o *object) whenGone(opts Options, why string) (due time.Time) {
+	if due := o.beginTrouble(opts); opts.Now.Before(due) {
 		return due
 	}
-	o.turnBad(m, v1.HealthMissing, why)
+	o.turnBad(opts, v1.HealthMissing, why)
 	return time.Time{}
 }
 
 // whenUnjudged reports a rule that cannot be evaluated at once.
-func (o *object) whenUnjudged(m Moment, seen objectwatch.Observation) (due time.Time) {
+func (o *object) whenUnjudged(opts Options, seen objectwatch.Observation) (due time.Time) {
 	if o.health == v1.HealthUnknown && o.inspected == seen.Verdict {
 		return time.Time{}
 	}
-	if due := o.inspectedAt.Add(m.Delay); o.health == v1.HealthUnknown && m.Now.Before(due) {
+	if due := o.inspectedAt.Add(opts.Delay); o.health == v1.HealthUnknown && opts.Now.Before(due) {
 		return due
 	}
-	o.health, o.message, o.troubleSince, o.readySince = v1.HealthUnknown, o.inspect(m, seen).Message, time.Time{}, time.Time{}
+	o.turnUnknown(o.inspect(opts, seen).Message)
 	return time.Time{}
 }
 
-func (o *object) inspect(m Moment, seen objectwatch.Observation) Details {
-	details := m.Inspect(seen)
-	o.inspected, o.inspectedAt, o.unusedClaim = seen.Verdict, m.Now, details.BindsOnFirstUse
+func (o *object) inspect(opts Options, seen objectwatch.Observation) Details {
+	details := opts.Inspect(seen)
+	o.inspected, o.inspectedAt, o.unusedClaim = seen.Verdict, opts.Now, details.BindsOnFirstUse
 	return details
 }
 
-func (o *object) whenNotReady(m Moment, seen objectwatch.Observation) (due time.Time) {
+func (o *object) whenNotReady(opts Options, seen objectwatch.Observation) (due time.Time) {
 	if seen.UnusedClaim != "" {
 		if o.inspected != seen.Verdict {
-			o.inspect(m, seen)
+			o.inspect(opts, seen)
 			o.inspectedAt = time.Time{} // This was only for the StorageClass.
 		}
 		if o.unusedClaim {
-			due = o.whenReady(m)
+			due = o.whenReady(opts)
 			o.wasReady = false // Its first pod will have to wait for a volume, which is no outage.
 			return due
 		}
 	}
-	counts := o.beginTrouble(m)
 	if seen.State == readiness.Unobserved && !o.wasReady {
-		// There is nothing to inspect, and nothing that says that it is unwell.
-		o.health, o.message = v1.HealthProgressing, seen.Message
+		// Nothing says that it is unwell. The verdict's own message is not used, as only an inspection masks secrets.
+		o.health, o.message, o.unobserved = v1.HealthProgressing, readiness.NoStatus.Message, true
+		o.troubleSince = cmp.Or(o.troubleSince, opts.Now)
 		return time.Time{}
 	}
-	if due := o.nextInspection(m, seen, counts); due.IsZero() || m.Now.Before(due) {
+	countsFrom := o.beginTrouble(opts)
+	if due := o.nextInspection(opts, seen, countsFrom); due.IsZero() || opts.Now.Before(due) {
 		return due
 	}
-	switch details := o.inspect(m, seen); {
+	switch details := o.inspect(opts, seen); {
 	case o.health == v1.HealthDegraded || o.hasFailed(seen, details):
-		o.turnBad(m, v1.HealthDegraded, details.Message)
-	case !m.Now.Before(o.deadline(m)):
-		o.turnBad(m, v1.HealthDegraded, fmt.Sprintf("not ready after %s: %s", m.Timeout, details.Message))
+		o.turnBad(opts, v1.HealthDegraded, details.Message)
+	case !opts.Now.Before(o.deadline(opts)):
+		o.turnBad(opts, v1.HealthDegraded, fmt.Sprintf("not ready after %s: %s", opts.Timeout, details.Message))
 	case o.health != v1.HealthHealthy || seen.State != readiness.Progressing:
 		// Only what still works may pass as Healthy while it is restarted or scaled.
 		o.health, o.message = v1.HealthProgressing, details.Message
 	}
-	return o.nextInspection(m, seen, counts)
+	return o.nextInspection(opts, seen, countsFrom)
 }
 
 // hasFailed tells trouble that will stay from a start that takes its time.
@@ -210,29 +222,29 @@ func (o *object) hasFailed(seen objectwatch.Observation, details Details) bool {
 }
 
 // deadline is when an object that gets no further counts as Degraded.
-func (o *object) deadline(m Moment) time.Time {
-	return later(o.troubleSince, o.movedAt).Add(m.Timeout)
+func (o *object) deadline(opts Options) time.Time {
+	return later(o.troubleSince, o.movedAt).Add(opts.Timeout)
 }
 
 // nextInspection is zero for an object that is Degraded and has not changed, so that even that costs no request.
-func (o *object) nextInspection(m Moment, seen objectwatch.Observation, counts time.Time) time.Time {
+func (o *object) nextInspection(opts Options, seen objectwatch.Observation, countsFrom time.Time) time.Time {
 	changed := o.inspected != seen.Verdict
 	switch {
 	case o.inspectedAt.IsZero():
-		return counts
+		return countsFrom
 	case o.health == v1.HealthDegraded && changed:
-		return o.inspectedAt.Add(max(m.Delay, longestPause))
+		return o.inspectedAt.Add(max(opts.Delay, longestPause))
 	case o.health == v1.HealthDegraded:
 		return time.Time{}
 	case o.health == v1.HealthMissing, o.inspected.State != seen.State:
-		return o.inspectedAt.Add(m.Delay)
+		return o.inspectedAt.Add(opts.Delay)
 	}
 	// Pods are not watched, so they are looked at again after a pause that grows with the trouble.
-	due := o.deadline(m)
+	due := o.deadline(opts)
 	if again := o.inspectedAt.Add(min(o.inspectedAt.Sub(o.troubleSince), longestPause)); (changed || seen.HasPods()) && again.Before(due) {
 		due = again
 	}
-	return later(due, o.inspectedAt.Add(m.Delay))
+	return later(due, o.inspectedAt.Add(opts.Delay))
 }
 
 func later(a, b time.Time) time.Time {

@@ -15,13 +15,13 @@ import (
 	"github.com/helmward/helmward/internal/readiness"
 )
 
-// Sight says how much is known of an object.
-type Sight int
+// Visibility says how much is known of an object.
+type Visibility int
 
-// The kinds of sight.
+// The kinds of visibility.
 const (
 	// Awaited is an object whose watch is starting, or is getting over a short outage.
-	Awaited Sight = iota
+	Awaited Visibility = iota
 	// Seen is one that exists, and whose every change is seen.
 	Seen
 	// Gone is one that does not exist. Its return would be seen.
@@ -33,7 +33,7 @@ const (
 // Observation is what is known of one object now.
 type Observation struct {
 	cluster.Ref
-	Sight Sight
+	Visibility Visibility
 	// Why says why it is Gone or Unwatched. It quotes nothing of the object.
 	Why string
 	// Summary is set if it is Seen.
@@ -67,7 +67,7 @@ const (
 	unknown presence = iota
 	present
 	gone
-	// unlabelled is an object that exists, and that the watch does not select.
+	// unlabelled is an object that exists without the label by which the usual watch selects.
 	unlabelled
 )
 
@@ -101,33 +101,33 @@ func (e *entry) key() types.NamespacedName {
 
 // needsReading is false while the watch is not live, as what is read could then change unseen.
 func (e *entry) needsReading() bool {
-	return (e.stale || !e.readable) && (e.watch.live || e.watch.unserved() && e.watch.patience == nil)
+	return (e.stale || !e.readable) && (e.watch.live || e.watch.unserved() && e.watch.grace == nil)
 }
 
 func (e *entry) observation() Observation {
 	o := Observation{Ref: e.Ref}
 	switch k := e.watch; {
 	case k.failure != nil && !k.unserved():
-		o.Sight, o.Why = Unwatched, fmt.Sprintf("its kind cannot be watched: %v", k.failure)
+		o.Visibility, o.Why = Unwatched, fmt.Sprintf("its kind cannot be watched: %v", k.failure)
 	case e.needsReading() && e.unread != nil:
-		o.Sight, o.Why = Unwatched, fmt.Sprintf("it cannot be read: %v", e.unread)
+		o.Visibility, o.Why = Unwatched, fmt.Sprintf("it cannot be read: %v", e.unread)
 	case e.stale || !e.readable:
+		o.Visibility = Awaited
 	case e.presence == gone && k.unserved():
-		o.Sight, o.Why, o.Edits = Gone, cluster.ErrNotServed.Error()+" any more", e.edits
+		o.Visibility, o.Why, o.Edits = Gone, cluster.ErrNotServed.Error()+" any more", e.edits
 	case !k.live:
+		o.Visibility = Awaited
 	case e.presence == gone:
-		o.Sight, o.Why, o.Edits = Gone, "it does not exist", e.edits
-	case e.presence == unlabelled:
-		o.Sight, o.Why = Unwatched, "it has lost the label "+plan.ManagedByHelm+", by which it is watched"
-		o.Edits = e.edits
+		o.Visibility, o.Why, o.Edits = Gone, "it does not exist", e.edits
 	default:
-		o.Sight, o.Summary, o.Edits = Seen, e.summary, e.edits
+		o.Visibility, o.Summary, o.Edits = Seen, e.summary, e.edits
 	}
 	return o
 }
 
-// take judges a form of the object, and keeps the result unless a newer form is known. It is called without the lock.
-func (e *entry) take(object metav1.Object) {
+// record judges a form of the object, and keeps the result unless a newer form is known or the entry has left that watch.
+// It is called without the lock.
+func (e *entry) record(from *kindWatch, object metav1.Object) {
 	mu := &e.set.watcher.mu
 	mu.Lock()
 	criteria := e.set.criteria
@@ -137,7 +137,7 @@ func (e *entry) take(object metav1.Object) {
 	mu.Lock()
 	defer mu.Unlock()
 	version := object.GetResourceVersion()
-	if cluster.IsOlder(version, e.version) || cluster.IsOlder(version, e.written) {
+	if from != e.watch || cluster.IsOlder(version, e.version) || cluster.IsOlder(version, e.written) {
 		return
 	}
 	before := e.observation()

@@ -17,7 +17,7 @@ import (
 	"github.com/helmward/helmward/internal/readiness"
 )
 
-const patience = 30 * time.Second
+const gracePeriod, byLabel = 30 * time.Second, "app.kubernetes.io/managed-by=Helm"
 
 // widget is at a resource version, and has a condition Ready with the given status.
 func widget(version int, ready string) *unstructured.Unstructured {
@@ -36,8 +36,9 @@ var web = cluster.RefOf(widget(0, ""))
 // API server cannot be made to give.
 type rig struct {
 	*testing.T
-	watch cluster.KindObserver
-	set   *objectwatch.Set
+	watch   cluster.KindObserver
+	started chan startedWatch
+	set     *objectwatch.Set
 	// answer answers each read.
 	answer       func() (metav1.Object, error)
 	reads, wakes int
@@ -46,30 +47,48 @@ type rig struct {
 func withRig(t *testing.T, why string, play func(*rig)) {
 	t.Run(why, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			r, observers := &rig{T: t}, make(chan cluster.KindObserver)
-			watcher := &objectwatch.Watcher{Patience: patience, Watch: func(_ context.Context, _ cluster.Selection, o cluster.KindObserver) {
-				observers <- o
-			}}
+			r := &rig{T: t, started: make(chan startedWatch, 2)}
+			watch := func(_ context.Context, s cluster.Selection, o cluster.KindObserver) {
+				r.started <- startedWatch{o, s.Labels}
+			}
+			watcher := &objectwatch.Watcher{GracePeriod: gracePeriod, Watch: watch}
 			r.set = watcher.NewSet(func() { r.wakes++ })
 			r.set.Replace([]objectwatch.Object{{Ref: web, Readable: true}})
 			watcher.Start(t.Context())
-			r.watch = <-observers
-			r.watch.Listing()
-			r.watch.Saw(widget(10, "True"))
-			r.watch.Watching()
+			r.nextWatch(byLabel, widget(10, "True"))
 			r.wakes = 0
 			play(r)
 		})
 	})
 }
 
-func (r *rig) expect(sight objectwatch.Sight, state readiness.State, reads int) objectwatch.Observation {
+type startedWatch struct {
+	cluster.KindObserver
+	labels string
+}
+
+// nextWatch plays the list of the next watch that starts, which must have this selector.
+func (r *rig) nextWatch(labels string, listed ...metav1.Object) {
+	r.Helper()
+	next := <-r.started
+	if next.labels != labels {
+		r.Errorf("the watch selects %q, want %q", next.labels, labels)
+	}
+	r.watch = next
+	r.watch.Listing()
+	for _, object := range listed {
+		r.watch.Saw(object)
+	}
+	r.watch.Watching()
+}
+
+func (r *rig) expect(sight objectwatch.Visibility, state readiness.State, reads int) objectwatch.Observation {
 	r.Helper()
 	observations, _ := r.set.Observe(r.Context(), func(context.Context, cluster.Ref, bool) (metav1.Object, error) {
 		r.reads++
 		return r.answer()
 	})
-	if got := observations[0]; len(observations) != 1 || got.Sight != sight || got.State != state || r.reads != reads {
+	if got := observations[0]; len(observations) != 1 || got.Visibility != sight || got.State != state || r.reads != reads {
 		r.Errorf("got %+v after %d reads, want sight %d and state %d after %d", observations, r.reads, sight, state, reads)
 	}
 	return observations[0]
@@ -105,7 +124,33 @@ func TestSet(t *testing.T) {
 		r.expect(objectwatch.Awaited, 0, 1)
 		r.answer = func() (metav1.Object, error) { return nil, nil }
 		r.expect(objectwatch.Gone, 0, 2)
+	})
+	withRig(t, "one that has gone is watched with no selector, until it is back with the label", func(r *rig) {
+		r.watch.Lost(widget(11, "True"))
+		r.answer = func() (metav1.Object, error) { return nil, nil }
+		r.expect(objectwatch.Gone, 0, 1)
+		r.nextWatch("")
 		r.expect(objectwatch.Gone, 0, 2)
+		unlabelled := widget(12, "False")
+		unlabelled.SetLabels(nil)
+		r.watch.Saw(unlabelled)
+		r.expect(seen, down, 2)
+		r.watch.Saw(widget(13, "True"))
+		r.expect(seen, ready, 2)
+		r.nextWatch(byLabel, widget(13, "True"))
+		r.expect(seen, ready, 2)
+	})
+	withRig(t, "a kind that goes after its object starts no further watch", func(r *rig) {
+		r.watch.Lost(widget(11, "True"))
+		r.answer = func() (metav1.Object, error) { return nil, nil }
+		r.expect(objectwatch.Gone, 0, 1)
+		(<-r.started).Failed(cluster.ErrNotServed)
+		r.expect(objectwatch.Gone, 0, 2)
+		r.expect(objectwatch.Gone, 0, 2)
+		synctest.Wait()
+		if len(r.started) > 0 {
+			r.Error("another watch has started")
+		}
 	})
 	withRig(t, "a list counts even if versions have started anew", func(r *rig) {
 		r.watch.Listing()
@@ -114,12 +159,12 @@ func TestSet(t *testing.T) {
 		r.watch.Watching()
 		r.expect(seen, down, 0)
 	})
-	withRig(t, "an outage counts once the patience has run out", func(r *rig) {
+	withRig(t, "an outage counts once the grace period has ended", func(r *rig) {
 		for range 3 {
 			r.watch.Listing()
 			r.watch.Failed(apierrors.NewServiceUnavailable("down"))
 			r.expect(objectwatch.Awaited, 0, 0)
-			time.Sleep(patience / 3) // The clock is synctest's.
+			time.Sleep(gracePeriod / 3) // The clock is synctest's.
 		}
 		synctest.Wait()
 		r.watch.Listing()

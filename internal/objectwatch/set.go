@@ -45,7 +45,7 @@ type Set struct {
 	rereadAt time.Time
 }
 
-// NewSet returns an empty Set. Unless it is empty again, it must be closed.
+// NewSet returns an empty Set. Call Close to stop its watches.
 func (w *Watcher) NewSet(wake func()) *Set {
 	return &Set{watcher: w, wake: wake, criteria: &Criteria{}}
 }
@@ -74,8 +74,8 @@ func (s *Set) Expect(objects []Object) {
 	s.replace(all)
 }
 
-// Judge sets the criteria, and returns the objects whose verdicts that makes void.
-func (s *Set) Judge(criteria Criteria) (void []cluster.ID) {
+// SetCriteria returns the objects whose verdicts no longer hold under the new criteria.
+func (s *Set) SetCriteria(criteria Criteria) (invalidated []cluster.ID) {
 	s.watcher.mu.Lock()
 	defer s.watcher.mu.Unlock()
 	before := s.criteria
@@ -84,14 +84,14 @@ func (s *Set) Judge(criteria Criteria) (void []cluster.ID) {
 	}
 	s.criteria = &criteria
 	for _, e := range s.entries {
-		isJob := e.Kind == schema.GroupKind{Group: "batch", Kind: "Job"}
-		if !readiness.SameRule(e.Kind, before.Rules, criteria.Rules) || isJob && before.WaitForJobs != criteria.WaitForJobs {
+		jobChanged := e.Kind == cluster.JobKind && before.WaitForJobs != criteria.WaitForJobs
+		if jobChanged || !readiness.SameRule(e.Kind, before.Rules, criteria.Rules) {
 			e.stale = true
-			void = append(void, e.ID)
+			invalidated = append(invalidated, e.ID)
+			s.place(e) // A rule may need more of an object than its watch brings.
 		}
 	}
-	s.replace(s.objects()) // A rule may need more of an object than its watch brings.
-	return void
+	return invalidated
 }
 
 func (s *Set) objects() []Object {
@@ -110,11 +110,11 @@ func (s *Set) replace(objects []Object) {
 	}
 	s.entries, s.rereadAt = make([]*entry, 0, len(objects)), time.Time{}
 	for _, object := range objects {
-		e, selection := known[object.Ref], s.selectionOf(object.Ref)
-		if e == nil || e.watch.selection != selection {
-			e = &entry{Ref: object.Ref, set: s, stale: true}
+		e := known[object.Ref]
+		if e == nil {
+			e = &entry{Ref: object.Ref, set: s}
 			known[object.Ref] = e
-			s.watcher.add(e, selection)
+			s.place(e)
 		}
 		e.readable = e.readable || object.Readable
 		if object.Written != "" && (e.version == "" || cluster.IsOlder(e.version, object.Written)) {
@@ -131,14 +131,38 @@ func (s *Set) replace(objects []Object) {
 	}
 }
 
-func (s *Set) selectionOf(ref cluster.Ref) cluster.Selection {
-	// These have no status and may be large, and the content of Secrets is none of a watch's business.
-	holdsData := ref.Kind == schema.GroupKind{Kind: "Secret"} || ref.Kind == schema.GroupKind{Kind: "ConfigMap"}
-	selection := cluster.Selection{
-		Kind: ref.GroupVersionKind(), Labels: plan.ManagedByHelm, MetadataOnly: holdsData && !readiness.HasRule(ref.Kind, s.criteria.Rules),
+// place puts an entry under the watch that can see its changes. It returns false if the entry is there already.
+func (s *Set) place(e *entry) (moved bool) {
+	selection := s.selectionOf(e)
+	if e.watch != nil && e.watch.selection == selection {
+		return false
 	}
-	if s.watcher.PerNamespace {
-		selection.Namespace = ref.Namespace
+	if e.watch != nil {
+		s.watcher.remove(e)
+	}
+	s.watcher.add(e, selection)
+	e.stale = true // It may have changed between the two watches.
+	return true
+}
+
+func (s *Set) selectionOf(e *entry) cluster.Selection {
+	// These have no status and may be large, and the content of Secrets is none of a watch's business.
+	holdsData := e.Kind == schema.GroupKind{Kind: "Secret"} || e.Kind == schema.GroupKind{Kind: "ConfigMap"}
+	selection := cluster.Selection{
+		Kind: e.GroupVersionKind(), Labels: plan.ManagedByHelm,
+		MetadataOnly: holdsData && !readiness.HasRule(e.Kind, s.criteria.Rules),
+	}
+	switch {
+	case e.watch == nil:
+		// A new entry starts under the usual watch.
+	case !e.watch.live || e.stale:
+		selection.Labels = e.watch.selection.Labels
+	case e.presence == unlabelled, e.presence == gone && e.Kind != cluster.JobKind:
+		// What has gone may come back without the label. A Job that was cleared away is not expected back.
+		selection.Labels = ""
+	}
+	if s.watcher.PerNamespace || selection.Labels == "" {
+		selection.Namespace = e.Namespace
 	}
 	return selection
 }
@@ -166,6 +190,9 @@ func (s *Set) Observe(ctx context.Context, read Reader) (observations []Observat
 	observations = make([]Observation, len(s.entries))
 	for i, e := range s.entries {
 		observations[i] = e.observation()
+		if s.place(e) {
+			s.wake()
+		}
 	}
 	return observations, s.rereadAt
 }
@@ -177,7 +204,7 @@ func (s *Set) read(ctx context.Context, e *entry, read Reader) {
 	s.watcher.mu.Unlock()
 	object, err := read(ctx, e.Ref, e.watch.selection.MetadataOnly)
 	if object != nil {
-		e.take(object)
+		e.record(e.watch, object)
 	}
 	s.watcher.mu.Lock()
 

@@ -22,8 +22,8 @@ type Watcher struct {
 	Watch func(context.Context, cluster.Selection, cluster.KindObserver)
 	// PerNamespace is for a process whose rights end at some namespaces. It has a watch for each kind and namespace.
 	PerNamespace bool
-	// Patience is how long a list, or an outage, may last before the objects count as not watched.
-	Patience time.Duration
+	// GracePeriod is how long a list, or an outage, may last before the objects count as not watched.
+	GracePeriod time.Duration
 
 	// mu guards the watches, and all that is in them and in the Sets. It is never held while an object is judged.
 	mu    sync.Mutex
@@ -68,7 +68,8 @@ func (w *Watcher) add(e *entry, selection cluster.Selection) {
 // remove undoes add, and ends the watch with its last entry.
 func (w *Watcher) remove(e *entry) {
 	k := e.watch
-	if k.entries[e.key()] = slices.DeleteFunc(k.entries[e.key()], func(other *entry) bool { return other == e }); len(k.entries[e.key()]) == 0 {
+	k.entries[e.key()] = slices.DeleteFunc(k.entries[e.key()], func(other *entry) bool { return other == e })
+	if len(k.entries[e.key()]) == 0 {
 		delete(k.entries, e.key())
 	}
 	if len(k.entries) == 0 {
@@ -92,9 +93,10 @@ type kindWatch struct {
 	live bool
 	// failure, unless nil, is why it is not live, once that is known to last.
 	failure error
-	// outage is a failure that may soon pass. It becomes the failure when the patience runs out.
-	outage   error
-	patience *time.Timer
+	// outage is a failure that may soon pass. It becomes the failure when the grace period ends.
+	outage error
+	// grace runs from when the watch stops being live until it is live again, or has a failure.
+	grace *time.Timer
 }
 
 var errSlow = errors.New("the API server has not finished listing them")
@@ -102,30 +104,30 @@ var errSlow = errors.New("the API server has not finished listing them")
 // awaitWatching gives a watch that is not live some time to become so.
 func (k *kindWatch) awaitWatching() {
 	k.live = false
-	if k.patience != nil || k.failure != nil && !k.unserved() {
+	if k.grace != nil || k.failure != nil && !k.unserved() {
 		return
 	}
 	k.outage = errSlow
 	var timer *time.Timer
-	timer = time.AfterFunc(k.watcher.Patience, func() {
+	timer = time.AfterFunc(k.watcher.GracePeriod, func() {
 		k.watcher.mu.Lock()
 		defer k.watcher.mu.Unlock()
-		if k.patience == timer {
-			k.settle(false, k.outage)
+		if k.grace == timer {
+			k.setState(false, k.outage)
 		}
 	})
-	k.patience = timer
+	k.grace = timer
 }
 
-// settle ends the patience, and tells every release how the watch stands.
-func (k *kindWatch) settle(live bool, failure error) {
-	if k.patience != nil {
-		k.patience.Stop()
+// setState ends the grace period, and tells every release how the watch stands.
+func (k *kindWatch) setState(live bool, failure error) {
+	if k.grace != nil {
+		k.grace.Stop()
 	}
 	if failure != nil && k.failure == nil && len(k.entries) > 0 && !errors.Is(failure, cluster.ErrNotServed) {
 		k.log(failure)
 	}
-	k.live, k.failure, k.patience = live, failure, nil
+	k.live, k.failure, k.grace = live, failure, nil
 	k.each(func(e *entry) { e.set.wake() })
 }
 
@@ -146,7 +148,7 @@ func (k *kindWatch) Listing() {
 	defer k.watcher.mu.Unlock()
 	k.awaitWatching()
 	// What the list does not bring has gone, or has lost the label. Versions may start anew, as after a restore of etcd.
-	k.each(func(e *entry) { e.stale, e.version = e.stale || e.presence == present, "" })
+	k.each(func(e *entry) { e.stale, e.version = e.stale || e.presence != gone, "" })
 }
 
 func (k *kindWatch) Watching() {
@@ -155,22 +157,23 @@ func (k *kindWatch) Watching() {
 	if k.unserved() {
 		k.each(func(e *entry) { e.edits++ }) // What went with the kind can be restored now.
 	}
-	k.settle(true, nil)
+	k.setState(true, nil)
 }
 
 func (k *kindWatch) Failed(err error) {
 	k.watcher.mu.Lock()
 	defer k.watcher.mu.Unlock()
 	switch {
-	case errors.Is(err, cluster.ErrNotServed) && k.unserved() && k.patience == nil:
+	case errors.Is(err, cluster.ErrNotServed) && k.unserved() && k.grace == nil:
+		// This is known already.
 	case errors.Is(err, cluster.ErrNotServed):
 		k.each(func(e *entry) { e.stale = e.stale || e.presence != gone })
-		k.settle(false, err)
+		k.setState(false, err)
 	case cluster.IsTransient(err):
 		k.awaitWatching()
 		k.outage = err
 	case k.failure == nil || k.failure.Error() != err.Error():
-		k.settle(false, err)
+		k.setState(false, err)
 	}
 }
 
@@ -179,7 +182,7 @@ func (k *kindWatch) Saw(object metav1.Object) {
 	entries := slices.Clone(k.entries[keyOf(object)])
 	k.watcher.mu.Unlock()
 	for _, e := range entries {
-		e.take(object)
+		e.record(k, object)
 	}
 }
 

@@ -76,7 +76,7 @@ func TestBuiltInVerdicts(t *testing.T) {
 			if got := readiness.Health(s.Object, nil, false); stateNames[got.State] != s.Want {
 				t.Errorf("it is %s (%s), want %s", stateNames[got.State], got.Message, s.Want)
 			}
-			if lack, failed := readiness.Workload(s.Object, nil); failed != nil || (lack == "") != (s.Want == "Ready") {
+			if lack, failed := readiness.ForWait(s.Object, nil); failed != nil || (lack == "") != (s.Want == "Ready") {
 				t.Errorf("a wait finds that it lacks %q and has failed with %v, though it is %s", lack, failed, s.Want)
 			}
 		})

@@ -71,7 +71,7 @@ func containerTrouble(container corev1.ContainerStatus, restart corev1.RestartPo
 type PodsState struct {
 	// Failing is true if a container crashes or cannot be started.
 	Failing bool
-	// Starting is true if a pod is on its first way to being ready, or is making room for one that will be.
+	// Starting is true if a pod has not been ready yet, is ready and not yet counted as available, or is being replaced.
 	Starting bool
 }
 
@@ -118,8 +118,8 @@ func isStarting(pod corev1.Pod) bool {
 	return true
 }
 
-// Controls tells whether a pod is the own of the workload with this kind, name and UID. Its selector may match the pods of
-// others too.
+// Controls tells whether a pod belongs to the workload with this kind, name and UID. A selector may match the pods of
+// other workloads too.
 func Controls(kind, name string, uid types.UID, pod *corev1.Pod) bool {
 	controller := metav1.GetControllerOf(pod)
 	if controller == nil {

@@ -43,8 +43,8 @@ type Verdict struct {
 	Message string
 }
 
-// Workload returns what an object lacks for a wait to end, or "". It returns an error for one that never will be ready.
-func Workload(object *unstructured.Unstructured, rules []v1.HealthCheck) (lack string, failed error) {
+// ForWait returns what an object lacks for a wait to end, or "". It returns an error for one that never will be ready.
+func ForWait(object *unstructured.Unstructured, rules []v1.HealthCheck) (lack string, failed error) {
 	if rule := ruleFor(object, rules); rule != nil {
 		verdict := evaluate(*rule, object)
 		if verdict.State == Failed {
@@ -86,7 +86,7 @@ func Health(object *unstructured.Unstructured, rules []v1.HealthCheck, waitForJo
 	case !isWorkload || verdict.State == Failed:
 		return verdict
 	case verdict.State != Ready && !hasStatus(object):
-		return unobserved
+		return NoStatus
 	case wanted > 0 && available == 0 && hasStatus(object):
 		// That is also so of a workload that no wait waits for, such as a paused one.
 		return Verdict{Down, fmt.Sprintf("0 of %d pods are available", wanted) + replicaFailure(object)}
@@ -98,7 +98,8 @@ func Health(object *unstructured.Unstructured, rules []v1.HealthCheck, waitForJo
 // BeingDeleted is the verdict on an object that only its finalizers keep.
 var BeingDeleted = Verdict{Progressing, "it is being deleted"}
 
-var unobserved = Verdict{Unobserved, "no controller has written its status yet"}
+// NoStatus is the verdict on an object that is Unobserved.
+var NoStatus = Verdict{Unobserved, "no controller has written its status yet"}
 
 // judgeByDefault is for an object for which its release has no rule.
 func judgeByDefault(object *unstructured.Unstructured) Verdict {

@@ -85,7 +85,7 @@ func TestWorkload(t *testing.T) {
 		"a status of an unknown shape says nothing against it": {object: custom + "status: {conditions: fine}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lack, failed := readiness.Workload(object(t, c.object), nil)
+			lack, failed := readiness.ForWait(object(t, c.object), nil)
 			c.want.check(t, lack, failed)
 		})
 	}

@@ -69,8 +69,8 @@ func evaluate(rule v1.HealthCheck, object *unstructured.Unstructured) Verdict {
 	}
 	for _, c := range clausesOf(rule) {
 		switch holds, err := holds(c.expression, object); {
-		case err != nil && !hasStatus(object):
-			return Verdict{Unobserved, fmt.Sprintf("%s, so its rule's %s cannot be evaluated: %v", unobserved.Message, c.field, err)}
+		case err != nil && awaitsStatus(c.expression, object):
+			return Verdict{Unobserved, fmt.Sprintf("%s, so its rule's %s cannot be evaluated: %v", NoStatus.Message, c.field, err)}
 		case err != nil:
 			return Verdict{Unknown, fmt.Sprintf("its rule's %s cannot be evaluated: %v", c.field, err)}
 		case holds && c.state == Ready:
@@ -79,10 +79,15 @@ func evaluate(rule v1.HealthCheck, object *unstructured.Unstructured) Verdict {
 			return Verdict{c.state, "its rule's " + c.field + " is true" + complaint(object)}
 		}
 	}
-	if !hasStatus(object) {
-		return unobserved
+	if awaitsStatus(rule.Current, object) {
+		return NoStatus
 	}
 	return Verdict{Down, "its rule's current is false" + complaint(object)}
+}
+
+// awaitsStatus is true if an expression reads the status, and the object has none yet.
+func awaitsStatus(expression string, object *unstructured.Unstructured) bool {
+	return !hasStatus(object) && slices.Contains(compile(expression).variables, "status")
 }
 
 // complaint adds to a message what an object itself says is wrong: Ready if that is not true, or else the first condition

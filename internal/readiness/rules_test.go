@@ -30,15 +30,17 @@ func TestRules(t *testing.T) {
 		state   readiness.State
 		message string
 	}{
-		"a rule beats the usual conditions":        {up, rules("status.phase == 'Up'", "", ""), readiness.Ready, ""},
-		"inProgress comes first":                   {up, rules("true", "true", "true"), readiness.Progressing, "inProgress is true"},
-		"then failed":                              {up, rules("true", "false", "true"), readiness.Failed, "Ready is False: Full: no disk"},
-		"none is true":                             {up, rules(asFlux, "", ""), readiness.Down, "current is false"},
-		"an old status comes before all":           {widget + "status: {observedGeneration: 1}", rules("true", "", ""), readiness.Progressing, "generation 2"},
-		"a generation as text is left to the rule": {widget + "status: {observedGeneration: abc}", rules("true", "", ""), readiness.Ready, ""},
-		"no status yet is no error of the rule":    {widget, rules(asFlux, "", ""), readiness.Unobserved, "cannot be evaluated"},
-		"a misspelt field is":                      {up, rules("status.fase == 'Up'", "", ""), readiness.Unknown, "no such key: fase"},
-		"so is a result that is no boolean":        {up, rules("status.phase", "", ""), readiness.Unknown, "it gave string"},
+		"a rule beats the usual conditions":          {up, rules("status.phase == 'Up'", "", ""), readiness.Ready, ""},
+		"inProgress comes first":                     {up, rules("true", "true", "true"), readiness.Progressing, "inProgress is true"},
+		"then failed":                                {up, rules("true", "false", "true"), readiness.Failed, "Ready is False: Full: no disk"},
+		"none is true":                               {up, rules(asFlux, "", ""), readiness.Down, "current is false"},
+		"an old status comes before all":             {widget + "status: {observedGeneration: 1}", rules("true", "", ""), readiness.Progressing, "generation 2"},
+		"a generation as text is left to the rule":   {widget + "status: {observedGeneration: abc}", rules("true", "", ""), readiness.Ready, ""},
+		"a rule that reads no status waits for none": {widget, rules("kind == 'Other'", "", ""), readiness.Down, "current is false"},
+		"nor does one with a misspelt status":        {widget, rules("staus.ready", "", ""), readiness.Unknown, "staus"},
+		"no status yet is no error of the rule":      {widget, rules(asFlux, "", ""), readiness.Unobserved, "cannot be evaluated"},
+		"a misspelt field is":                        {up, rules("status.fase == 'Up'", "", ""), readiness.Unknown, "no such key: fase"},
+		"so is a result that is no boolean":          {up, rules("status.phase", "", ""), readiness.Unknown, "it gave string"},
 		"and too high a cost": {
 			widget + "status: {all: " + forty + "}",
 			rules("status.all.all(a, status.all.all(b, status.all.all(c, a + b + c >= 0)))", "", ""), readiness.Unknown, "cost limit",
@@ -57,7 +59,7 @@ func TestRules(t *testing.T) {
 				t.Errorf("got %+v", got)
 			}
 			// A wait ends with success only for Ready, and early only for Failed.
-			lack, failed := readiness.Workload(object(t, c.object), c.rules)
+			lack, failed := readiness.ForWait(object(t, c.object), c.rules)
 			if (failed != nil) != (c.state == readiness.Failed) || (lack == "" && failed == nil) != (c.state == readiness.Ready) {
 				t.Errorf("the wait has %q and %v", lack, failed)
 			}

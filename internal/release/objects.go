@@ -48,7 +48,7 @@ func (s *Session) Applied() *Inventory {
 	return s.applied
 }
 
-// Inventory reads that of a stored revision.
+// Inventory lists the objects of a stored revision, from its record.
 func (s *Session) Inventory(ctx context.Context, number int) (*Inventory, error) {
 	objects, err := s.objectsAndUnserved(ctx, number)
 	if err != nil {
@@ -113,8 +113,11 @@ func (s *Session) Inspect(ctx context.Context, revision int, seen objectwatch.Ob
 		return details
 	}
 	if seen.HasPods() {
-		// The pods are only a help, so failing to list them is no error.
-		if list, err := s.client.Core().Pods(seen.Namespace).List(ctx, seen.Pods); err == nil {
+		switch list, err := s.client.Core().Pods(seen.Namespace).List(ctx, seen.Pods); {
+		case cluster.IsTransient(err):
+			// A failure of the API server must not cause a rollback, so the best is assumed until the next inspection.
+			details.Pods = &readiness.PodsState{Starting: true}
+		case err == nil:
 			pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 				isOwn := seen.Kind.Kind == "Pod" || readiness.Controls(seen.Kind.Kind, seen.Name, seen.UID, &pod)
 				return !isOwn && metav1.GetControllerOf(&pod) != nil

@@ -87,7 +87,7 @@ func (s *Session) judgeWorkload(ctx context.Context, f *followed, rules []v1.Hea
 	case !hasRule && s.client.Cluster().BindsOnFirstUse(ctx, readiness.UnusedClaim(f.live)):
 		return "", nil
 	default:
-		return readiness.Workload(f.live, rules)
+		return readiness.ForWait(f.live, rules)
 	}
 }
 

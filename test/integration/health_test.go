@@ -218,10 +218,26 @@ var _ = Describe("Health", func() {
 		restartReconciler(quickHealth)
 		healthIs("a", "False Degraded")
 		healthIs("b", "False ObjectMissing")
-		healthIs("c", "Unknown HealthUnknown", "has lost the label")
-		healthIs("d", "True")
-		kubectl("label", "configmap", "c", "app.kubernetes.io/managed-by=Helm")
 		healthIs("c", "True")
+		healthIs("d", "True")
+
+		By("following objects that lack the label too")
+		kubectl("create", "configmap", "b")
+		kubectl("delete", "configmap", "c")
+		healthIs("b", "True")
+		healthIs("c", "False ObjectMissing")
+		fallsSilent()
+	})
+
+	It("keeps the drift that was found across a restart, with no write", func() {
+		deploy("web", "{wait: false, driftDetection: {mode: warn}}")
+		kubectl("patch", "configmap", "web", `--patch={"data":{"message":"edited"}}`)
+		Eventually(condition("web", v1.ConditionDrifted)).Should(HavePrefix("True"))
+		fallsSilent()
+		before := get("web").ResourceVersion
+		restartReconciler(quickHealth)
+		fallsSilent()
+		Expect(get("web").ResourceVersion).To(Equal(before))
 	})
 
 	It("bounds the inventory, and still knows of what is left out after a restart", func() {
