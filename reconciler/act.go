@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/health"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/release"
 )
@@ -73,7 +74,9 @@ func (p *pass) executorCall(next decide.Decision) work {
 		case decide.MarkFailed:
 			return session.MarkFailed(ctx, next.Outcome, next.Message)
 		case decide.MarkUnhealthy:
-			return session.MarkUnhealthy(ctx, next.Mark, next.Failure)
+			return session.MarkUnhealthy(ctx, next.Mark, release.Trouble{
+				Why: next.Trouble.Why, Object: health.RefOf(next.Trouble.Object).ID, Fallbacks: next.Trouble.Fallbacks,
+			})
 		case decide.PruneHistory:
 			return session.PruneHistory(ctx, settings.MaxHistory)
 		default:

@@ -16,6 +16,7 @@ import (
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/health"
 	"github.com/helmward/helmward/internal/objectwatch"
+	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/release"
 	"github.com/helmward/helmward/internal/schedule"
@@ -97,7 +98,8 @@ func (w *watchedObjects) restore(hr *v1.HelmRelease) {
 }
 
 func criteriaOf(hr *v1.HelmRelease) objectwatch.Criteria {
-	return objectwatch.Criteria{Rules: hr.Spec.HealthCheckExprs, WaitForJobs: hr.Spec.WaitForJobs}
+	owner := plan.Owner{Name: hr.GetReleaseName(), Namespace: hr.GetTargetNamespace()}
+	return objectwatch.Criteria{Owner: owner, Rules: hr.Spec.HealthCheckExprs, WaitForJobs: hr.Spec.WaitForJobs}
 }
 
 // expectObjects has the watches look out for the objects of a revision that is about to be deployed.

@@ -42,6 +42,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.conditions[?(@.type=="Healthy")].message
+      name: Health
+      priority: 1
+      type: string
     name: v1
     schema:
       openAPIV3Schema:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -88,6 +89,15 @@ func (c *Cluster) BindsOnFirstUse(ctx context.Context, storageClass string) bool
 	class, _ := own.Lookup(ctx, storagev1.SchemeGroupVersion.String(), "StorageClass", "", storageClass)
 	mode, _, _ := unstructured.NestedString(class, "volumeBindingMode")
 	return mode == string(storagev1.VolumeBindingWaitForFirstConsumer)
+}
+
+// ListPods asks with Helmward's own rights.
+func (c *Cluster) ListPods(ctx context.Context, namespace string, options metav1.ListOptions) (*corev1.PodList, error) {
+	own, err := c.Client(ClientOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return own.Core().Pods(namespace).List(ctx, options)
 }
 
 // Search returns the metadata of every object in the cluster that matches a label selector, and the resources that

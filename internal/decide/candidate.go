@@ -158,6 +158,7 @@ func (f Facts) deploy(chart *Chart, cause v1.Cause, attempt int) Decision {
 	d := f.deployment(chart, why)
 	d.Mark = f.mark(chart)
 	d.Mark.Cause, d.Mark.Message, d.Mark.Attempt = cause, why, attempt
+	d.Mark.Degraded = f.degradedRevision()
 	d.KeepValuesOf = f.keptValues(d)
 	d.Key = f.candidateKey(d)
 

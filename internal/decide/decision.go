@@ -77,8 +77,8 @@ type Decision struct {
 	SkipHooks bool
 	// Outcome is what MarkFailed records.
 	Outcome record.Outcome
-	// Failure is what MarkUnhealthy records.
-	Failure string
+	// Trouble is set for MarkUnhealthy.
+	Trouble *Trouble
 	// OnlyEdited has DetectDrift compare only the objects that are due, rather than all.
 	OnlyEdited bool
 

@@ -147,10 +147,19 @@ func (f Facts) setInventory(status *v1.HelmReleaseStatus) {
 	if len(entries) > maxInventory {
 		// Of the healthy objects, those that have drifted are kept first.
 		drifted := slices.DeleteFunc(slices.Clone(entries), func(e v1.InventoryEntry) bool { return e.Drift == "" })
-		entries = append(drifted, slices.DeleteFunc(entries, func(e v1.InventoryEntry) bool { return e.Drift != "" })...)
+		entries = slices.Concat(drifted, slices.DeleteFunc(entries, func(e v1.InventoryEntry) bool { return e.Drift != "" }))
 		status.InventoryOmitted, entries = len(entries)-maxInventory, worstFirst(entries)[:maxInventory]
 	}
 	status.Inventory, status.InventoryRevision = entries, f.Objects.Revision
+}
+
+// degradedRevision returns the revision that the cluster holds if one of its objects is Degraded, or 0.
+func (f Facts) degradedRevision() int {
+	isDegraded := func(e v1.InventoryEntry) bool { return e.Health == v1.HealthDegraded }
+	if f.Objects == nil || !slices.ContainsFunc(f.Objects.Entries, isDegraded) {
+		return 0
+	}
+	return f.Objects.Revision
 }
 
 // turnedUnhealthy returns the worst object whose trouble began within observeFor of an upgrade, or nil. Damping may
@@ -171,6 +180,9 @@ func (t target) turnedUnhealthy(last *record.Record) *v1.InventoryEntry {
 		if !entry.Health.IsFailing() || entry.Since == nil {
 			continue
 		}
+		if entry.Health == v1.HealthMissing && last.Degraded == good.Revision {
+			continue // A deletion is rarely the upgrade's doing, and going back would bring an outage that it has ended.
+		}
 		if after := entry.Since.Sub(last.DeployedAt); after >= 0 && after <= window {
 			return &entry
 		}
@@ -186,8 +198,35 @@ func (t target) markUnhealthy(last *record.Record, worst v1.InventoryEntry) Deci
 		// An edit since the upgrade must not count as a reason to deploy it again after the rollback.
 		d.Mark.Goal = t.goalOf(last)
 	}
-	d.Failure = fmt.Sprintf("it turned unhealthy %s after it was deployed: %s", worst.Since.Sub(last.DeployedAt), describeEntry(worst))
+	after := worst.Since.Sub(last.DeployedAt)
+	d.Trouble = &Trouble{
+		Why:    fmt.Sprintf("it turned unhealthy %s after it was deployed: %s", after, describeEntry(worst)),
+		Object: worst,
+	}
+	if worst.Health == v1.HealthDegraded {
+		d.Trouble.Fallbacks = t.fallbacks(last, worst.Since.Time)
+	}
 	return d
+}
+
+// Trouble is what has made the last revision unhealthy.
+type Trouble struct {
+	Why    string
+	Object v1.InventoryEntry
+	// Fallbacks is empty unless the object's own spec can be the cause.
+	Fallbacks []int
+}
+
+// fallbacks lists the good revisions before the last, newest first, up to the first that was no longer observed at a time.
+func (t target) fallbacks(last *record.Record, at time.Time) (revisions []int) {
+	history := t.History.Current()
+	for good := history.LastTested(last.Revision); good != nil; good = history.LastTested(good.Revision) {
+		revisions = append(revisions, good.Revision)
+		if !good.Marked || good.RollbackTo > 0 || at.Sub(good.DeployedAt) > t.GetRollback().GetObserveFor() {
+			break
+		}
+	}
+	return revisions
 }
 
 func (t target) whenUnhealthy(last *record.Record) Decision {

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -87,8 +88,20 @@ func TestAnEditSinceTheUpgradeDoesNotUndoItsRollback(t *testing.T) {
 	s := given()
 	s.observed(v1.HealthDegraded, time.Minute)
 	s.Spec.MaxHistory = new(int32(3))
-	if d := s.decide(); d.Mark.Goal != GoalToken(s.HelmRelease, "H", "D") || !strings.Contains(d.Failure, "1m0s after") {
-		t.Errorf("got the goal %s and the failure %q", d.Mark.Goal, d.Failure)
+	if d := s.decide(); d.Mark.Goal != GoalToken(s.HelmRelease, "H", "D") || !strings.Contains(d.Trouble.Why, "1m0s after") {
+		t.Errorf("got the goal %s and the trouble %q", d.Mark.Goal, d.Trouble.Why)
+	}
+}
+
+func TestFallbacksEndAtTheFirstRevisionThatIsNoLongerObserved(t *testing.T) {
+	s := given()
+	for _, age := range []time.Duration{time.Hour, 10 * time.Minute} {
+		s.ours(superseded).DeployedAt = now.Add(-age)
+	}
+	s.observed(v1.HealthDegraded, time.Minute)
+	s.History[2].DeployedAt = now.Add(-9 * time.Minute)
+	if got := s.decide().Trouble.Fallbacks; !slices.Equal(got, []int{3, 2}) {
+		t.Errorf("got %v", got)
 	}
 }
 

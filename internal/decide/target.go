@@ -213,7 +213,8 @@ func (t target) rollBack(state State, failed, good *record.Record, why string) D
 		d.Mark = good.Mark
 	}
 	d.Mark.Owner, d.Mark.Goal, d.Mark.Attempt, d.Mark.RollbackTo = failed.Owner, failed.Goal, failed.Attempt, good.Revision
-	d.Mark.Cause, d.Mark.Message, d.Mark.Sensitive, d.Mark.Faults = v1.CauseRollback, why, good.Sensitive, 0
+	d.Mark.Cause, d.Mark.Message, d.Mark.Sensitive = v1.CauseRollback, why, good.Sensitive
+	d.Mark.Faults, d.Mark.Degraded = 0, 0
 	d.Wait = t.waitOptionsOf(d)
 	return d
 }

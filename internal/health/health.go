@@ -30,7 +30,7 @@ type Options struct {
 type Details struct {
 	// Message is that of its verdict and what its pods say, with secrets masked.
 	Message string
-	// Pods is nil if it has none, or if the release may not list them.
+	// Pods is nil if it has none, or if they may not be listed.
 	Pods *readiness.PodsState
 	// BindsOnFirstUse is true of a claim that is as ready as it can get.
 	BindsOnFirstUse bool

@@ -200,7 +200,7 @@ func (o *object) whenNotReady(opts Options, seen objectwatch.Observation) (due t
 		o.turnBad(opts, v1.HealthDegraded, details.Message)
 	case !opts.Now.Before(o.deadline(opts)):
 		o.turnBad(opts, v1.HealthDegraded, fmt.Sprintf("not ready after %s: %s", opts.Timeout, details.Message))
-	case o.health != v1.HealthHealthy || seen.State != readiness.Progressing:
+	case o.health != v1.HealthHealthy || seen.State != readiness.Progressing || seen.Verdict == readiness.BeingDeleted:
 		// Only what still works may pass as Healthy while it is restarted or scaled.
 		o.health, o.message = v1.HealthProgressing, details.Message
 	}

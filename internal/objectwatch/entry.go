@@ -156,7 +156,15 @@ func (e *entry) record(from *kindWatch, object metav1.Object) {
 	}
 }
 
+// notOurs is the verdict on an object that has taken the place of one of the release's.
+var notOurs = readiness.Verdict{
+	State: readiness.Unknown, Message: "it is no longer this release's: someone has made it anew, or another release has taken it",
+}
+
 func summarise(object metav1.Object, criteria *Criteria) (_ Summary, metadata uint64) {
+	if !criteria.Owner.StillOwns(object) {
+		return Summary{Verdict: notOurs}, 0
+	}
 	whole, isWhole := object.(*unstructured.Unstructured)
 	if !isWhole {
 		// Such a kind has no status, so every new version is an edit.

@@ -14,10 +14,13 @@ import (
 
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/objectwatch"
+	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/readiness"
 )
 
 const gracePeriod, byLabel = 30 * time.Second, "app.kubernetes.io/managed-by=Helm"
+
+var owner = plan.Owner{Name: "web", Namespace: "apps"}
 
 // widget is at a resource version, and has a condition Ready with the given status.
 func widget(version int, ready string) *unstructured.Unstructured {
@@ -25,6 +28,7 @@ func widget(version int, ready string) *unstructured.Unstructured {
 		"apiVersion": "example.com/v1", "kind": "Widget",
 		"metadata": map[string]any{
 			"name": "web", "resourceVersion": fmt.Sprint(version), "labels": map[string]any{"app.kubernetes.io/managed-by": "Helm"},
+			"annotations": map[string]any{"meta.helm.sh/release-name": owner.Name, "meta.helm.sh/release-namespace": owner.Namespace},
 		},
 		"status": map[string]any{"conditions": []any{map[string]any{"type": "Ready", "status": ready}}},
 	}}
@@ -53,6 +57,7 @@ func withRig(t *testing.T, why string, play func(*rig)) {
 			}
 			watcher := &objectwatch.Watcher{GracePeriod: gracePeriod, Watch: watch}
 			r.set = watcher.NewSet(func() { r.wakes++ })
+			r.set.SetCriteria(objectwatch.Criteria{Owner: owner})
 			r.set.Replace([]objectwatch.Object{{Ref: web, Readable: true}})
 			watcher.Start(t.Context())
 			r.nextWatch(byLabel, widget(10, "True"))

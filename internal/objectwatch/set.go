@@ -19,6 +19,8 @@ const rereadAfterOutage, rereadAfterRefusal = 2 * time.Second, 30 * time.Second
 
 // Criteria are the parts of a spec that say when an object is ready.
 type Criteria struct {
+	// Owner is the release. An object that is not its own is not judged.
+	Owner       plan.Owner
 	Rules       []v1.HealthCheck
 	WaitForJobs bool
 }
@@ -79,7 +81,7 @@ func (s *Set) SetCriteria(criteria Criteria) (invalidated []cluster.ID) {
 	s.watcher.mu.Lock()
 	defer s.watcher.mu.Unlock()
 	before := s.criteria
-	if before.WaitForJobs == criteria.WaitForJobs && slices.Equal(before.Rules, criteria.Rules) {
+	if before.Owner == criteria.Owner && before.WaitForJobs == criteria.WaitForJobs && slices.Equal(before.Rules, criteria.Rules) {
 		return nil
 	}
 	s.criteria = &criteria

@@ -77,11 +77,16 @@ func (o Owner) Owns(live metav1.Object) bool {
 	return OwnerOf(live) == o.String()
 }
 
-// CheckWrite returns why this release may not change a live object, or nil. An object of the deployed manifest may have
-// lost its marks, as to `kubectl replace`. It is still ours if Helm has written it, but not if someone has made it anew.
+// StillOwns is like Owns, for an object of the deployed manifest. That may have lost its marks, as to `kubectl replace`.
+// It is still ours if Helm has written it, but not if someone has made it anew.
+func (o Owner) StillOwns(live metav1.Object) bool {
+	return o.Owns(live) || IsUnmarked(live) && WrittenByHelm(live)
+}
+
+// CheckWrite returns why this release may not change a live object, or nil.
 func (o Owner) CheckWrite(live *unstructured.Unstructured, deployed bool) error {
 	switch owner := OwnerOf(live); {
-	case owner == o.String(), owner == "" && deployed && WrittenByHelm(live):
+	case o.Owns(live), deployed && o.StillOwns(live):
 		return nil
 	case owner != "":
 		return fmt.Errorf("it belongs to release %s; give it another name in one of the two", owner)

@@ -26,7 +26,9 @@ func TestHealth(t *testing.T) {
 		"past its deadline": {
 			deployment + "status: {observedGeneration: 2, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}", readiness.Failed,
 		},
-		"a running Job":   {job + "status: {active: 1}", readiness.Ready},
+		"a running Job":   {job + "status: {active: 1, ready: 1}", readiness.Ready},
+		"a stuck Job":     {job + "status: {active: 1, ready: 0}", readiness.Progressing},
+		"being deleted":   {"apiVersion: v1\nkind: Service\nmetadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}", readiness.Progressing},
 		"a failed Job":    {job + jobFailed, readiness.Failed},
 		"a failed Pod":    {pod + "status: {phase: Failed}", readiness.Failed},
 		"Ready is false":  {custom + "status: {conditions: [{type: Ready, status: 'False'}]}", readiness.Down},
@@ -37,7 +39,7 @@ func TestHealth(t *testing.T) {
 			t.Errorf("%s: got %+v, want %d", why, got, c.want)
 		}
 	}
-	if got := readiness.Health(object(t, job+"status: {active: 1}"), nil, true); got.State != readiness.Progressing {
+	if got := readiness.Health(object(t, job+"status: {active: 1, ready: 1}"), nil, true); got.State != readiness.Progressing {
 		t.Errorf("a running Job that is waited for: got %+v", got)
 	}
 }
@@ -53,6 +55,7 @@ func TestStateOf(t *testing.T) {
 		"conditions: [{type: PodScheduled, status: 'False'}]":                                                  {},
 		"phase: Failed, containerStatuses: [{state: {terminated: {exitCode: 137}}}]":                           {},
 		"containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]":                                  failing,
+		"containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]":                                  failing,
 		"containerStatuses: [{restartCount: 2, state: {running: {}}}]":                                         failing,
 		"initContainerStatuses: [{state: {terminated: {exitCode: 1}}}]":                                        failing,
 		"initContainerStatuses: [{restartCount: 3, state: {terminated: {exitCode: 0}}}]":                       starting,
@@ -63,6 +66,19 @@ func TestStateOf(t *testing.T) {
 		}
 		if got := readiness.StateOf([]corev1.Pod{pod}); got != want {
 			t.Errorf("%s: got %+v, want %+v", status, got, want)
+		}
+	}
+}
+
+func TestStateOfAJobsPod(t *testing.T) {
+	for reason, failing := range map[string]bool{"ImagePullBackOff": true, "CrashLoopBackOff": false} {
+		waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
+		pod := corev1.Pod{
+			Spec:   corev1.PodSpec{RestartPolicy: corev1.RestartPolicyOnFailure},
+			Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: waiting}}},
+		}
+		if got := readiness.StateOf([]corev1.Pod{pod}); got.Failing != failing {
+			t.Errorf("%s: got %+v", reason, got)
 		}
 	}
 }

@@ -69,7 +69,7 @@ func containerTrouble(container corev1.ContainerStatus, restart corev1.RestartPo
 
 // PodsState is what the pods of a workload that is not ready say about its prospects.
 type PodsState struct {
-	// Failing is true if a container crashes or cannot be started.
+	// Failing is true if a container cannot be started, or crashes in a pod that should run for ever.
 	Failing bool
 	// Starting is true if a pod has not been ready yet, is ready and not yet counted as available, or is being replaced.
 	Starting bool
@@ -78,12 +78,15 @@ type PodsState struct {
 // StateOf sums up some pods.
 func StateOf(pods []corev1.Pod) (state PodsState) {
 	for _, pod := range pods {
+		containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+		// A Job counts its own retries, and says when they are used up.
+		runsOnce := pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure || pod.Spec.RestartPolicy == corev1.RestartPolicyNever
 		switch {
 		case pod.DeletionTimestamp != nil:
 			state.Starting = true
 		case pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
 			// A pod that was evicted stays listed for a long time, and another has taken its place.
-		case slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), isFailing):
+		case slices.ContainsFunc(containers, cannotStart), !runsOnce && slices.ContainsFunc(containers, crashes):
 			state.Failing = true
 		case isStarting(pod):
 			state.Starting = true
@@ -92,9 +95,16 @@ func StateOf(pods []corev1.Pod) (state PodsState) {
 	return state
 }
 
-func isFailing(container corev1.ContainerStatus) bool {
+const crashLoopBackOff = "CrashLoopBackOff"
+
+func cannotStart(container corev1.ContainerStatus) bool {
+	waiting := container.State.Waiting
+	return waiting != nil && !slices.Contains([]string{"ContainerCreating", "PodInitializing", crashLoopBackOff}, waiting.Reason)
+}
+
+func crashes(container corev1.ContainerStatus) bool {
 	if waiting := container.State.Waiting; waiting != nil {
-		return waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing"
+		return waiting.Reason == crashLoopBackOff
 	}
 	// Between two back-offs, a container that crashes is running or has just ended. One restart may be long past.
 	ended := container.State.Terminated

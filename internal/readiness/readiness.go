@@ -33,7 +33,7 @@ const (
 	Down
 	// Failed is one that says that it has failed.
 	Failed
-	// Unknown is one whose rule cannot be evaluated.
+	// Unknown is one that cannot be judged, as when its rule cannot be evaluated.
 	Unknown
 )
 
@@ -64,8 +64,11 @@ func ForWait(object *unstructured.Unstructured, rules []v1.HealthCheck) (lack st
 	return judgeByDefault(object).Message, nil
 }
 
-// Health judges an object that is deployed. A Job that is still running counts against it only with waitForJobs.
+// Health judges an object that is deployed. A Job whose pods run counts against it only with waitForJobs.
 func Health(object *unstructured.Unstructured, rules []v1.HealthCheck, waitForJobs bool) Verdict {
+	if object.GetDeletionTimestamp() != nil && kindOf(object) != "Job.batch" {
+		return BeingDeleted
+	}
 	if rule := ruleFor(object, rules); rule != nil {
 		return evaluate(*rule, object)
 	}
@@ -76,6 +79,9 @@ func Health(object *unstructured.Unstructured, rules []v1.HealthCheck, waitForJo
 		case kind == "Pod":
 		case lack != "" && waitForJobs:
 			return Verdict{Progressing, lack}
+		case lack != "" && statusInt(object, "active") > 0 && statusInt(object, "ready") == 0:
+			// A Job whose pods cannot start never fails by itself.
+			return Verdict{Progressing, "none of its pods is running"}
 		default:
 			return Verdict{State: Ready}
 		}

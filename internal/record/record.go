@@ -43,6 +43,7 @@ const (
 	labelWaitingSince = prefix + "waiting-since"
 	labelResumed      = prefix + "resumed"
 	labelDeployedAt   = prefix + "deployed-at"
+	labelDegraded     = prefix + "degraded"
 
 	annotationCause          = prefix + "cause"
 	annotationMessage        = prefix + "message"
@@ -104,6 +105,8 @@ type Mark struct {
 	Faults int
 	// RollbackTo, unless zero, is the revision that this one goes back to, and whose fingerprints it has.
 	RollbackTo int
+	// Degraded, unless zero, is the revision that was in the cluster, and Degraded, when this one was made.
+	Degraded int
 	// Sensitive is true if some of the values came from a Secret.
 	Sensitive bool
 
@@ -198,6 +201,7 @@ func (m Mark) labels(revision int) map[string]string {
 		labelFaults:       "",
 		labelOutcome:      "",
 		labelRollbackTo:   "",
+		labelDegraded:     "",
 		labelSensitive:    "",
 	}
 	if m.Sensitive {
@@ -205,6 +209,9 @@ func (m Mark) labels(revision int) map[string]string {
 	}
 	if m.Faults > 0 {
 		labels[labelFaults] = strconv.Itoa(m.Faults)
+	}
+	if m.Degraded > 0 {
+		labels[labelDegraded] = strconv.Itoa(m.Degraded)
 	}
 	if m.RollbackTo > 0 {
 		labels[labelRollbackTo] = strconv.Itoa(m.RollbackTo)
@@ -303,6 +310,7 @@ func readRecord(secret metav1.Object) Record {
 			Attempt:        number(labels[labelAttempt]),
 			Faults:         number(labels[labelFaults]),
 			RollbackTo:     number(labels[labelRollbackTo]),
+			Degraded:       number(labels[labelDegraded]),
 			Sensitive:      labels[labelSensitive] != "",
 			Cause:          v1.Cause(annotations[annotationCause]),
 			Message:        annotations[annotationMessage],

@@ -28,14 +28,6 @@ func (s *Session) RecordSource(ctx context.Context, number int, source string) e
 	return s.relabel(ctx, number, func(revision *record.Revision) { revision.SetSource(source) })
 }
 
-// MarkUnhealthy notes on the last revision that it has turned unhealthy, and which goal and attempt that counts for.
-func (s *Session) MarkUnhealthy(ctx context.Context, mark record.Mark, why string) error {
-	return s.relabel(ctx, s.History().LastRevision(), func(last *record.Revision) {
-		last.SetOutcome(record.Unhealthy, why)
-		last.SetAttempt(mark.Goal, mark.Attempt)
-	})
-}
-
 func (s *Session) relabel(ctx context.Context, number int, change func(*record.Revision)) error {
 	revision, err := s.Revision(ctx, number)
 	if err != nil {

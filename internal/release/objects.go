@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmward/helmward/internal/cluster"
@@ -113,17 +114,9 @@ func (s *Session) Inspect(ctx context.Context, revision int, seen objectwatch.Ob
 		return details
 	}
 	if seen.HasPods() {
-		switch list, err := s.client.Core().Pods(seen.Namespace).List(ctx, seen.Pods); {
-		case cluster.IsTransient(err):
-			// A failure of the API server must not cause a rollback, so the best is assumed until the next inspection.
-			details.Pods = &readiness.PodsState{Starting: true}
-		case err == nil:
-			pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-				isOwn := seen.Kind.Kind == "Pod" || readiness.Controls(seen.Kind.Kind, seen.Name, seen.UID, &pod)
-				return !isOwn && metav1.GetControllerOf(&pod) != nil
-			})
-			details.Message, details.Pods = details.Message+s.troubleOf(pods), new(readiness.StateOf(pods))
-		}
+		var trouble string
+		details.Pods, trouble = s.inspectPods(ctx, seen)
+		details.Message += trouble
 	}
 	// The record tells which texts are secret, and which are the names of objects.
 	if _, err := s.objectsOf(ctx, revision); err != nil {
@@ -131,6 +124,32 @@ func (s *Session) Inspect(ctx context.Context, revision int, seen objectwatch.Ob
 	}
 	details.Message = s.shown(details.Message)
 	return details
+}
+
+// inspectPods returns the state of an object's pods, and what to add to a message about it. If the release's identity may
+// not list them, Helmward's own does, and nothing that they say is told. A pod that is only being replaced would
+// otherwise pass for an outage, and cause a rollback.
+func (s *Session) inspectPods(ctx context.Context, seen objectwatch.Observation) (_ *readiness.PodsState, trouble string) {
+	list, err := s.client.Core().Pods(seen.Namespace).List(ctx, seen.Pods)
+	mayTell := !apierrors.IsForbidden(err)
+	if !mayTell {
+		list, err = s.client.Cluster().ListPods(ctx, seen.Namespace, seen.Pods)
+	}
+	if cluster.IsTransient(err) {
+		// A failure of the API server must not cause a rollback, so the best is assumed until the next inspection.
+		return &readiness.PodsState{Starting: true}, ""
+	}
+	if err != nil {
+		return nil, ""
+	}
+	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
+		isOwn := seen.Kind.Kind == "Pod" || readiness.Controls(seen.Kind.Kind, seen.Name, seen.UID, &pod)
+		return !isOwn && metav1.GetControllerOf(&pod) != nil
+	})
+	if mayTell {
+		trouble = s.troubleOf(pods)
+	}
+	return new(readiness.StateOf(pods)), trouble
 }
 
 // troubleOf returns what to add to a message about the owner of some pods.

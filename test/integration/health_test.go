@@ -224,8 +224,12 @@ var _ = Describe("Health", func() {
 		By("following objects that lack the label too")
 		kubectl("create", "configmap", "b")
 		kubectl("delete", "configmap", "c")
-		healthIs("b", "True")
+		healthIs("b", "Unknown HealthUnknown", "no longer this release's")
 		healthIs("c", "False ObjectMissing")
+		kubectl("annotate", "configmap", "b", "meta.helm.sh/release-name=b", "meta.helm.sh/release-namespace="+namespace)
+		healthIs("b", "True")
+		kubectl("annotate", "configmap", "d", "--overwrite", "meta.helm.sh/release-name=another")
+		healthIs("d", "Unknown HealthUnknown", "no longer this release's")
 		fallsSilent()
 	})
 
@@ -317,11 +321,71 @@ var _ = Describe("rollback.observeFor", func() {
 		healthIs("web", "True")
 	})
 
+	It("also undoes the earlier upgrade that has brought the failing spec", func() {
+		upgrade("rollback: {enable: true, observeFor: 10m}")
+		edit("web", "values: {message: harmless}")
+		ready("web", "revision 3")
+		setAvailable("web", 2, 0)
+		stalled("web", v1.ReasonRolledBack, "back to revision 1")
+		Expect(liveAt("deployment/web", "{..image}")).To(Equal("example.invalid/app:1"))
+		settlesAt("web", "1 superseded, 2 superseded, 3 superseded, 4 deployed")
+	})
+
+	It("keeps an earlier upgrade if the last has changed the failing object", func() {
+		upgrade("rollback: {enable: true, observeFor: 10m}")
+		edit("web", "values: {tag: 3}")
+		setAvailable("web", 3, 1)
+		healthIs("web", "True", "revision 3")
+		setAvailable("web", 3, 0)
+		stalled("web", v1.ReasonRolledBack, "back to revision 2")
+		Expect(liveAt("deployment/web", "{..image}")).To(Equal("example.invalid/app:2"))
+	})
+
+	It("undoes only the last upgrade if none has changed the failing object", func() {
+		create(release("web", "rollback: {enable: true, observeFor: 10m}"))
+		setAvailable("web", 1, 1)
+		ready("web")
+		for revision := 2; revision <= 3; revision++ {
+			edit("web", fmt.Sprintf("values: {message: m%d}", revision))
+			healthIs("web", "True", fmt.Sprint("revision ", revision))
+		}
+		setAvailable("web", 1, 0)
+		stalled("web", v1.ReasonRolledBack, "back to revision 2")
+	})
+
 	It("keeps the revision to go back to, whatever maxHistory is", func() {
 		upgrade("{maxHistory: 1, rollback: {enable: true, observeFor: 10m}}")
 		setAvailable("web", 2, 0)
 		stalled("web", v1.ReasonRolledBack)
 		Expect(liveAt("deployment/web", "{..image}")).To(Equal("example.invalid/app:1"))
+	})
+
+	It("does not go back to a revision that was Degraded because of a deletion", func() {
+		create(release("web", "rollback: {enable: true, observeFor: 10m}"))
+		setAvailable("web", 1, 1)
+		healthIs("web", "True")
+		setAvailable("web", 1, 0)
+		healthIs("web", "False Degraded")
+		edit("web", "values: {tag: 2}")
+		setAvailable("web", 2, 1)
+		healthIs("web", "True", "revision 2")
+		kubectl("delete", "configmap", "web")
+		healthIs("web", "False ObjectMissing")
+		settlesAt("web", "1 superseded, 2 deployed")
+	})
+
+	It("tells a start from a crash for a tenant that may not list pods, and quotes none", func() {
+		pods := playKubelet()
+		grant(namespace, "configmaps,secrets,deployments.apps")
+		deploy("web", "{serviceAccountName: deployer, rollback: {enable: true, observeFor: 10m}}")
+		edit("web", "values: {message: new}")
+		healthIs("web", "True", "revision 2")
+		pods.give(func(corev1.Pod) string { return podStarting })
+		healthIs("web", "Unknown Progressing", "0 of 1 pods")
+		Expect(revisions("web")()).To(Equal("1 superseded, 2 deployed"))
+		pods.give(func(corev1.Pod) string { return podCrashing })
+		stalled("web", v1.ReasonRolledBack)
+		Expect(everythingSaid("web")).NotTo(ContainSubstring("CrashLoopBackOff"))
 	})
 
 	It("leaves trouble that begins after that time", func() {
