@@ -99,7 +99,7 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			toldOfFailure = true
 			e.aboutEntry(entry).send(ctx, identity, corev1.EventTypeWarning, "Failed",
 				fmt.Sprintf("revision %d failed: %s", entry.Revision, entry.Failure))
-		case ended && known != nil && entry.Status == record.Deployed.String():
+		case ended && (known != nil || isOurDeployment(entry)) && entry.Status == record.Deployed.String():
 			e.aboutEntry(entry).send(ctx, identity, corev1.EventTypeNormal, v1.ReasonSucceeded,
 				fmt.Sprintf("revision %d is deployed", entry.Revision))
 		}
@@ -116,6 +116,11 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 	}
 	blamed.announceTrouble(ctx, before.Conditions, after.Conditions, toldOfFailure)
 	e.announceHealth(ctx, before, after)
+}
+
+// isOurDeployment is false of a revision that was made by hand or adopted.
+func isOurDeployment(entry v1.Revision) bool {
+	return entry.Message != "" && entry.Reason != v1.CauseAdoption
 }
 
 // announceTrouble tells of each condition that has turned bad or has a new reason, and of each reason only once.

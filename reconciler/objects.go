@@ -121,8 +121,12 @@ func (p *pass) syncCriteria() *watchedObjects {
 func (p *pass) observeObjects(ctx context.Context) {
 	f, inCluster := &p.facts, p.facts.InCluster()
 	f.Objects, f.EditsDueAt = nil, time.Time{}
-	if p.state.objects != nil {
-		p.state.objects.dueAt = time.Time{}
+	if w := p.state.objects; w != nil {
+		w.dueAt = time.Time{}
+		if f.Deploying() {
+			// Even if the revision fails before it applies anything, the objects must be seen ready to be Healthy again.
+			w.health.ResetAll()
+		}
 	}
 	switch {
 	case f.Deploying():
@@ -220,10 +224,10 @@ func (p *pass) loadInventory(ctx context.Context, w *watchedObjects, of *record.
 	restIsHealthy := slices.ContainsFunc(p.facts.Status.Inventory, func(e v1.InventoryEntry) bool {
 		return e.Health == v1.HealthHealthy
 	})
-	for _, object := range inventory.Objects {
-		if !sameRevision {
-			w.health.Reset(object.ID)
-		} else if w.omitted && restIsHealthy {
+	if !sameRevision {
+		w.health.ResetAll()
+	} else if w.omitted && restIsHealthy {
+		for _, object := range inventory.Objects {
 			w.health.AssumeHealthy(object.ID)
 		}
 	}

@@ -7,10 +7,13 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/candidate"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/readiness"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/redact"
 	"github.com/helmward/helmward/internal/render"
@@ -107,6 +110,9 @@ func hints(made *candidate.Candidate) (findings Findings) {
 	if made.Rendered == nil {
 		return findings
 	}
+	readiness.MisspelledKinds(healthChecksPath, made.Release.Spec.HealthCheckExprs, made.Objects, func(path *field.Path, message string) {
+		findings.add(warning(path.String(), "%s", secrets.From(message)))
+	})
 	for _, message := range slices.Concat(made.Rendered.BrokenHooks, made.Rendered.Warnings) {
 		findings.add(warning(chartField, "%s", secrets.From(message)))
 	}

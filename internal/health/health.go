@@ -58,7 +58,14 @@ func (r *Release) AssumeHealthy(id cluster.ID) {
 	}
 }
 
-// Reset voids what is known of an object, because it has been deployed again or has another rule.
+// ResetAll voids what is known of the objects, because a revision may have changed them.
+func (r *Release) ResetAll() {
+	for _, o := range r.objects {
+		o.reset()
+	}
+}
+
+// Reset does that for one object, which has another rule.
 func (r *Release) Reset(id cluster.ID) {
 	if o := r.objects[id]; o != nil {
 		o.reset()

@@ -103,6 +103,12 @@ func TestDamping(t *testing.T) {
 		{"a short outage is not told", "", func(s *story) { s.is(down, none, 9); s.ready(1); s.is(down, none, 9); s.ready(60) }},
 		{"a longer one is, and so is a recovery that lasts", "Degraded@10 Healthy@70", func(s *story) { s.is(down, none, 60); s.ready(60) }},
 		{"a deletion that hangs is", "Progressing@10 Degraded@300", func(s *story) { s.seen.Verdict = readiness.BeingDeleted; s.pass(400) }},
+		{"trouble gets no new timeout for having been out of sight", "Degraded@10 Unknown@400 Degraded@410", func(s *story) {
+			s.is(down, nil, 400)
+			s.restart()
+			s.sight(objectwatch.Unwatched, 10)
+			s.is(down, nil, 1)
+		}},
 		{"a slow rolling restart is not", "", func(s *story) {
 			for range 10 {
 				s.seen.UpdatedPods++

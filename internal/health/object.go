@@ -75,7 +75,7 @@ func (o *object) update(opts Options, seen objectwatch.Observation) (due time.Ti
 	case objectwatch.Gone:
 		o.redeployed = false
 		if seen.Kind == cluster.JobKind {
-			return o.whenReady(opts) // Jobs are cleared away once they have run.
+			return o.whenJobIsGone(opts, seen.LastState)
 		}
 		return o.whenGone(opts, seen.Why)
 	case objectwatch.Seen:
@@ -99,6 +99,9 @@ func (o *object) noteRollout(opts Options, seen objectwatch.Observation) {
 	}
 	if o.movedAt.IsZero() || newSpec || o.updatedPods != seen.UpdatedPods {
 		o.movedAt = opts.Now
+	}
+	if !known && o.health == v1.HealthUnknown && seen.State == readiness.Down && !o.troubleSince.IsZero() {
+		o.movedAt = o.troubleSince // It was down before it could not be judged, and gets no new timeout.
 	}
 	o.spec, o.updatedPods, o.wasReady, o.redeployed = seen.Spec, seen.UpdatedPods, o.wasReady && !newSpec, false
 }
@@ -153,6 +156,14 @@ func (o *object) whenGone(opts Options, why string) (due time.Time) {
 	}
 	o.turnBad(opts, v1.HealthMissing, why)
 	return time.Time{}
+}
+
+// whenJobIsGone allows for Jobs being cleared away once they have run. That does not undo a failure.
+func (o *object) whenJobIsGone(opts Options, last readiness.State) (due time.Time) {
+	if last == readiness.Failed || o.health.IsFailing() && last != readiness.Ready {
+		return o.whenGone(opts, "it had failed, and has been cleared away")
+	}
+	return o.whenReady(opts)
 }
 
 // whenUnjudged reports a rule that cannot be evaluated at once.

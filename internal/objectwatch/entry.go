@@ -38,6 +38,8 @@ type Observation struct {
 	Why string
 	// Summary is set if it is Seen.
 	Summary
+	// LastState is the one in which an object that is Gone was last seen. It is 0 if this process has never seen it.
+	LastState readiness.State
 	// Edits grows whenever anything but its status changes. It is 0 while that cannot be told.
 	Edits uint32
 }
@@ -118,7 +120,7 @@ func (e *entry) observation() Observation {
 	case !k.live:
 		o.Visibility = Awaited
 	case e.presence == gone:
-		o.Visibility, o.Why, o.Edits = Gone, "it does not exist", e.edits
+		o.Visibility, o.Why, o.Edits, o.LastState = Gone, "it does not exist", e.edits, e.summary.State
 	default:
 		o.Visibility, o.Summary, o.Edits = Seen, e.summary, e.edits
 	}

@@ -191,8 +191,9 @@ func (k *kindWatch) Lost(object metav1.Object) {
 	defer k.watcher.mu.Unlock()
 	for _, e := range k.entries[keyOf(object)] {
 		if !cluster.IsOlder(object.GetResourceVersion(), e.version) {
-			// Only a request can tell a deletion from the loss of the label.
-			e.stale, e.version = true, object.GetResourceVersion()
+			// Only a request can tell a deletion from the loss of the label. What takes the object's place may not be the
+			// release's to read.
+			e.stale, e.readable, e.version = true, false, object.GetResourceVersion()
 			e.set.wake()
 		}
 	}

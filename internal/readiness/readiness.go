@@ -120,7 +120,9 @@ func judgeByDefault(object *unstructured.Unstructured) Verdict {
 		// A status of a shape that kstatus cannot read says nothing against the object.
 		return Verdict{State: Ready}
 	}
-	verdict := Verdict{Progressing, cmp.Or(result.Message, result.Status.String()) + replicaFailure(object)}
+	// These are the pods that a rollout has yet to replace, whether or not they are terminating.
+	message := strings.Replace(result.Message, "Pending termination", "Old pods left", 1)
+	verdict := Verdict{Progressing, cmp.Or(message, result.Status.String()) + replicaFailure(object)}
 	_, reconciling := condition(object, string(status.ConditionReconciling), corev1.ConditionTrue)
 	_, unready := condition(object, "Ready", corev1.ConditionFalse)
 	switch {

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/suggest"
 )
 
 // secretKind has no rules, because a verdict or an error would tell of a Secret's content.
@@ -91,7 +93,7 @@ func awaitsStatus(expression string, object *unstructured.Unstructured) bool {
 }
 
 // complaint adds to a message what an object itself says is wrong: Ready if that is not true, or else the first condition
-// that is false, or else its phase.
+// that is false, or else its phase and its message.
 func complaint(object *unstructured.Unstructured) string {
 	if parsed, err := status.GetObjectWithConditions(object.Object); err == nil {
 		for _, matches := range []func(status.BasicCondition) bool{
@@ -105,7 +107,8 @@ func complaint(object *unstructured.Unstructured) string {
 		}
 	}
 	if phase, _, _ := unstructured.NestedString(object.Object, "status", "phase"); phase != "" {
-		return "; its phase is " + phase
+		message, _, _ := unstructured.NestedString(object.Object, "status", "message")
+		return "; its phase is " + join(phase, message)
 	}
 	return ""
 }
@@ -149,6 +152,22 @@ func SuspectRules(path *field.Path, rules []v1.HealthCheck, warn func(path *fiel
 						"this fails unless the object has a top-level field %s; the variables are those fields, such as status", name))
 				}
 			}
+		}
+	}
+}
+
+// MisspelledKinds calls warn for each rule that is for none of the objects, but is close to the kind of one. Other rules
+// that match nothing are not suspect, as many releases may share one list of rules.
+func MisspelledKinds(
+	path *field.Path, rules []v1.HealthCheck, objects []*unstructured.Unstructured, warn func(path *field.Path, message string),
+) {
+	apiVersionOf, used := map[string]string{}, map[schema.GroupKind]bool{}
+	for _, object := range objects {
+		apiVersionOf[object.GetKind()], used[object.GroupVersionKind().GroupKind()] = object.GetAPIVersion(), true
+	}
+	for i, rule := range rules {
+		if near := suggest.Typo(rule.Kind, slices.Collect(maps.Keys(apiVersionOf))); near != "" && !used[subjectOf(rule)] {
+			warn(path.Index(i), fmt.Sprintf("this is for none of the chart's objects; did you mean %s in %s?", near, apiVersionOf[near]))
 		}
 	}
 }

@@ -47,8 +47,8 @@ var _ = Describe("healthCheckExprs", func() {
 		setWidget(group, "{phase: Resizing}")
 		pollsFor(4)
 		healthIs("web", "True")
-		setWidget(group, "{phase: Broken}")
-		healthIs("web", "False Degraded", "failed is true")
+		setWidget(group, "{phase: Broken, message: disk full}")
+		healthIs("web", "False Degraded", "failed is true; its phase is Broken: disk full")
 		setWidget(group, "{phase: Up}")
 		healthIs("web", "True")
 
@@ -95,6 +95,8 @@ var _ = Describe("healthCheckExprs", func() {
 		refused(release("web", rule(`current: "status.phase =="`)), "spec.healthCheckExprs[0].current", "Syntax error")
 		refused(release("web", rule(`current: "true", failed: "1 + 1"`)), "spec.healthCheckExprs[0].failed", "true or false")
 		refused(release("web", rule(`current: "spec.a.all(a, a.all(b, b.all(c, c.all(d, d.all(e, e == 1)))))"`)), "cost")
-		Expect(admitted(release("web", rule(`current: "self.status.ready"`)))).To(ContainElement(ContainSubstring("top-level field self")))
+		Expect(admitted(release("web", rule(`current: "self.status.ready"`)), "--dry-run=server")).To(ContainElement(ContainSubstring("top-level field self")))
+		Expect(admitted(release("typo", rule(`kind: Widgets, current: "true"`), "rollback: {observeFor: 5m}"), "--dry-run=server")).To(ConsistOf(
+			ContainSubstring("did you mean Widget in "+group+"/v1?"), ContainSubstring("does nothing without rollback.enable")))
 	})
 })

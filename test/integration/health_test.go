@@ -235,6 +235,7 @@ var _ = Describe("Health", func() {
 
 	It("keeps the drift that was found across a restart, with no write", func() {
 		deploy("web", "{wait: false, driftDetection: {mode: warn}}")
+		Eventually(events("web")).Should(ContainElement("Normal Succeeded: revision 1 is deployed"))
 		kubectl("patch", "configmap", "web", `--patch={"data":{"message":"edited"}}`)
 		Eventually(condition("web", v1.ConditionDrifted)).Should(HavePrefix("True"))
 		fallsSilent()
@@ -259,14 +260,37 @@ var _ = Describe("Health", func() {
 		Expect(inventoryOf("web")[0]).To(Equal("ConfigMap/c254 Missing"))
 	})
 
-	It("counts a Job that has failed, but not one that runs or has been cleared away", func() {
+	It("counts a Job that has failed, also once it is cleared away, but not one that runs or has succeeded", func() {
 		publish(app("1.0.1"))
 		deploy("web", "values: {job: plain}")
 		healthIs("web", "True")
 		endJob(jobFailed)
 		healthIs("web", "False Degraded", "BackoffLimitExceeded")
 		kubectl("delete", "job", "job", "--cascade=background")
+		healthIs("web", "False ObjectMissing", "it had failed")
+		restartReconciler(quickHealth)
+		fallsSilent()
+		healthIs("web", "False ObjectMissing")
+
+		edit("web", "redeployToken: again")
+		healthIs("web", "True", "revision 2")
+		endJob(jobComplete)
+		kubectl("delete", "job", "job", "--cascade=background")
+		fallsSilent()
 		healthIs("web", "True")
+	})
+
+	It("does not call an object healthy that was deleted while a hook ran and failed", func() {
+		publish(app("1.0.1"))
+		deploy("web")
+		restartReconciler("--health-delay=1h")
+		edit("web", "values: {job: pre-upgrade}")
+		healthIs("web", "Unknown Progressing", "being deployed")
+		kubectl("delete", "configmap", "web")
+		endJob(jobFailed)
+		stalled("web")
+		fallsSilent()
+		healthIs("web", "Unknown Progressing", "ConfigMap")
 	})
 
 	It("takes a claim that waits for its first pod as healthy", func() {

@@ -112,7 +112,7 @@ var _ = Describe("Notifications", func() {
 		annotated.Annotations = map[string]string{"event.toolkit.fluxcd.io/team": "shop", "example.com/other": "unsent"}
 		create(annotated)
 		ready("web")
-		Eventually(box.posts).Should(HaveLen(1))
+		Eventually(box.posts).Should(HaveLen(2))
 		post := box.posts()[0]
 		Expect(post.InvolvedObject).To(Equal(corev1.ObjectReference{
 			APIVersion: "helmward.io/v1", Kind: "HelmRelease", Namespace: namespace, Name: "web", UID: annotated.UID,
@@ -184,7 +184,7 @@ var _ = Describe("Notifications", func() {
 			return ""
 		})
 		deploy("web")
-		Eventually(box.told).Should(ConsistOf(HavePrefix("Normal Install")))
+		Eventually(box.told).Should(ConsistOf(HavePrefix("Normal Install"), HavePrefix("Normal Succeeded")))
 		Expect(events("web")()).To(BeEmpty())
 	})
 
@@ -250,7 +250,7 @@ var _ = Describe("Notifications", func() {
 		Eventually(reconciler.Log).Should(ContainSubstring("Wait completed"))
 		close(open)
 		Expect(reconciler.ExitCode()).To(BeZero())
-		Expect(box.told()).To(ConsistOf(HavePrefix("Normal Install")))
+		Expect(box.told()).To(ConsistOf(HavePrefix("Normal Install"), HavePrefix("Normal Succeeded")))
 	})
 
 	It("are turned on by a value of the chart, which must be a URL", func() {

@@ -92,6 +92,6 @@ var _ = Describe("An unknown field", func() {
 		deploy("web")
 		deploy("quiet", "disableOpenAPIValidation: true")
 		Expect(events("web")()).To(ContainElement(containing("Warning ActionWarning", "tpye")))
-		Expect(events("quiet")()).To(HaveLen(1))
+		Expect(events("quiet")()).To(onlyTheInstall)
 	})
 })

@@ -89,7 +89,7 @@ var _ = Describe("A Git repository", func() {
 		deploy("web", chart)
 		deploy("second", chart)
 		Expect(get("web").Status.Revision).To(Equal(first))
-		Expect(events("web")()).To(HaveLen(1))
+		Expect(events("web")()).To(onlyTheInstall)
 		gitPolls()
 		Expect(server.Fetches()).To(Equal(2), "once by the webhook, and once by the reconciler")
 

@@ -41,7 +41,7 @@ var _ = Describe("No revision is made for", func() {
 		settlesAt("web", once)
 		Expect([]int{hookRuns("post-install")(), hookRuns("post-upgrade")()}).To(Equal([]int{1, 0}))
 		Expect(get("web").Status.History).To(Equal(before.History))
-		Expect(events("web")()).To(HaveLen(1))
+		Expect(events("web")()).To(onlyTheInstall)
 	})
 
 	It("a HelmRelease that is restored from a backup", func() {

@@ -167,6 +167,20 @@ var _ = Describe("The watch of a kind", func() {
 		healthIs("web", "True")
 	})
 
+	It("tells a tenant nothing of an object that has taken the place of its own", func() {
+		group := publishWidget()
+		grant(namespace, "configmaps,secrets,widgets."+group)
+		restartReconciler(quickHealth)
+		deploy("web", "serviceAccountName: deployer")
+		healthIs("web", "True")
+		kubectl("delete", "widgets."+group, "web")
+		must(applyText(fmt.Sprintf(`{apiVersion: %s/v1, kind: Widget, metadata: {name: web, labels: {app.kubernetes.io/managed-by: Helm},
+			annotations: {meta.helm.sh/release-name: theirs}}, status: {conditions: [{type: Ready, status: "False", message: their-business}]}}`, group)))
+		healthIs("web", "Unknown HealthUnknown", "no longer this release's")
+		fallsSilent()
+		Expect(everythingSaid("web")).NotTo(ContainSubstring("their-business"))
+	})
+
 	It("tells a tenant nothing of an object that its service account may not read", func() {
 		group, other := publishWidget(), newNamespace()
 		must(cluster.Kubectl(fmt.Sprintf(`{apiVersion: %s/v1, kind: Widget, metadata: {name: theirs, namespace: %s, labels: {app.kubernetes.io/managed-by: Helm}},

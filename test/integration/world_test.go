@@ -239,6 +239,9 @@ func events(name string) func() []string {
 	}
 }
 
+// onlyTheInstall matches the events of a release to which nothing has happened since it was installed.
+var onlyTheInstall = ConsistOf(HavePrefix("Normal Install: revision 1"), "Normal Succeeded: revision 1 is deployed")
+
 // everythingSaid is all that Helmward has written about a release.
 func everythingSaid(name string) string {
 	return string(must(json.Marshal(get(name).Status))) + fmt.Sprint(events(name)()) + reconciler.Log() + webhook.Log()
