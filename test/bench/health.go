@@ -25,7 +25,7 @@ const (
 	kibibyte  = 1 << 10
 )
 
-// healthRun measures what watching the objects of releases costs. Every release has drift detection on.
+// healthRun measures what watching the objects of releases costs: for health alone, and then with drift detection too.
 type healthRun struct {
 	*helmward
 	pprof string
@@ -38,13 +38,14 @@ func measureHealth(ctx context.Context, cluster *testbed.Cluster, w workload) er
 		return err
 	}
 	h := healthRun{helmward: started, pprof: testbed.FreeAddress()}
-	m := meter{releases: w.Releases, pids: h.pids, requests: h.requests}
+	var baseline float64
 	for _, step := range []func() error{
 		func() error { return h.install(ctx) },
-		func() error { return h.restartAndSettle(ctx) },
-		func() error { return m.phase("idle", func() error { return pause(ctx, time.Minute) }) },
+		func() (err error) { baseline, err = h.baselineHeap(ctx); return err },
+		func() error { return h.measureIdle(ctx, "health", baseline) },
+		func() error { return h.detectDrift(ctx) },
+		func() error { return h.measureIdle(ctx, "health with drift detection", baseline) },
 		func() error { return h.measureDrift(ctx) },
-		func() error { return h.measureHeap(ctx) },
 		func() error { return h.measureStrangers(ctx, "Deployments", strangeDeployment) },
 		func() error { return h.measureStrangers(ctx, "ConfigMaps", strangeConfigMap) },
 		func() error { return w.checkRevisions(ctx, cluster, 1) },
@@ -58,16 +59,8 @@ func measureHealth(ctx context.Context, cluster *testbed.Cluster, w workload) er
 
 // install also plays the controller of each Deployment, so that every release becomes Healthy.
 func (h healthRun) install(ctx context.Context) error {
-	const writers = 4
-	if err := h.each(writers, func(key client.ObjectKey) error {
-		release := h.release(key, "install")
-		release.Object["spec"].(map[string]any)["driftDetection"] = map[string]any{"mode": "warn"}
-		return h.apply(ctx, release)
-	}); err != nil {
-		return err
-	}
 	var all appsv1.DeploymentList
-	if err := errors.Join(h.settle(ctx), h.List(ctx, &all)); err != nil {
+	if err := errors.Join(h.rollOut(ctx, "install"), h.List(ctx, &all)); err != nil {
 		return err
 	}
 	rolledOut := client.RawPatch(types.MergePatchType, []byte(`{"status":{"observedGeneration":1,"conditions":[
@@ -78,6 +71,18 @@ func (h healthRun) install(ctx context.Context) error {
 		}
 	}
 	return h.awaitAll(ctx, v1.ConditionHealthy)
+}
+
+func (h healthRun) detectDrift(ctx context.Context) error {
+	const writers = 4
+	if err := h.each(writers, func(key client.ObjectKey) error {
+		release := h.release(key, "install")
+		release.Object["spec"].(map[string]any)["driftDetection"] = map[string]any{"mode": "warn"}
+		return h.apply(ctx, release)
+	}); err != nil {
+		return err
+	}
+	return h.settle(ctx)
 }
 
 // restartAndSettle returns when a new reconciler has seen every release, and has made no request for some seconds.
@@ -110,6 +115,21 @@ func (h healthRun) heap() (float64, error) {
 	return sum("go_memstats_heap_alloc_bytes", h.reconciler)
 }
 
+// measureIdle watches a new reconciler, which has no status to write, for a minute. It then compares its heap with the baseline.
+func (h healthRun) measureIdle(ctx context.Context, feature string, baseline float64) error {
+	if err := errors.Join(h.restartAndSettle(ctx), h.awaitAll(ctx, v1.ConditionHealthy), h.restartAndSettle(ctx)); err != nil {
+		return err
+	}
+	m := meter{releases: h.Releases, pids: h.pids, requests: h.requests}
+	if err := m.phase("idle", func() error { return pause(ctx, time.Minute) }); err != nil {
+		return err
+	}
+	heap, err := h.heap()
+	added := (heap - baseline) / kibibyte / float64(h.Releases)
+	fmt.Printf("  heap      %.1f MiB; %s adds at most %.1f KiB a release\n", heap/mebibyte, feature, added)
+	return err
+}
+
 // measureDrift times deletions, from the API server's answer until the status tells of each.
 func (h healthRun) measureDrift(ctx context.Context) error {
 	var accounts corev1.ServiceAccountList
@@ -138,16 +158,9 @@ func (h healthRun) measureDrift(ctx context.Context) error {
 	return err
 }
 
-// measureHeap compares the reconciler with one that holds the same HelmReleases, without health in their statuses, and
-// that works on none of them. So the difference has all else that is kept for a release too.
-func (h healthRun) measureHeap(ctx context.Context) error {
-	if err := errors.Join(h.awaitAll(ctx, v1.ConditionHealthy), h.fallSilent(ctx)); err != nil {
-		return err
-	}
-	with, err := h.heap()
-	if err != nil {
-		return err
-	}
+// baselineHeap is the heap of a reconciler that holds the same HelmReleases, without health in their statuses, and that
+// works on none of them. So what a working one holds beyond that includes all else that is kept for a release.
+func (h healthRun) baselineHeap(ctx context.Context) (float64, error) {
 	h.reconciler.Kill()
 	if err := h.each(h.Workers, func(key client.ObjectKey) error {
 		var release v1.HelmRelease
@@ -158,18 +171,12 @@ func (h healthRun) measureHeap(ctx context.Context) error {
 		meta.RemoveStatusCondition(&release.Status.Conditions, v1.ConditionHealthy)
 		return h.Status().Update(ctx, &release)
 	}); err != nil {
-		return err
+		return 0, err
 	}
 	if err := h.restartAndSettle(ctx, "--shard-selector=no-such-label"); err != nil {
-		return err
+		return 0, err
 	}
-	without, err := h.heap()
-	if err != nil {
-		return err
-	}
-	fmt.Printf("  heap      %.1f MiB, of which health and drift take at most %.1f KiB a release\n",
-		with/mebibyte, (with-without)/kibibyte/float64(h.Releases))
-	return errors.Join(h.restartAndSettle(ctx), h.awaitAll(ctx, v1.ConditionHealthy))
+	return h.heap()
 }
 
 // measureStrangers looks at the heap after the watches have seen the objects come, and after a restart has listed them.
