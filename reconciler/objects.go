@@ -91,7 +91,8 @@ func (w *watchedObjects) restore(hr *v1.HelmRelease) {
 	w.set.SetCriteria(criteriaOf(hr))
 	w.set.Replace(objects)
 	at := slices.IndexFunc(status.History, func(r v1.Revision) bool { return r.Revision == status.InventoryRevision })
-	if at >= 0 {
+	// An empty inventory may be one that was lost, and would have the release healthy for ever.
+	if at >= 0 && len(status.Inventory) > 0 {
 		w.revision, w.created = status.InventoryRevision, status.History[at].Time.Time
 	}
 	w.omitted = status.InventoryOmitted > 0

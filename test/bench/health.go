@@ -167,7 +167,7 @@ func (h healthRun) baselineHeap(ctx context.Context) (float64, error) {
 		if err := h.Get(ctx, key, &release); err != nil {
 			return err
 		}
-		release.Status.Inventory = nil
+		release.Status.Inventory, release.Status.InventoryRevision = nil, 0
 		meta.RemoveStatusCondition(&release.Status.Conditions, v1.ConditionHealthy)
 		return h.Status().Update(ctx, &release)
 	}); err != nil {

@@ -245,6 +245,16 @@ var _ = Describe("Health", func() {
 		Expect(get("web").ResourceVersion).To(Equal(before))
 	})
 
+	It("takes the objects from the record if the status has lost its inventory", func() {
+		deploy("web")
+		healthIs("web", "True")
+		withoutReconciler(func() {
+			kubectl("patch", "helmrelease", "web", "--subresource=status", "--type=json", `--patch=[{"op":"remove","path":"/status/inventory"}]`)
+			kubectl("delete", "configmap", "web")
+		})
+		healthIs("web", "False ObjectMissing", "ConfigMap")
+	})
+
 	It("bounds the inventory, and still knows of what is left out after a restart", func() {
 		publish(templated("1.0.1", "{{ range until 255 }}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c{{ . }}}}{{ end }}"))
 		deploy("web", "disablePreflight: true")
