@@ -246,7 +246,8 @@ var _ = Describe("Health", func() {
 	})
 
 	It("takes the objects from the record if the status has lost its inventory", func() {
-		deploy("web")
+		deploy("web", "wait: false")
+		setAvailable("web", 1, 1)
 		healthIs("web", "True")
 		withoutReconciler(func() {
 			kubectl("patch", "helmrelease", "web", "--subresource=status", "--type=json", `--patch=[{"op":"remove","path":"/status/inventory"}]`)
