@@ -113,8 +113,9 @@ func (p *pass) deploy(ctx context.Context, next decide.Decision) error {
 	}
 	logDiff := p.options.LogDiffs && next.Action == decide.Upgrade
 	p.state.candidate = nil
+	p.noteIgnoredGates(next, session.History().LastRevision()+1)
 	p.expectObjects(prepared)
-	if destroyed := prepared.Plan.Destructive; len(destroyed) > 0 {
+	if destroyed := prepared.Summary.Destructive; len(destroyed) > 0 {
 		message := "deleting or recreating " + strings.Join(destroyed, ", ")
 		p.events().repeat(ctx, corev1.EventTypeWarning, reasonDestructive, message)
 	}

@@ -87,12 +87,14 @@ func (p *pass) observeDependencyChange(ctx context.Context, dependency *v1.HelmR
 	if err := other.observe(ctx); err != nil {
 		return err
 	}
-	answer, readiness := other.facts.Source, decide.Decide(other.facts).Readiness
+	answer, next := other.facts.Source, decide.Decide(other.facts)
+	// A change that a gate holds may wait for days.
+	working := next.Readiness == decide.Working && next.State != decide.Held
 	fetching := answer.Fetched != nil && answer.Outage == nil && !answer.FailedWith(v1.ReasonSourceUnreachable)
 	// A refusal is known only to the dependency's own passes, and so only from its status.
 	failed := hasFailed(dependency)
-	atWork := !failed && (fetching || readiness == decide.Working || len(other.facts.Settle.Admissions) > 0)
-	if atWork || direct && readiness != decide.Ready {
+	atWork := !failed && (fetching || working || len(other.facts.Settle.Admissions) > 0)
+	if atWork || direct && next.Readiness != decide.Ready {
 		p.facts.Dependencies.Changing = append(p.facts.Dependencies.Changing, other.key().String())
 		p.queue.wake(other.key())
 		p.queue.wakeWhenFetched(ctx, p.key(), answer.Fetched, nil)

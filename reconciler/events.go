@@ -91,8 +91,11 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 			continue
 		}
 		if known == nil && entry.Message != "" {
-			e.aboutEntry(entry).send(ctx, identity, corev1.EventTypeNormal, string(entry.Reason),
-				fmt.Sprintf("revision %d: %s", entry.Revision, entry.Message))
+			message := fmt.Sprintf("revision %d: %s", entry.Revision, entry.Message)
+			if entry.ApprovedBy != "" {
+				message += "; approved by " + entry.ApprovedBy
+			}
+			e.aboutEntry(entry).send(ctx, identity, corev1.EventTypeNormal, string(entry.Reason), message)
 		}
 		switch ended := known == nil || known.Status != entry.Status; {
 		case entry.Failure != "" && (known == nil || known.Failure == ""):
@@ -116,6 +119,19 @@ func (e events) announce(ctx context.Context, before, after v1.HelmReleaseStatus
 	}
 	blamed.announceTrouble(ctx, before.Conditions, after.Conditions, toldOfFailure)
 	e.announceHealth(ctx, before, after)
+	e.announcePending(ctx, before.Pending, after.Pending)
+}
+
+// announcePending tells of a held change, and again when another gate is the first to hold it. Settling is no news.
+func (e events) announcePending(ctx context.Context, before, after *v1.PendingChange) {
+	if after == nil || len(after.HeldBy) == 0 || after.HeldBy[0] == v1.ReasonSettling {
+		return
+	}
+	reason := after.HeldBy[0]
+	if before == nil || before.ID != after.ID || slices.Index(before.HeldBy, reason) != 0 {
+		identity := fmt.Sprint(after.ID, after.Since.Unix())
+		e.send(ctx, identity, corev1.EventTypeNormal, reason, after.Message+"; its id is "+after.ID)
+	}
 }
 
 // isOurDeployment is false of a revision that was made by hand or adopted.

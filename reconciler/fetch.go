@@ -50,13 +50,14 @@ func (s *cachedState) queryOf(hr *v1.HelmRelease) *chartQuery {
 	return s.query
 }
 
-func (p *pass) observeSource(ctx context.Context) {
+// observeSource asks for the newest chart that the spec allows, and returns where that is.
+func (p *pass) observeSource(ctx context.Context) inputs.Chart {
 	resolver, query := p.inputs(), p.state.queryOf(p.facts.HelmRelease)
 	located, problem := resolver.Locate(ctx, p.facts.HelmRelease)
 	p.facts.Interval = cmp.Or(located.Interval, p.options.intervalFor(located.Location.Type))
 	if problem != nil {
 		p.facts.Source = decide.Source{Problem: problem}
-		return
+		return located
 	}
 	fresh := p.freshness()
 	if located.Location.Type == v1.SourceTypeGit {
@@ -87,6 +88,7 @@ func (p *pass) observeSource(ctx context.Context) {
 	if kept := p.facts.Kept(); kept != nil {
 		p.facts.Source.Cached = resolver.Sources.Remembered(ctx, located.Request, kept.ChartVersion)
 	}
+	return located
 }
 
 func (q *chartQuery) fetch(
@@ -120,7 +122,7 @@ func (p *pass) observeValues(ctx context.Context) {
 		supplies.Web.Since = query.since
 	}
 	if chart := p.facts.Chart(); chart != nil {
-		supplies.Chart, supplies.Files = chart.Content, p.facts.Source.Files
+		supplies.Chart, supplies.Files = chart.Content, p.facts.Source.Taken().Files
 	}
 	p.facts.Values, p.facts.Problems = p.inputs().Values(ctx, p.facts.HelmRelease, supplies)
 }

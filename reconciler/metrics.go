@@ -3,6 +3,7 @@ package reconciler
 import (
 	"context"
 	"strconv"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -33,6 +34,12 @@ func (r *releases) scrape(ctx context.Context, report func(*prometheus.Desc, flo
 		if healthy := meta.FindStatusCondition(conditions, v1.ConditionHealthy); healthy != nil {
 			report(metrics.ReleaseHealthy, oneIf(healthy.Status == metav1.ConditionTrue), release.Namespace, release.Name,
 				string(healthy.Status), healthy.Reason)
+		}
+		if pending := release.Status.Pending; pending != nil {
+			for _, gate := range pending.HeldBy {
+				report(metrics.ReleasePending, 1, release.Namespace, release.Name, gate)
+				report(metrics.ReleasePendingAge, time.Since(pending.Since.Time).Seconds(), release.Namespace, release.Name, gate)
+			}
 		}
 		counts := map[v1.Violation]float64{}
 		for _, violation := range release.Status.Violations {

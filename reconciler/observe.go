@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/values"
@@ -30,12 +31,16 @@ func (p *pass) observe(ctx context.Context) error {
 	if err := p.observeNamespaces(ctx); err != nil {
 		return err
 	}
+	approvals, err := p.approvalsOf(ctx, p.key())
+	if err != nil {
+		return err
+	}
+	p.facts.Control = gates.Control{Sightings: p.facts.Status.Sightings, Approvals: approvals}
 	if p.facts.Deleting() {
 		p.facts.Values.Map = inputs.Inline(p.facts.HelmRelease)
 		return p.observeDependants(ctx)
 	}
 	p.state.objectsDeleted = false // It may have been set for an earlier HelmRelease of this name.
-	var err error
 	if p.policyCheck.Set, err = p.policies.For(ctx, p.facts.HelmRelease); err != nil {
 		return err
 	}
@@ -47,8 +52,8 @@ func (p *pass) observe(ctx context.Context) error {
 		}
 		return nil
 	}
-	p.observeSource(ctx)
-	p.observeValues(ctx)
+	p.observeControl(ctx)
+	p.observeChoice(ctx, p.observeSource(ctx))
 	p.observeActivity()
 	p.observeTargetPolicy(ctx)
 	// Fetching has taken time, and a sync has cleared what was remembered.

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
 )
@@ -74,9 +76,38 @@ func (p *pass) auditDeployed(ctx context.Context) policy.Violations {
 	return p.state.deployedAudit.violations
 }
 
+// ignoredGatesOf begins the message of each violation by a revision that did not wait for a gate.
+func ignoredGatesOf(revision int) string {
+	return fmt.Sprintf("gates: revision %d did not wait, although ", revision)
+}
+
+func (p *pass) noteIgnoredGates(next decide.Decision, revision int) {
+	p.state.ignoredGates = nil
+	for _, violation := range next.IgnoredGates {
+		violation.Message = ignoredGatesOf(revision) + violation.Message
+		p.state.ignoredGates = append(p.state.ignoredGates, violation)
+	}
+}
+
+// ignoredGates returns those violations of the last attempt whose policies still only report. They are about one moment,
+// and so cannot be found again: the status keeps them.
+func (p *pass) ignoredGates() (found policy.Violations) {
+	attempt := p.facts.LastAttempt()
+	for _, violation := range slices.Concat(p.state.ignoredGates, p.facts.Status.Violations) {
+		stillReports := func(rules gates.Rules) bool {
+			return rules.Policy == violation.Policy && rules.Action == violation.Action
+		}
+		if attempt != nil && strings.HasPrefix(violation.Message, ignoredGatesOf(attempt.Revision)) &&
+			slices.ContainsFunc(p.policyCheck.Gates(), stillReports) {
+			found = append(found, policy.Violation{Violation: violation})
+		}
+	}
+	return found
+}
+
 // violations are those of a change that is refused, of the sources, and of what is deployed.
 func (p *pass) violations(ctx context.Context, next decide.Decision) []v1.Violation {
-	all := slices.Concat(p.policyCheck.Found, p.auditDeployed(ctx))
+	all := slices.Concat(p.policyCheck.Found, p.auditDeployed(ctx), p.ignoredGates())
 	if next.Waiting != nil {
 		all = slices.Concat(next.Waiting.Denied, all)
 	}

@@ -21,9 +21,10 @@ const preflightTimeout = 30 * time.Second
 // preparation renders, judges and plans a candidate. It runs beside the action on the target, if there is one.
 type preparation struct {
 	*operation.Operation
-	key     string
-	session *release.Session
-	cancel  context.CancelFunc
+	// key and why are those of the decision that asked for it.
+	key, why string
+	session  *release.Session
+	cancel   context.CancelFunc
 	// prepared is set before the operation ends, unless that fails.
 	prepared *release.Prepared
 }
@@ -33,7 +34,7 @@ type preparation struct {
 func (p *pass) prepare(ctx context.Context, next decide.Decision) {
 	key := p.key()
 	ctx, cancel := context.WithCancel(ctx)
-	work, request := &preparation{key: next.Key, session: p.session, cancel: cancel}, p.candidateRequest(next)
+	work, request := &preparation{key: next.Key, why: next.Mark.Message, session: p.session, cancel: cancel}, p.candidateRequest(next)
 	options := p.prepareOptions(next)
 	work.Operation = p.runner.Run(next.Wait, func() { p.queue.wake(key) }, func(control *operation.WaitControl) (err error) {
 		request.Slow = func() { control.WaitFor("the chart to render") }
@@ -80,26 +81,27 @@ func (s *cachedState) collectPreparation() {
 		return
 	}
 	s.preparation, s.rendering = nil, work
-	s.candidate = candidateOf(work.key, work.session, work.prepared, work.Err())
+	s.candidate = candidateOf(work.key, work.why, work.session, work.prepared, work.Err())
 	if refusal := s.candidate.Refusal; refusal != nil && before != nil && before.Key == work.key && before.Refusal != nil {
 		refusal.Count += before.Refusal.Count
 	}
 }
 
 // dropRendering is called at the end of each pass. A change that has not started by then is prepared again when it can
-// start, so it is never deployed from an old plan, and holds little memory meanwhile.
-func (s *cachedState) dropRendering() {
+// start, so it is never deployed from an old plan, and holds little memory meanwhile. Only a refusal stays, and the
+// summary of a change that a gate holds.
+func (s *cachedState) dropRendering(isHeld bool) {
 	s.rendering = nil
 	if s.candidate != nil {
 		s.candidate.Fresh, s.candidate.PlannedOn = false, nil
-		if s.candidate.Refusal == nil && len(s.candidate.Destructive) == 0 {
+		if s.candidate.Refusal == nil && !isHeld {
 			s.candidate = nil
 		}
 	}
 }
 
 // candidateOf turns the result of a preparation into a fact.
-func candidateOf(key string, session *release.Session, prepared *release.Prepared, err error) *decide.Candidate {
+func candidateOf(key, why string, session *release.Session, prepared *release.Prepared, err error) *decide.Candidate {
 	refusal := &decide.Refusal{Failure: decide.Failure{Key: key, Count: 1, At: time.Now()}}
 	switch {
 	case err != nil:
@@ -116,7 +118,8 @@ func candidateOf(key string, session *release.Session, prepared *release.Prepare
 	case len(prepared.Findings.Holding()) > 0:
 		refusal.Message, refusal.ByPreflight = prepared.Findings.Holding().String(), true
 	default:
-		return &decide.Candidate{Key: key, Destructive: prepared.Plan.Destructive, Fresh: true, PlannedOn: session.History()}
+		plan := &decide.Plan{Summary: prepared.Summary, Why: why}
+		return &decide.Candidate{Key: key, Plan: plan, Fresh: true, PlannedOn: session.History()}
 	}
 	return &decide.Candidate{Key: key, Refusal: refusal}
 }

@@ -2,6 +2,7 @@ package reconciler
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/preflight"
@@ -39,17 +41,32 @@ type Outlook struct {
 	HashChanged, DigestChanged bool
 	// Diff is that of the objects, with secrets masked.
 	Diff string
+	// ID is what an approval of the change must name.
+	ID string
+	// Held, unless empty, says which gates would hold it.
+	Held string
 }
 
 // Preview decides about a release as it would be stored. The second argument, its stored form, is no longer needed.
 func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook, error) {
+	return v.preview(ctx, hr, false)
+}
+
+// PreviewPending decides about a stored release, with the chart of its pending change if it has one.
+func (v Previewer) PreviewPending(ctx context.Context, hr *v1.HelmRelease) (Outlook, error) {
+	return v.preview(ctx, hr, true)
+}
+
+func (v Previewer) preview(ctx context.Context, hr *v1.HelmRelease, ofPending bool) (Outlook, error) {
 	p := &pass{facts: decide.Facts{HelmRelease: hr, Vouched: hr.Status.Vouched}, state: &cachedState{}, releases: &releases{
 		client: v.Client, cluster: v.Helm, pool: v.Pool, policies: v.Policies,
 		resolver: func(bool) *inputs.Resolver { return v.Inputs }, previewing: true,
 	}}
-	if err := p.observeForPreview(ctx); err != nil {
+	if err := p.observeForPreview(ctx, ofPending); err != nil {
 		return Outlook{}, err
 	}
+	control := p.facts.Control
+	p.facts.Control = gates.Control{}
 	next := decide.WithoutUpkeep(p.facts)
 	var outlook Outlook
 	if next.Action == decide.Prepare {
@@ -58,7 +75,7 @@ func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook,
 			// The dry runs do not see what the files bring, such as a namespace.
 			prepared.Findings = slices.DeleteFunc(prepared.Findings, func(f preflight.Finding) bool { return f.Cause == preflight.Missing })
 		}
-		p.facts.Candidate = candidateOf(next.Key, p.session, prepared, err)
+		p.facts.Candidate = candidateOf(next.Key, next.Mark.Message, p.session, prepared, err)
 		p.facts.Candidate.PlannedOn = p.facts.History
 		if p.facts.Candidate.Refusal == nil {
 			if outlook.Diff, err = p.session.Diff(ctx, prepared.Candidate); err != nil {
@@ -78,11 +95,15 @@ func (v Previewer) Preview(ctx context.Context, hr, _ *v1.HelmRelease) (Outlook,
 	if ours := p.facts.History.Current().LastMarked(); p.facts.Owned() {
 		outlook.HashChanged, outlook.DigestChanged = ours.SpecHash != next.Mark.SpecHash, ours.ChartDigest != next.Mark.ChartDigest
 	}
+	if p.facts.Candidate != nil {
+		p.facts.Control = control
+		outlook.ID, outlook.Held = p.facts.Forecast(next)
+	}
 	return outlook, nil
 }
 
-// observeForPreview leaves out the facts of the gates, so that all are open.
-func (p *pass) observeForPreview(ctx context.Context) (err error) {
+// observeForPreview leaves out the facts of dependencies and of settling, so that those gates are open.
+func (p *pass) observeForPreview(ctx context.Context, ofPending bool) (err error) {
 	f := &p.facts
 	if p.policyCheck.Set, err = p.policies.For(ctx, f.HelmRelease); err != nil {
 		return err
@@ -93,7 +114,8 @@ func (p *pass) observeForPreview(ctx context.Context) (err error) {
 	if err := p.observeNamespaces(ctx); err != nil {
 		return err
 	}
-	p.observeSource(ctx)
+	p.observeControl(ctx)
+	located := p.observeSource(ctx)
 	// What stays through an outage here may be upgraded by a reconciler that does get an answer.
 	switch answer := f.Source; {
 	case f.Spec.Suspend || answer.Outage == nil && answer.Current():
@@ -102,7 +124,16 @@ func (p *pass) observeForPreview(ctx context.Context) (err error) {
 	default:
 		return answer.Outage
 	}
-	p.observeValues(ctx)
+	if pending := f.Status.Pending; ofPending && pending != nil && f.Source.Chart != nil {
+		// The reconciler may know more than this user does of what is old enough and promoted.
+		f.Source.Offer = f.WithOwnChart(located.Offer(f.Source.Resolved))
+		if !p.choose(ctx, located, []gates.Option{{Digest: pending.ChartDigest, Revision: pending.Revision}}) {
+			return fmt.Errorf("the source no longer has the content of %s that is pending; `helmward sync` finds what it has now", pending.ChartVersion)
+		}
+		p.observeValues(ctx)
+	} else {
+		p.observeChoice(ctx, located)
+	}
 	if err := p.observeRecords(ctx); err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ import (
 	"github.com/helmward/helmward/internal/process"
 	"github.com/helmward/helmward/internal/release"
 	"github.com/helmward/helmward/internal/render"
+	"github.com/helmward/helmward/internal/schedule"
 )
 
 // releases reconciles HelmReleases.
@@ -48,6 +49,8 @@ type releases struct {
 	watcherStart sync.Once
 	// seesAdmissions is false if the process may not watch the Leases that tell of admissions.
 	seesAdmissions bool
+	// seesApprovals is false if it may not watch HelmReleaseApprovals.
+	seesApprovals bool
 	// previewing waits for every fetch, and impersonates nobody.
 	previewing bool
 }
@@ -73,13 +76,19 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 	defer r.queue.moved()
 	r.watcherStart.Do(func() { r.startWatches(ctx) })
 	p := &pass{releases: r, state: r.states.of(request.NamespacedName)}
-	if found, err := p.read(ctx, request.NamespacedName); !found {
+	switch isOurs, err := p.read(ctx, request.NamespacedName); {
+	case apierrors.IsNotFound(err):
+		r.states.forget(request.NamespacedName)
+		return r.expireApprovals(ctx, request.NamespacedName)
+	case !isOurs:
 		return reconcile.Result{}, err
 	}
-	defer p.state.dropRendering()
+	var next decide.Decision
+	defer func() { p.state.dropRendering(next.Pending != nil) }()
 	if err := p.observe(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
+	approvalsDue := p.deleteSpentApprovals(ctx)
 	p.observeObjects(ctx)
 	next, err := p.decide(ctx)
 	if err == nil && next.Action == decide.Prepare {
@@ -106,17 +115,13 @@ func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (re
 			return reconcile.Result{}, client.IgnoreNotFound(err)
 		}
 	}
-	return p.schedule(ctx, next, reportAt), nil
+	return p.schedule(ctx, next, schedule.Earliest(reportAt, approvalsDue)), nil
 }
 
-// read gets the HelmRelease, no older than our own last write to it.
-func (p *pass) read(ctx context.Context, key types.NamespacedName) (found bool, err error) {
+// read gets the HelmRelease, no older than our own last write to it. It returns false for one of another shard.
+func (p *pass) read(ctx context.Context, key types.NamespacedName) (isOurs bool, err error) {
 	var cached v1.HelmRelease
-	switch err := p.client.Get(ctx, key, &cached); {
-	case apierrors.IsNotFound(err):
-		p.states.forget(key)
-		return false, nil
-	case err != nil:
+	if err := p.client.Get(ctx, key, &cached); err != nil {
 		return false, err
 	}
 	if !p.options.Shard.Matches(labels.Set(cached.Labels)) {
@@ -155,7 +160,7 @@ func (p *pass) decide(ctx context.Context) (decide.Decision, error) {
 }
 
 // schedule arranges the next pass that no watch would bring about.
-func (p *pass) schedule(ctx context.Context, next decide.Decision, reportAt time.Time) reconcile.Result {
+func (p *pass) schedule(ctx context.Context, next decide.Decision, due time.Time) reconcile.Result {
 	key, source, values := p.key(), p.facts.Source, p.facts.Values
 	if next.Action != decide.None {
 		p.queue.wake(key)
@@ -171,7 +176,7 @@ func (p *pass) schedule(ctx context.Context, next decide.Decision, reportAt time
 	if p.state.objects != nil {
 		healthDue = p.state.objects.dueAt
 	}
-	return pollAt(unwatched, healthDue, next.RetryAt, reportAt, source.And(values.Expiry).At, p.state.expectedUntil)
+	return pollAt(unwatched, healthDue, next.RetryAt, due, source.And(values.Expiry).At, p.state.expectedUntil)
 }
 
 func (p *pass) key() types.NamespacedName {

@@ -37,6 +37,7 @@ import (
 //
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleases,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=helmward.io,resources=chartsources;helmreleasepolicies,verbs=get;list;watch
+// +kubebuilder:rbac:groups=helmward.io,resources=helmreleaseapprovals,verbs=list;watch;delete
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleases/status;chartsources/status;helmreleasepolicies/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
@@ -92,14 +93,12 @@ func (Options) Watched() map[client.Object]cache.ByObject {
 	}
 }
 
-// maySeeAdmissions is false under roles that were written for a version that did not need them. The reconciler then
-// still runs, and settles by time alone.
-func maySeeAdmissions(ctx context.Context, p *process.Process) bool {
+// mayList is false under roles that were written for a version that did not need a kind. The reconciler then still runs,
+// and logs what it lacks.
+func mayList(ctx context.Context, p *process.Process, list client.ObjectList, otherwise string) bool {
 	for _, namespace := range p.Scope().Namespaces() {
-		err := p.Live().List(ctx, &coordinationv1.LeaseList{}, client.InNamespace(namespace), client.Limit(1))
-		if apierrors.IsForbidden(err) {
-			log.FromContext(ctx).
-				Info("Changes do not wait for slow admissions, as this service account may not list and watch Leases")
+		if err := p.Live().List(ctx, list, client.InNamespace(namespace), client.Limit(1)); apierrors.IsForbidden(err) {
+			log.FromContext(ctx).Info(otherwise)
 			return false
 		}
 	}
@@ -116,7 +115,11 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	r := &releases{
 		options: options, client: p.GetClient(), live: p.Live(), resolver: refs.resolver, cluster: p.Cluster, pool: p.Pool,
 		policies: store, queue: &queue{}, scope: p.Scope(), runner: &operation.Runner{ShutdownTimeout: options.ShutdownTimeout},
-		states: states{all: map[types.NamespacedName]*cachedState{}}, seesAdmissions: maySeeAdmissions(ctx, p),
+		states: states{all: map[types.NamespacedName]*cachedState{}},
+		seesAdmissions: mayList(ctx, p, &coordinationv1.LeaseList{},
+			"Changes do not wait for slow admissions, as this service account may not list and watch Leases"),
+		seesApprovals: mayList(ctx, p, &v1.HelmReleaseApprovalList{},
+			"No approval counts, as this service account may not list and watch HelmReleaseApprovals"),
 		watcher: &objectwatch.Watcher{Watch: p.Cluster.WatchKind, PerNamespace: !p.Scope().Watches(""), GracePeriod: watchGracePeriod},
 	}
 	sources := &chartSources{policies: store, client: p.GetClient(), references: refs, queue: &queue{}, options: options}
@@ -142,6 +145,15 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 			return err
 		}
 		releasesController.Watches(&coordinationv1.Lease{}, handler.EnqueueRequestsFromMapFunc(w.admitted))
+	}
+	if r.seesApprovals {
+		err := p.GetFieldIndexer().IndexField(ctx, &v1.HelmReleaseApproval{}, byRelease, func(object client.Object) []string {
+			return []string{object.(*v1.HelmReleaseApproval).Spec.Release}
+		})
+		if err != nil {
+			return err
+		}
+		releasesController.Watches(&v1.HelmReleaseApproval{}, handler.EnqueueRequestsFromMapFunc(approved))
 	}
 	if options.Listen != "" {
 		if err := r.listen(ctx, p, w); err != nil {

@@ -41,6 +41,8 @@ type cachedState struct {
 	activity                    *gates.Activity
 	// These are what the policies say of the deployed revision, and of the last one that was attempted.
 	deployedAudit, attemptAudit audit
+	// ignoredGates are the violations of the last revision that this process has started, until the status has them.
+	ignoredGates []v1.Violation
 	// objects and drift are nil until the release has objects, and until those have been compared with the manifest.
 	objects *watchedObjects
 	drift   *driftState

@@ -23,8 +23,10 @@ import (
 
 // The indexes of the caches.
 const (
-	// byRelease finds Helm's Secrets by the name of their release.
+	// byRelease finds Helm's Secrets, and approvals, by the name of their release.
 	byRelease = "release"
+	// bySighting finds HelmReleases by the digest of a chart that they have seen.
+	bySighting = "sighting"
 	// byNeed finds HelmReleases and ChartSources by anything whose change concerns them.
 	byNeed = "needs"
 	// everything is a need of every HelmRelease.
@@ -39,6 +41,11 @@ func need(kind, namespace, name string) string {
 
 func recordsNeed(namespace, release string) string {
 	return need("records", namespace, release)
+}
+
+// upstreamNeed differs from the need of a dependant, which a deletion would wait for.
+func upstreamNeed(key types.NamespacedName) string {
+	return need("upstream", key.Namespace, key.Name)
 }
 
 func recordsOf(release *v1.HelmRelease) string {
@@ -62,6 +69,9 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			for _, ref := range release.Spec.DependsOn {
 				needs = append(needs, need(kindRelease, ref.From(release.Namespace).Namespace, ref.Name))
 			}
+			if from := release.GetPromoteFrom(); from != nil {
+				needs = append(needs, upstreamNeed(from.From(release.Namespace)))
+			}
 			if release.Spec.Chart.Path != "" {
 				needs = append(needs, maybeGit)
 			}
@@ -72,6 +82,12 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 				needs = append(needs, ref.String())
 			}
 			return needs
+		}),
+		indexer.IndexField(ctx, &v1.HelmRelease{}, bySighting, func(object client.Object) (digests []string) {
+			for _, seen := range object.(*v1.HelmRelease).Status.Sightings {
+				digests = append(digests, seen.ChartDigest)
+			}
+			return digests
 		}),
 		indexer.IndexField(ctx, &v1.ChartSource{}, byNeed, func(object client.Object) []string {
 			if secret := inputs.SourceSecret(object.(*v1.ChartSource)); secret != nil {
@@ -112,13 +128,14 @@ func (w watches) wakeReferrers(ctx context.Context, ref inputs.Reference, releas
 	}
 }
 
-// relatives wakes a HelmRelease, any other that claims the same Helm release, and its dependants. Once it is being
-// deleted, its dependencies may be waiting for it too.
+// relatives wakes a HelmRelease, any other that claims the same Helm release, its dependants, and those that are
+// promoted from it. Once it is being deleted, its dependencies may be waiting for it too.
 func (w watches) relatives(ctx context.Context, object client.Object) []reconcile.Request {
 	release := object.(*v1.HelmRelease)
 	requests := slices.Concat(
 		[]reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(release)}},
-		w.releases(ctx, recordsOf(release)), w.releases(ctx, need(kindRelease, release.Namespace, release.Name)))
+		w.releases(ctx, recordsOf(release)), w.releases(ctx, need(kindRelease, release.Namespace, release.Name)),
+		w.releases(ctx, upstreamNeed(client.ObjectKeyFromObject(release))))
 	if release.DeletionTimestamp != nil || !slices.Contains(release.Finalizers, v1.Finalizer) {
 		for _, ref := range release.Spec.DependsOn {
 			requests = append(requests, reconcile.Request{NamespacedName: ref.From(release.Namespace)})

@@ -39,14 +39,17 @@ const (
 	routeRelease  = "validate-helmrelease"
 	routeSource   = "validate-chartsource"
 	routePolicy   = "validate-helmreleasepolicy"
+	routeApprover = "mutate-helmreleaseapproval"
+	routeApproval = "validate-helmreleaseapproval"
 )
 
 // tokenRoutes has the route of each entry that ships with no path.
 var tokenRoutes = map[string]string{
-	"trusted.announce.helmreleases.helmward.io": routeAnnounce,
-	"trusted.stamp.helmreleases.helmward.io":    routeStamp,
-	"trusted.validate.helmreleases.helmward.io": routeRelease,
-	"trusted.validate.chartsources.helmward.io": routeSource,
+	"trusted.announce.helmreleases.helmward.io":         routeAnnounce,
+	"trusted.stamp.helmreleases.helmward.io":            routeStamp,
+	"trusted.validate.helmreleases.helmward.io":         routeRelease,
+	"trusted.validate.chartsources.helmward.io":         routeSource,
+	"trusted.validate.helmreleaseapprovals.helmward.io": routeApproval,
 }
 
 // callerOf judges a request to a route without a token. withToken is the route with a token that would do its work.

@@ -7,7 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
+	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/preflight"
 	"github.com/helmward/helmward/internal/source"
@@ -17,7 +20,10 @@ import (
 type content struct {
 	chart        source.Resolved
 	chartProblem *inputs.Problem
-	values       inputs.Values
+	// newest, unless nil, is the newest chart that the spec allows. The gates in control may have chosen an earlier one.
+	newest  *charts.Chart
+	control gates.Control
+	values  inputs.Values
 	// problems are those of the values and of rendering.
 	problems []inputs.Problem
 	// excuse, unless empty, says why what was rendered here may not be what gets deployed.
@@ -30,6 +36,9 @@ type content struct {
 	foundByLookup bool
 	// preflight is what the dry runs have found.
 	preflight preflight.Findings
+	// planned is true if a plan was made, and summary names what that touches.
+	planned bool
+	summary plan.Summary
 	// overLimit is true if rendering took too much to be done again for this request.
 	overLimit bool
 	hints     Findings
@@ -63,6 +72,7 @@ func (r review) gather(ctx context.Context, release *v1.HelmRelease, newChart, w
 	resolver := r.resolver(gate, c)
 	if withChart {
 		c.chart, c.chartProblem = r.fetchChart(ctx, resolver, release, newChart)
+		r.chooseChart(ctx, resolver, release, c)
 	}
 	if len(c.withheld) > 0 {
 		c.chartProblem = nil // It is only that the credentials are not known.
@@ -107,7 +117,7 @@ func (r review) contentFindings(
 		findings.FoundNothingByLookup = true
 	}
 	if changed.content {
-		findings.add(now.hints, unchecked(now.withheld))
+		findings.add(now.hints, unchecked(now.withheld), r.holdFindings(ctx, release, now))
 		for _, problem := range now.problems {
 			excuse := now.excuse
 			if slices.ContainsFunc(before.problems, func(other inputs.Problem) bool { return sameProblem(problem, other) }) {

@@ -56,7 +56,7 @@ func (a *Admission) stamp(ctx context.Context, request Request, release, old *v1
 		hash = old.Annotations[v1.SpecHashAnnotation]
 	}
 	if changed := changeOf(release, old); release.Spec.ReleaseName != "" && changed.content {
-		hash = cmp.Or(a.specHash(ctx, request, release, changed), hash)
+		hash = cmp.Or(a.specHash(ctx, request, release, old, changed), hash)
 	}
 	path := "/metadata/annotations/" + strings.ReplaceAll(v1.SpecHashAnnotation, "/", "~1")
 	switch sent, wasSent := release.Annotations[v1.SpecHashAnnotation]; {
@@ -74,7 +74,7 @@ func (a *Admission) stamp(ctx context.Context, request Request, release, old *v1
 }
 
 // specHash returns "" if the values cannot be had. The hash would let someone test guesses of what they may not read.
-func (a *Admission) specHash(ctx context.Context, request Request, release *v1.HelmRelease, changed change) string {
+func (a *Admission) specHash(ctx context.Context, request Request, release, old *v1.HelmRelease, changed change) string {
 	var policies policy.Set
 	if len(release.Spec.ValuesFrom) > 0 {
 		// Only what is fetched is judged here.
@@ -83,7 +83,7 @@ func (a *Admission) specHash(ctx context.Context, request Request, release *v1.H
 			return ""
 		}
 	}
-	r := a.review(request, policies)
+	r := a.review(request, policies).updating(old)
 	needsChart := inputs.NeedsChart(release)
 	guarded := inputs.GuardedValues(release)
 	if needsChart {

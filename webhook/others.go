@@ -82,11 +82,12 @@ func (r review) checkSourceAccess(ctx context.Context, shared, old *v1.ChartSour
 }
 
 // ValidatePolicy refuses a policy that does not compile, and warns of a kind or a variable that may be mistyped.
-func (a *Admission) ValidatePolicy(_ context.Context, _ Request, object, old *v1.HelmReleasePolicy) Findings {
+func (a *Admission) ValidatePolicy(_ context.Context, request Request, object, old *v1.HelmReleasePolicy) Findings {
 	if old != nil && equality.Semantic.DeepEqual(object.Spec, old.Spec) {
 		return Findings{}
 	}
 	findings, served := Findings{Errors: policy.Compile(object).Errors}, sets.New("*")
+	findings.add(policyGateWarnings(object.Spec, request.Arrived))
 	for i, pattern := range object.Spec.AllowedTargetNamespaces {
 		if strings.Contains(strings.ReplaceAll(pattern, policy.OwnNamespace, ""), "$") {
 			at := specPath.Child("allowedTargetNamespaces").Index(i).String()

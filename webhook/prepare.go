@@ -56,10 +56,11 @@ func (r review) prepare(
 	if prepared.Obstacle != nil {
 		c.clusterNotes.add(notTried(reader.Describe(prepared.Obstacle)))
 	}
-	if prepared.Plan != nil && len(prepared.Plan.Destructive) > 0 {
-		destroyed := strings.Join(prepared.Plan.Destructive, ", ")
+	if len(prepared.Summary.Destructive) > 0 {
+		destroyed := strings.Join(prepared.Summary.Destructive, ", ")
 		c.clusterNotes.add(warning("", "this deletes or recreates %s, with all that it holds", destroyed))
 	}
+	c.planned, c.summary = prepared.Plan != nil, prepared.Summary
 	c.preflight, c.foundByLookup = prepared.Findings, prepared.FoundByLookup
 	return prepared.Candidate
 }

@@ -38,6 +38,8 @@ func (a *Admission) Handler() http.Handler {
 		{routeRelease, routeRelease, validator(a.Validate)},
 		{routeSource, routeSource, validator(a.ValidateSource)},
 		{routePolicy, "", validator(a.ValidatePolicy)},
+		{routeApprover, "", stampApprover},
+		{routeApproval, routeApproval, validator(a.ValidateApproval)},
 	} {
 		byCaller := map[caller]http.Handler{}
 		for _, who := range []caller{trusted, untrusted, accessOnly} {

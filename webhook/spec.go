@@ -89,6 +89,7 @@ func rivalFindings(release *v1.HelmRelease, rival string, err error) Findings {
 func selfContained(release *v1.HelmRelease) field.ErrorList {
 	errs := postrender.Of(release).Validate()
 	errs = append(errs, readiness.ValidateRules(healthChecksPath, release.Spec.HealthCheckExprs)...)
+	errs = append(errs, gateErrors(release)...)
 	for i, target := range release.Spec.Recreate {
 		if _, err := postrender.Matcher(&target); err != nil {
 			errs = append(errs, field.Invalid(specPath.Child("recreate").Index(i), target, err.Error()))

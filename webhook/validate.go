@@ -35,10 +35,20 @@ type review struct {
 	withholds bool
 	// records is nil if Helm's records were not read. Nothing is then looked up or tried in the cluster.
 	records *records
+	// status is that of the stored release, and is empty on create.
+	status v1.HelmReleaseStatus
 }
 
 func (a *Admission) review(request Request, policies policy.Set) review {
 	return review{settings: a, request: request, policies: policies, withholds: request.caller != trusted}
+}
+
+// updating returns the review of a change to a stored release, which is nil on create.
+func (r review) updating(old *v1.HelmRelease) review {
+	if old != nil {
+		r.status = old.Status
+	}
+	return r
 }
 
 // Validate finds every problem that a release, or the change from old, brings. old is nil on create.
@@ -57,12 +67,12 @@ func (a *Admission) Validate(ctx context.Context, request Request, release, old 
 	if err != nil {
 		return refusal(field.InternalError(specPath, err))
 	}
-	findings := a.review(request, policies).release(ctx, release, old, changed)
+	findings := a.review(request, policies).updating(old).release(ctx, release, old, changed)
 	if findings.denied {
 		// The policy may have been relaxed a moment ago.
 		newest, err := a.Policies.From(a.Inputs.Objects).For(ctx, release)
 		if err == nil && newest.Version() != policies.Version() {
-			findings = a.review(request, newest).release(ctx, release, old, changed)
+			findings = a.review(request, newest).updating(old).release(ctx, release, old, changed)
 		}
 	}
 	if len(findings.Errors) == 0 && old == nil && !request.DryRun {
@@ -97,7 +107,8 @@ func (r review) release(ctx context.Context, release, old *v1.HelmRelease, chang
 	}
 	malformed := changedErrors(selfContained, release, old)
 	form := refusal(malformed...)
-	form.add(checkDependencies(ctx, objects, release, old), specWarnings(release), r.checkPrerequisites(ctx, release, old))
+	form.add(checkDependencies(ctx, objects, release, old), checkPromotion(ctx, objects, release, old))
+	form.add(specWarnings(release), r.checkPrerequisites(ctx, release, old))
 	if !changed.content && !changed.applying && len(r.policies) == 0 {
 		findings.add(form)
 		return findings

@@ -12,12 +12,13 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=hr;hwr,categories=helmward
-// +kubebuilder:metadata:annotations="helmward.io/crd-revision=4"
+// +kubebuilder:metadata:annotations="helmward.io/crd-revision=5"
 // +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.status.releaseName`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.chartVersion`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Healthy",type=string,JSONPath=`.status.conditions[?(@.type=="Healthy")].status`
 // +kubebuilder:printcolumn:name="Drifted",type=string,JSONPath=`.status.conditions[?(@.type=="Drifted")].status`
+// +kubebuilder:printcolumn:name="Pending",type=string,JSONPath=`.status.conditions[?(@.type=="Pending")].reason`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Health",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Healthy")].message`
@@ -224,6 +225,10 @@ type HelmReleaseSpec struct {
 	// +listType=atomic
 	// +optional
 	DependsOn []ObjectReference `json:"dependsOn,omitempty"`
+
+	// What a change must wait for: an approval, a window, the chart's age, or its promotion from another release.
+	// +optional
+	Gates *ReleaseGates `json:"gates,omitempty"`
 
 	// Whether objects that were changed or deleted are reported, or restored.
 	// +optional

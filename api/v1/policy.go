@@ -7,7 +7,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,shortName=hrp,categories=helmward
-// +kubebuilder:metadata:annotations="helmward.io/crd-revision=1"
+// +kubebuilder:metadata:annotations="helmward.io/crd-revision=2"
 // +kubebuilder:printcolumn:name="Action",type=string,JSONPath=`.spec.action`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Violating",type=integer,JSONPath=`.status.violationCount`
@@ -87,6 +87,11 @@ type HelmReleasePolicySpec struct {
 	// +listType=atomic
 	// +optional
 	Validations []Validation `json:"validations,omitempty"`
+
+	// Gates for the selected releases, besides their own. With `Warn` or `Audit` they hold nothing, and a revision
+	// that did not wait for them is a violation.
+	// +optional
+	Gates *Gates `json:"gates,omitempty"`
 }
 
 // PolicyAction is what a violation leads to.

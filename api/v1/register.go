@@ -15,7 +15,8 @@ var GroupVersion = schema.GroupVersion{Group: "helmward.io", Version: "v1"}
 
 // AddToScheme registers the types of this API.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &HelmRelease{}, &HelmReleaseList{}, &ChartSource{}, &ChartSourceList{}, &HelmReleasePolicy{}, &HelmReleasePolicyList{})
+	scheme.AddKnownTypes(GroupVersion, &HelmRelease{}, &HelmReleaseList{}, &ChartSource{}, &ChartSourceList{},
+		&HelmReleasePolicy{}, &HelmReleasePolicyList{}, &HelmReleaseApproval{}, &HelmReleaseApprovalList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -48,6 +48,20 @@ type HelmReleaseStatus struct {
 	// +optional
 	LastHandledSync string `json:"lastHandledSync,omitempty"`
 
+	// The change that a gate holds, if there is one.
+	// +optional
+	Pending *PendingChange `json:"pending,omitempty"`
+
+	// When the deployed chart and up to 20 later ones were first seen, oldest first. `minimumAge` counts from there.
+	// +listType=atomic
+	// +optional
+	Sightings []Sighting `json:"sightings,omitempty"`
+
+	// How long the release has been Healthy with each of up to 20 charts, oldest first. Others are promoted by this.
+	// +listType=atomic
+	// +optional
+	Soaks []Soak `json:"soaks,omitempty"`
+
 	// The last ten Helm revisions, newest first, each with why it was made.
 	// +listType=atomic
 	// +optional
@@ -82,7 +96,8 @@ type HelmReleaseStatus struct {
 	// +optional
 	Violations []Violation `json:"violations,omitempty"`
 
-	// Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released, Tested, RolledBack, Drifted and Healthy.
+	// Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released, Tested, RolledBack, Drifted, Healthy
+	// and Pending.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -119,6 +134,14 @@ type Revision struct {
 	// Why it failed, if it did.
 	// +optional
 	Failure string `json:"failure,omitempty"`
+
+	// The id of its change, if that was approved.
+	// +optional
+	ApprovalID string `json:"approvalID,omitempty"`
+
+	// Who approved it.
+	// +optional
+	ApprovedBy string `json:"approvedBy,omitempty"`
 }
 
 // Vouched is what Helmward knows of its records apart from the records themselves, which others may be able to write.
@@ -211,6 +234,8 @@ const (
 	ConditionDrifted = "Drifted"
 	// ConditionHealthy tells how the release's objects are doing now. It names the worst of them.
 	ConditionHealthy = "Healthy"
+	// ConditionPending is present while a gate holds a change. Its reason is the first such gate.
+	ConditionPending = "Pending"
 )
 
 // The reasons of conditions and events.
@@ -236,6 +261,10 @@ const (
 	ReasonInspectionFailed   = "InspectionFailed"
 	ReasonDependencyNotReady = "DependencyNotReady"
 	ReasonSettling           = "Settling"
+	ReasonTooNew             = "TooNew"
+	ReasonAwaitingPromotion  = "AwaitingPromotion"
+	ReasonOutsideWindow      = "OutsideWindow"
+	ReasonAwaitingApproval   = "AwaitingApproval"
 	ReasonTestFailed         = "TestFailed"
 	ReasonRolledBack         = "RolledBack"
 	ReasonRollbackFailed     = "RollbackFailed"

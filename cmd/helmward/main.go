@@ -62,6 +62,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.Version, _ = versions()
 	root.AddCommand(actCommands()...)
+	root.AddCommand(pendingCommand(), approveCommand())
 	root.AddCommand(validateCommand(), diffCommand(), statusCommand(), webhookCommand(), reconcilerCommand(), migrateCommand(), versionCommand(), &cobra.Command{
 		Use:   "crds",
 		Short: "Print the CRDs that this binary needs",

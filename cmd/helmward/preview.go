@@ -6,6 +6,7 @@ import (
 
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/helmward/helmward/internal/cli"
 	"github.com/helmward/helmward/internal/documents"
@@ -56,14 +57,16 @@ func diffCommand() *cobra.Command {
 		colour string
 	)
 	command := &cobra.Command{
-		Use:   "diff -f FILE|DIR|-",
-		Short: "Show whether applying files would upgrade a release, why, and what would change",
-		Long: `Show whether applying files would upgrade a release, why, and what would change.
+		Use:   "diff NAME | -f FILE|DIR|-",
+		Short: "Show the pending change of a release, or what applying files would change, with the id to approve",
+		Long: `Show the pending change of a release, or what applying files would change, with the id to approve.
 
 It sends the writes as dry runs with your rights, and changes nothing.
 The exit code is 0 if nothing would be deployed, 1 if something would, and 2 on an error.`,
+		ValidArgsFunction: flags.cluster.completeNames,
 	}
-	onFiles(command, &flags, func(tools cli.Tools, found []documents.Document) error {
+	// show runs one of the two kinds of diff.
+	show := func(diff func(*rest.Config) (differs bool, err error)) error {
 		config, err := flags.cluster.config()
 		if err != nil {
 			return err
@@ -71,12 +74,31 @@ The exit code is 0 if nothing would be deployed, 1 if something would, and 2 on 
 		if colour != "auto" {
 			color.NoColor = colour == "never"
 		}
-		differs, err := cli.Diff(command.Context(), tools, config, found, command.OutOrStdout(), command.ErrOrStderr())
+		differs, err := diff(config)
 		if err == nil && differs {
 			return errNo
 		}
 		return err
+	}
+	onFiles(command, &flags, func(tools cli.Tools, found []documents.Document) error {
+		return show(func(config *rest.Config) (bool, error) {
+			return cli.Diff(command.Context(), tools, config, found, command.OutOrStdout(), command.ErrOrStderr())
+		})
 	})
+	ofFiles := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		switch hasFiles := command.Flags().Changed("filename"); {
+		case hasFiles:
+			return ofFiles(command, args)
+		case len(args) != 1:
+			return exitError{2, errors.New("name one HelmRelease, or each file or folder with -f")}
+		}
+		return couldNotRun(flags.with(command.Context(), func(tools cli.Tools) error {
+			return show(func(config *rest.Config) (bool, error) {
+				return cli.DiffLive(command.Context(), tools, config, args[0], command.OutOrStdout())
+			})
+		}))
+	}
 	choiceFlag(command.Flags(), &colour, "color", "when to colour the diff", "auto", "always", "never")
 	return command
 }

@@ -74,9 +74,14 @@ func onFiles(command *cobra.Command, tools *toolFlags, run func(cli.Tools, []doc
 		if err == nil {
 			err = tools.with(command.Context(), func(t cli.Tools) error { return run(t, found) })
 		}
-		if err != nil && !errors.Is(err, errNo) {
-			return exitError{2, err}
-		}
-		return err
+		return couldNotRun(err)
 	}
+}
+
+// couldNotRun gives exit code 2 to an error that is no answer.
+func couldNotRun(err error) error {
+	if err != nil && !errors.Is(err, errNo) {
+		return exitError{2, err}
+	}
+	return err
 }

@@ -24,6 +24,12 @@ data:
       return {status = "Degraded", message = stalled.message}
     end
 
+    -- A gate may hold a change for days, as a paused rollout waits.
+    local held = {TooNew = true, AwaitingPromotion = true, OutsideWindow = true, AwaitingApproval = true}
+    if held[ready.reason] then
+      return {status = "Suspended", message = ready.message}
+    end
+
     -- Degraded fails a sync. So a change that is under way, or that waits for what may yet come, is Progressing even
     -- while the objects are unhealthy: it may be their cure.
     local awaited = {DependencyNotReady = true, ReferenceNotFound = true, NamespaceMissing = true, SourceUnreachable = true}

@@ -169,6 +169,7 @@ func TestHelmRelease(t *testing.T) {
 		"awaiting its source":      {reported(decide.Retrying, v1.ReasonSourceUnreachable), false, "Progressing: verdict"},
 		"failed, to be retried":    {reported(decide.Retrying, v1.ReasonUpgradeFailed, healthy), false, "Degraded: verdict"},
 		"rolled back and healthy":  {reported(decide.Stalled, v1.ReasonRolledBack, healthy), false, "Degraded: verdict"},
+		"held by a gate":           {reported(decide.Working, v1.ReasonAwaitingApproval, healthy), false, "Suspended: verdict"},
 		"suspended":                {reported(decide.Ready, v1.ReasonSuspended, healthy), true, "Suspended: verdict"},
 		"suspended, not deployed":  {reported(decide.Paused, v1.ReasonSuspended), true, "Suspended: verdict"},
 		"suspended and degraded":   {reported(decide.Ready, v1.ReasonSuspended, degraded), true, "Degraded: objects"},

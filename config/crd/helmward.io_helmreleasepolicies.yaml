@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "1"
+    helmward.io/crd-revision: "2"
   name: helmreleasepolicies.helmward.io
 spec:
   group: helmward.io
@@ -108,6 +108,72 @@ spec:
               forbidPrereleases:
                 description: Forbid a chart whose version is a prerelease.
                 type: boolean
+              gates:
+                description: |-
+                  Gates for the selected releases, besides their own. With `Warn` or `Audit` they hold nothing, and a revision
+                  that did not wait for them is a violation.
+                properties:
+                  approval:
+                    description: |-
+                      Which changes need a HelmReleaseApproval: `Always`; `Destructive`, those that delete or recreate a claim, a volume,
+                      a namespace or a CRD; or `Never`, the default.
+                    enum:
+                    - Never
+                    - Destructive
+                    - Always
+                    type: string
+                  minimumAge:
+                    description: How long ago Helmward must first have seen a chart's
+                      content, such as `72h`.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30m or 72h
+                      rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                        && duration(self) >= duration('0s')
+                  windows:
+                    description: When an upgrade may start. `Deny` wins, and any `Allow`
+                      closes all other times.
+                    items:
+                      description: Window is a time that recurs, in which upgrades
+                        are allowed or denied.
+                      properties:
+                        duration:
+                          description: How long it lasts, in time that passes, whatever
+                            the clocks do meanwhile.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration of 1s or more, such as 30m
+                              or 48h
+                            rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                              && duration(self) >= duration('1s')
+                        schedule:
+                          description: 'When it begins, in the five fields of cron:
+                            minute, hour, day of the month, month and day of the week.'
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        timeZone:
+                          description: The zone of the schedule, such as `Europe/Berlin`.
+                            Defaults to UTC.
+                          maxLength: 64
+                          type: string
+                        type:
+                          description: '`Allow` or `Deny`.'
+                          enum:
+                          - Allow
+                          - Deny
+                          type: string
+                      required:
+                      - duration
+                      - schedule
+                      - type
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               namespaceSelector:
                 description: The namespaces whose HelmReleases are selected. Empty
                   selects all.

@@ -61,6 +61,14 @@ rules:
 - apiGroups:
   - helmward.io
   resources:
+  - helmreleaseapprovals
+  verbs:
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - helmward.io
+  resources:
   - helmreleases
   verbs:
   - get

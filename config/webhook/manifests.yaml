@@ -10,6 +10,27 @@ webhooks:
     service:
       name: helmward-webhook
       namespace: helmward-system
+      path: /mutate-helmreleaseapproval
+  failurePolicy: Fail
+  name: approver.helmreleaseapprovals.helmward.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - helmward.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - helmreleaseapprovals
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: helmward-webhook
+      namespace: helmward-system
       path: /mutate-helmrelease
   failurePolicy: Fail
   matchConditions:
@@ -97,6 +118,26 @@ webhooks:
       namespace: helmward-system
       port: 8443
   failurePolicy: Ignore
+  name: trusted.validate.helmreleaseapprovals.helmward.io
+  rules:
+  - apiGroups:
+    - helmward.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - helmreleaseapprovals
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: helmward-webhook
+      namespace: helmward-system
+      port: 8443
+  failurePolicy: Ignore
   matchConditions:
   - expression: oldObject == null || (!has(oldObject.metadata.deletionTimestamp) &&
       object.spec != oldObject.spec)
@@ -137,6 +178,26 @@ webhooks:
     - UPDATE
     resources:
     - chartsources
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: helmward-webhook
+      namespace: helmward-system
+      path: /validate-helmreleaseapproval
+  failurePolicy: Fail
+  name: validate.helmreleaseapprovals.helmward.io
+  rules:
+  - apiGroups:
+    - helmward.io
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - helmreleaseapprovals
   sideEffects: None
   timeoutSeconds: 10
 - admissionReviewVersions:

@@ -340,7 +340,7 @@ metadata:
   labels:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-  - {apiGroups: [helmward.io], resources: [helmreleases, chartsources], verbs: [get, list, watch]}
+  - {apiGroups: [helmward.io], resources: [helmreleases, chartsources, helmreleaseapprovals], verbs: [get, list, watch]}
 ---
 # Source: helmward/templates/user-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -353,6 +353,17 @@ rules:
   - apiGroups: [helmward.io]
     resources: [helmreleases, chartsources]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - {apiGroups: [helmward.io], resources: [helmreleaseapprovals], verbs: [get, list, watch]}
+---
+# Source: helmward/templates/user-roles.yaml
+# This is aggregated to no other role, so the right to edit a release never brings the right to approve.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helmward-approve
+rules:
+  - {apiGroups: [helmward.io], resources: [helmreleases, chartsources], verbs: [get, list, watch]}
+  - {apiGroups: [helmward.io], resources: [helmreleaseapprovals], verbs: [get, list, watch, create, delete]}
 ---
 # Source: helmward/templates/network-policies.yaml
 apiVersion: networking.k8s.io/v1

@@ -67,20 +67,35 @@ func Act(ctx context.Context, cluster client.Client, key client.ObjectKey, edit 
 	if err := cluster.Patch(ctx, &release, client.MergeFrom(before)); err != nil || timeout <= 0 {
 		return err
 	}
-	syncing, said := release.Annotations[v1.SyncAnnotation] != before.Annotations[v1.SyncAnnotation], "no reconciler has answered"
+	syncing := release.Annotations[v1.SyncAnnotation] != before.Annotations[v1.SyncAnnotation]
+	return followUntil(ctx, cluster, key, timeout, out, func(now *v1.HelmRelease) (message string, done bool, err error) {
+		if syncing && now.Status.LastHandledSync != now.Annotations[v1.SyncAnnotation] {
+			return "", false, nil
+		}
+		if done, err = settled(now, syncing); !done && err == nil && isHeld(now) {
+			err = errors.New("the change is held; `helmward pending` says by what")
+		}
+		return readiness(now).Message, done, err
+	})
+}
+
+// judge says how a release stands, and whether the wait for it is over. The message is empty if nothing is known yet.
+type judge func(*v1.HelmRelease) (message string, done bool, err error)
+
+// followUntil prints each new message about the present spec of a release, until the wait is over.
+func followUntil(ctx context.Context, cluster client.Reader, key client.ObjectKey, timeout time.Duration, out io.Writer, ask judge) error {
+	said := "no reconciler has answered"
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
 		var now v1.HelmRelease
-		if err := cluster.Get(ctx, key, &now); err != nil {
+		if err := cluster.Get(ctx, key, &now); err != nil || now.Status.ObservedGeneration != now.Generation {
 			return false, err
 		}
-		if now.Status.ObservedGeneration != now.Generation || syncing && now.Status.LastHandledSync != now.Annotations[v1.SyncAnnotation] {
-			return false, nil
-		}
-		if message := oneLine(readiness(&now).Message); message != said {
+		message, done, err := ask(&now)
+		if message = oneLine(message); message != said && message != "" {
 			said = message
 			_, _ = fmt.Fprintf(out, "%s: %s\n", key, message)
 		}
-		return settled(&now, syncing)
+		return done, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("gave up waiting after %s (--timeout): %s", timeout, said)

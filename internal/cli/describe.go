@@ -30,11 +30,13 @@ func addSummary(t *table, release *v1.HelmRelease, offered offer) {
 		t.row("Blocked by:", "suspend; `helmward resume "+release.Name+"` ends that")
 	case ready.Status == metav1.ConditionTrue:
 		t.row("Ready:", ready.Message)
+	case isHeld(release) && ready.Message == status.Pending.Message:
 	case ready.Status == metav1.ConditionUnknown:
 		t.row("Under way:", ready.Message)
 	default:
 		t.row("Blocked by:", ready.Reason+": "+ready.Message)
 	}
+	addPending(t, status.Pending)
 	if healthy := conditionOf(release, v1.ConditionHealthy); healthy != nil {
 		t.row("Healthy:", string(healthy.Status)+": "+healthy.Message)
 	}
@@ -59,6 +61,9 @@ func addHistory(t *table, history []v1.Revision) {
 	t.row("REVISION", "TIME", "STATUS", "CHART", "REASON", "WHY")
 	for _, r := range history {
 		why := r.Message
+		if r.ApprovedBy != "" {
+			why += "; approved by " + r.ApprovedBy
+		}
 		if r.Failure != "" {
 			why += "; failed: " + r.Failure
 		}

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
-	"github.com/fatih/color"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -53,16 +51,12 @@ func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documen
 	previewer := reconciler.Previewer{Client: b.files, Inputs: b.admission.Inputs, Helm: target, Pool: tools.Pool, Policies: b.admission.Policies}
 	var failures []error
 	for _, change := range changes {
-		name := client.ObjectKeyFromObject(change.release).String()
 		outlook, err := previewer.Preview(ctx, change.release, change.old)
 		if err == nil {
-			_, err = fmt.Fprint(out, color.New(color.Bold).Sprint(name+": "+headline(outlook)), "\n", coloured(outlook.Diff))
-		}
-		if err == nil && outlook.Blocked {
-			err = errors.New("see above")
+			err = printOutlook(out, change.release, outlook)
 		}
 		if differs = differs || outlook.Action != ""; err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", name, err))
+			failures = append(failures, fmt.Errorf("%s: %w", client.ObjectKeyFromObject(change.release), err))
 		}
 	}
 	return differs, errors.Join(failures...)
@@ -139,33 +133,4 @@ func asApplied(release, old *v1.HelmRelease) *v1.HelmRelease {
 		release.Generation++
 	}
 	return release
-}
-
-func headline(o reconciler.Outlook) string {
-	switch {
-	case o.Blocked:
-		return "cannot go ahead: " + o.Message
-	case o.Action == "":
-		return "no upgrade: " + o.Message
-	case o.HashChanged && o.DigestChanged:
-		return "would " + o.Action + ", as the spec hash and the chart digest change: " + o.Message
-	case o.HashChanged:
-		return "would " + o.Action + ", as the spec hash changes: " + o.Message
-	case o.DigestChanged:
-		return "would " + o.Action + ", as the chart digest changes: " + o.Message
-	default:
-		return "would " + o.Action + ": " + o.Message
-	}
-}
-
-func coloured(diff string) string {
-	colours := map[byte]*color.Color{'+': color.New(color.FgGreen), '-': color.New(color.FgRed), '@': color.New(color.FgCyan)}
-	var text strings.Builder
-	for line := range strings.Lines(diff) {
-		if colour := colours[line[0]]; colour != nil {
-			line = colour.Sprint(strings.TrimSuffix(line, "\n")) + "\n"
-		}
-		text.WriteString(line)
-	}
-	return text.String()
 }

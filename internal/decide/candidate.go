@@ -118,24 +118,30 @@ func (f Facts) propose(chart *Chart, cause v1.Cause) Decision {
 		Release: f.HelmRelease, FirstInstall: cause == v1.CauseInstall, Edited: cause == v1.CauseRetry,
 		OfReferences: cause != v1.CauseChartChanged || f.movedFrom(f.History.Current().LastMarked()),
 	}
-	hold := cmp.Or(f.Dependencies.Unready(), f.Settle.Quiet(change, f.Now), f.withdrawalHold(), f.Dependencies.Unsettled(f.Now))
-	if hold != nil {
-		return held(hold)
-	}
 	d := f.deploy(chart, cause, 1)
 	d.IsNewChange = true
-	if !f.hasCandidateFor(d) || f.Candidate.Refusal != nil {
+	r := f.review(d, chart, cause)
+	hold := cmp.Or(f.Dependencies.Unready(), f.Settle.Quiet(change, f.Now), f.withdrawalHold(), f.Dependencies.Unsettled(f.Now))
+	switch {
+	case hold != nil:
+		return f.held(hold, r)
+	case d.State == Blocked, d.State == Refused && (len(d.Waiting.Denied) > 0 || !r.AwaitsChart() || !f.stillFits()):
 		return d
+	case len(r.Holds) > 0:
+		return f.heldByControl(d, r)
+	case r.plan == nil || r.Approval != nil:
+		return r.passed(d)
 	}
-	if hold := f.Settle.Destructive(change, f.Candidate.Destructive, f.Now); hold != nil {
-		waiting := held(hold)
+	if hold := f.Settle.Destructive(change, r.plan.Destructive, f.Now); hold != nil {
+		waiting := f.held(hold, r)
 		waiting.Mark = d.Mark
 		return waiting
 	}
-	return d
+	return r.passed(d)
 }
 
-func held(hold *gates.Hold) Decision {
+// held is about a change that waits for its dependencies, or for quiet. The other gates are shown beside that.
+func (f Facts) held(hold *gates.Hold, r review) Decision {
 	d := report(Settling, verdict(Working, v1.PhasePending, v1.ReasonSettling, "%s", hold.Message)).until(hold.Until)
 	switch hold.Gate {
 	case gates.DependencyNotReady:
@@ -144,9 +150,15 @@ func held(hold *gates.Hold) Decision {
 		d.State, d.Reason = AwaitingDependencies, v1.ReasonDependencyNotReady
 	case gates.Destructive:
 		d.State = HeldDestructive
-	case gates.Settling, gates.Withdrawal:
+	default:
 	}
-	return d
+	if d.State != AwaitingDependencies {
+		d.Pending = f.pending(r, hold)
+	} else if len(r.Holds) > 0 {
+		d.Pending = f.pending(r, nil)
+	}
+	d.leavesReady = len(r.Holds) > 0 && f.stillFits()
+	return d.until(r.ChangesAt)
 }
 
 // deploy makes a revision of the wanted chart and values, once they are prepared and not refused.
@@ -159,6 +171,9 @@ func (f Facts) deploy(chart *Chart, cause v1.Cause, attempt int) Decision {
 	d.Mark = f.mark(chart)
 	d.Mark.Cause, d.Mark.Message, d.Mark.Attempt = cause, why, attempt
 	d.Mark.Degraded = f.degradedRevision()
+	if last := f.LastAttempt(); last != nil && (cause == v1.CauseRetry || cause == v1.CauseRecovery) {
+		d.Mark.ApprovalID, d.Mark.ApprovedBy = last.ApprovalID, last.ApprovedBy
+	}
 	d.KeepValuesOf = f.keptValues(d)
 	d.Key = f.candidateKey(d)
 

@@ -26,6 +26,14 @@ type Source struct {
 	AwaitingFirst bool
 	// Cached is the chart of the revision that Kept returns, if the cache still has it.
 	Cached *charts.Chart
+	// Offer is what the gates know of the answer. Chosen, unless nil, is the chart that they take, which may be an earlier one.
+	Offer  gates.Offer
+	Chosen *source.Resolved
+}
+
+// Taken returns the chart that was chosen, or else the newest.
+func (s Source) Taken() source.Resolved {
+	return *cmp.Or(s.Chosen, &s.Resolved)
 }
 
 // FailedWith tells whether the answer is a problem with this reason.
@@ -86,13 +94,14 @@ func (f Facts) Chart() *Chart {
 		return chart
 	}
 	// A stale answer is taken only for a version that the spec has moved to. In Git there is no version to go by.
-	offered := f.Source.Chart
+	taken := f.Source.Taken()
+	offered := taken.Chart
 	if offered == nil || f.Source.StaleFromDisk && f.Spec.Chart.Name == "" && f.History.Last() != nil {
 		return nil
 	}
 	return &Chart{
 		Name: offered.Name, Version: offered.Version, Digest: offered.Digest,
-		Revision: f.Source.Revision, Source: f.Source.Address, Content: offered,
+		Revision: taken.Revision, Source: f.Source.Address, Content: offered,
 	}
 }
 

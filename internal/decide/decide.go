@@ -80,13 +80,30 @@ func (f Facts) whileChangeWaits(change Decision) Decision {
 	if !f.Owned() {
 		return change
 	}
-	soon := slices.Contains([]State{Fetching, Settling, Preparing}, change.State)
-	own := target{Facts: f, changeIsNear: soon}.next()
-	if own.Action == None {
-		return change.until(own.RetryAt)
+	own := f.targetBeside(change).next()
+	if own.Action != None {
+		own.Waiting, own.Pending = change.Waiting, change.Pending
+		return own.until(change.RetryAt)
 	}
-	own.Waiting = change.Waiting
-	return own.until(change.RetryAt)
+	if change.leavesReady && own.State != "" {
+		retryAt := change.RetryAt
+		change.Verdict = own.Verdict
+		change.RetryAt = retryAt
+		if change.Pending != nil {
+			change.Message += "; " + change.Pending.ChartVersion + " is pending"
+		}
+	}
+	return change.until(own.RetryAt)
+}
+
+// targetBeside returns the target as it stands while a change waits.
+func (f Facts) targetBeside(change Decision) target {
+	t := target{Facts: f, changeIsNear: slices.Contains([]State{Fetching, Settling, Preparing}, change.State)}
+	// A gate may hold a newer chart for days. Meanwhile the spec still asks for what it did, which is retried from its record.
+	if attempt := f.LastAttempt(); change.State == Held && attempt != nil && f.History.LastMarked().Goal == f.goal(chartOf(attempt)) {
+		t.chart, t.newerIsHeld = chartOf(attempt), true
+	}
+	return t
 }
 
 func waitingOf(change Decision) *Waiting {

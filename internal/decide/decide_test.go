@@ -102,7 +102,7 @@ var candidateRows = []row{
 		s.referring()
 		s.ours(deployed)
 		s.changed(59 * time.Second)
-		s.outcome.Destructive = []string{"PersistentVolumeClaim shop/data"}
+		s.outcome.Plan.Destructive = []string{"PersistentVolumeClaim shop/data"}
 	}},
 }
 
@@ -381,7 +381,7 @@ var deletionRows = []row{
 	}},
 }
 
-var allRows = slices.Concat(fingerprintRows, candidateRows, undisturbedRows, runningRows, failureRows, otherHandsRows, sourceRows, deletionRows, healthRows)
+var allRows = slices.Concat(fingerprintRows, controlRows, candidateRows, undisturbedRows, runningRows, failureRows, otherHandsRows, sourceRows, deletionRows, healthRows)
 
 func TestDecide(t *testing.T) {
 	for _, r := range allRows {

@@ -87,6 +87,13 @@ type Decision struct {
 	IsNewChange bool
 	// Waiting, unless nil, is a change that is refused or held. The action, if there is one, is then the target's.
 	Waiting *Waiting
+	// Pending, unless nil, is what the status says of a change that a gate holds.
+	Pending *v1.PendingChange
+	// IgnoredGates are the closed gates that the action does not wait for, as their policies only warn or audit.
+	IgnoredGates []v1.Violation
+
+	// leavesReady is true of a held change if the spec still allows the target, whose verdict is then the one to report.
+	leavesReady bool
 }
 
 // FailureSlot says whose last failure a Failure is. An install or an upgrade from a record has a slot of its own, so

@@ -8,6 +8,7 @@ import (
 	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/operation"
+	"github.com/helmward/helmward/internal/plan"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/vouch"
@@ -62,6 +63,7 @@ type Facts struct {
 	// Objects is nil while a revision is under way, and if the cluster holds none.
 	Objects *Objects
 
+	Control      gates.Control
 	Settle       gates.Settle
 	Dependencies gates.Dependencies
 	// Cycle, unless nil, is why the dependencies will never be ready.
@@ -99,12 +101,19 @@ type Candidate struct {
 	Key string
 	// Refusal is nil if it can be deployed.
 	Refusal *Refusal
-	// Destructive names what the plan would delete or recreate, and that holds data.
-	Destructive []string
+	// Plan is nil if it is refused.
+	Plan *Plan
 	// Fresh is true while the rendering and the plan are at hand. They are not kept for a change that has to wait.
 	Fresh bool
 	// PlannedOn is the history that the plan starts from.
 	PlannedOn record.History
+}
+
+// Plan is what a change would do.
+type Plan struct {
+	plan.Summary
+	// Why says how it differs from the last revision.
+	Why string
 }
 
 // Refusal is why a candidate cannot be deployed.

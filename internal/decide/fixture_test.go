@@ -27,7 +27,7 @@ type scene struct {
 
 // given returns a release that wants hash "H" and app 1.0.1 with digest "D", has no history, and would render.
 func given() *scene {
-	return &scene{outcome: &Candidate{}, Facts: Facts{
+	return &scene{outcome: &Candidate{Plan: &Plan{Why: "a change"}}, Facts: Facts{
 		HelmRelease: &v1.HelmRelease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Generation: 1, Finalizers: []string{v1.Finalizer}},
 			Spec:       v1.HelmReleaseSpec{Chart: v1.Chart{Repository: "https://charts.example.com", Name: "app", Version: "1.x"}},
@@ -46,7 +46,7 @@ func (s *scene) decide() Decision {
 	s.Candidate = new(*s.outcome)
 	s.Candidate.Key, s.Candidate.Fresh, s.Candidate.PlannedOn = d.Key, s.outcome.Refusal == nil, s.History
 	if s.Candidate.Refusal != nil {
-		s.Candidate.Refusal.At = s.Now
+		s.Candidate.Refusal.At, s.Candidate.Plan = s.Now, nil
 	}
 	return Decide(s.Facts)
 }

@@ -83,7 +83,7 @@ func (f Facts) whileRunning() Decision {
 			overtaken.IsNewChange = true
 			return overtaken
 		}
-		d.Waiting = waitingOf(change)
+		d.Waiting, d.Pending = waitingOf(change), change.Pending
 		d.Message += fmt.Sprintf("; a newer change has not started: %s", change.Message)
 		d = d.until(change.RetryAt)
 	}

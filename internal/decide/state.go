@@ -35,6 +35,8 @@ const (
 	Refused State = "Refused"
 	// HeldDestructive is a change that would delete data with no edit of the spec, and so waits longer.
 	HeldDestructive State = "HeldDestructive"
+	// Held is a change that waits for its chart's age or promotion, for a window, or for an approval.
+	Held State = "Held"
 	// Absent is a release that has never succeeded, with a candidate that has passed every gate.
 	Absent State = "Absent"
 	// OutOfSync is a deployed release with a candidate that has passed every gate.

@@ -27,7 +27,7 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	status := v1.HelmReleaseStatus{
 		ObservedGeneration: f.Generation, Phase: d.Phase, ReleaseName: f.GetReleaseName(),
 		LastAttemptedRevision: f.Status.LastAttemptedRevision, LastHandledSync: f.Annotations[v1.SyncAnnotation],
-		Vouched: vouch.WithEnded(f.Vouched, f.History), AliasedSources: f.aliasedSources(),
+		Vouched: vouch.WithEnded(f.Vouched, f.History), AliasedSources: f.aliasedSources(), Sightings: f.Control.Sightings,
 	}
 	if status.Vouched != nil && f.Owned() {
 		status.Vouched.Adopting = false
@@ -53,7 +53,7 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	if attempt != nil {
 		status.LastAttemptedRevision = sourceRevision(attempt)
 	}
-	if d.Chart != nil && d.Mark.RollbackTo == 0 {
+	if d.Chart != nil && d.Mark.RollbackTo == 0 && d.State != Held {
 		status.LastAttemptedRevision = d.Chart.Revision
 	}
 	// Once a change that was rolled back is reverted, its failure no longer shows.
@@ -69,7 +69,8 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	f.drifted(&c)
 	f.healthy(&c)
 	f.setInventory(&status)
-	status.Conditions = c.list
+	f.setPending(&status, &c, d)
+	status.Conditions, status.Soaks = c.list, f.soaks(c.list)
 	return status
 }
 
@@ -225,9 +226,10 @@ func (f Facts) entries() []v1.Revision {
 		if r.Marked {
 			entry.ChartName, entry.ChartVersion = r.ChartName, r.ChartVersion
 			entry.Reason, entry.Message, entry.Failure = r.Cause, r.Message, r.Failure
+			entry.ApprovalID, entry.ApprovedBy = r.ApprovalID, r.ApprovedBy
 		}
 		if known := FindEntry(f.Status.History, entry); known != nil && entry.Reason == "" {
-			entry.Reason, entry.Message, entry.Failure = known.Reason, known.Message, known.Failure
+			entry.Reason, entry.Message, entry.Failure, entry.ApprovedBy = known.Reason, known.Message, known.Failure, known.ApprovedBy
 		}
 		entries = append(entries, entry)
 	}

@@ -24,6 +24,8 @@ type target struct {
 	// changeIsNear is true if that other change is only being fetched, settling or rendering. The target is then not
 	// deployed again, as it would be replaced at once.
 	changeIsNear bool
+	// newerIsHeld is true if the source has a newer chart, which a gate holds. The chart then has no content.
+	newerIsHeld bool
 }
 
 func (t target) next() Decision {
@@ -98,9 +100,12 @@ func (t target) again(ours *record.Record, cause v1.Cause, attempt int) Decision
 		return t.deploy(t.chart, cause, attempt)
 	}
 	_, blocked := t.blockedByNamespace()
-	fromRecord := cause != v1.CauseRetry && ours.Marked && ours.RollbackTo == 0
+	if t.newerIsHeld && cause == v1.CauseRetry {
+		ours = t.LastAttempt()
+	}
+	fromRecord := (cause != v1.CauseRetry || t.newerIsHeld) && ours.Marked && ours.RollbackTo == 0
 	if !fromRecord || blocked || t.LastAttemptDenied || t.changeIsNear {
-		if t.chart == nil {
+		if t.chart == nil || t.newerIsHeld {
 			return Decision{} // The change that waits is what is reported.
 		}
 		return t.withoutChart(t.chart)
@@ -214,7 +219,7 @@ func (t target) rollBack(state State, failed, good *record.Record, why string) D
 	}
 	d.Mark.Owner, d.Mark.Goal, d.Mark.Attempt, d.Mark.RollbackTo = failed.Owner, failed.Goal, failed.Attempt, good.Revision
 	d.Mark.Cause, d.Mark.Message, d.Mark.Sensitive = v1.CauseRollback, why, good.Sensitive
-	d.Mark.Faults, d.Mark.Degraded = 0, 0
+	d.Mark.Faults, d.Mark.Degraded, d.Mark.ApprovalID, d.Mark.ApprovedBy = 0, 0, "", ""
 	d.Wait = t.waitOptionsOf(d)
 	return d
 }

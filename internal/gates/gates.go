@@ -5,6 +5,8 @@ package gates
 import (
 	"strings"
 	"time"
+
+	v1 "github.com/helmward/helmward/api/v1"
 )
 
 // Gate names what holds a change.
@@ -22,6 +24,18 @@ const (
 	Destructive Gate = "Destructive"
 	// Withdrawal holds a step down to a lower version until the source has lacked the higher one for a while.
 	Withdrawal Gate = "Withdrawal"
+)
+
+// The gates that people set. Their names are the reasons of the condition Pending.
+const (
+	// TooNew holds a chart until it has the minimum age.
+	TooNew Gate = v1.ReasonTooNew
+	// AwaitingPromotion holds it until the upstream release has been Healthy with it for the soak.
+	AwaitingPromotion Gate = v1.ReasonAwaitingPromotion
+	// OutsideWindow holds an upgrade until the windows are open.
+	OutsideWindow Gate = v1.ReasonOutsideWindow
+	// AwaitingApproval holds a change until a HelmReleaseApproval names it.
+	AwaitingApproval Gate = v1.ReasonAwaitingApproval
 )
 
 // Hold is a closed gate.

@@ -58,6 +58,11 @@ var (
 		[]string{"release_namespace", "name", "status", "reason"}, nil)
 	ReleaseDrifted = prometheus.NewDesc("helmward_release_drifted",
 		"1 for each HelmRelease that has drifted. Only the leader reports it.", []string{"release_namespace", "name"}, nil)
+	ReleasePending = prometheus.NewDesc("helmward_release_pending",
+		"1 for each gate that holds a change of a HelmRelease. Only the leader reports it.",
+		[]string{"release_namespace", "name", "gate"}, nil)
+	ReleasePendingAge = prometheus.NewDesc("helmward_release_pending_age_seconds",
+		"How long that change has been held. Only the leader reports it.", []string{"release_namespace", "name", "gate"}, nil)
 	Violations = prometheus.NewDesc("helmward_policy_violations",
 		"Rules of a policy that a HelmRelease violates. Only the leader reports it.", []string{"release_namespace", "name", "policy", "action"}, nil)
 	QueueDepth = prometheus.NewDesc("helmward_queue_depth",

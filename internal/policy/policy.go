@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/gates"
 )
 
 // Policy is a compiled HelmReleasePolicy.
@@ -26,6 +27,8 @@ type Policy struct {
 	sources              []sourcePattern
 	versions             []*semver.Constraints
 	rules                []rule
+	// gates is nil if the policy has none.
+	gates *gates.Rules
 }
 
 // Compile returns a policy, which may have errors.
@@ -56,6 +59,11 @@ func Compile(object *v1.HelmReleasePolicy) *Policy {
 		compiled, err := compileRule(validation)
 		p.rules = append(p.rules, compiled)
 		p.check(spec.Child("validations").Index(i).Child("expression"), validation.Expression, err)
+	}
+	if p.spec.Gates != nil {
+		p.gates = new(gates.Compile(*p.spec.Gates))
+		p.gates.Policy, p.gates.Action = p.Name, p.spec.Action
+		p.Errors = append(p.Errors, p.gates.Errors...)
 	}
 	return p
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/lru"
 )
 
@@ -97,4 +98,15 @@ func (s Set) Version() string {
 // NeedsContent tells whether any rule looks at values or objects.
 func (s Set) NeedsContent() bool {
 	return slices.ContainsFunc(s, func(p *Policy) bool { return len(p.rules)+len(p.spec.AllowedTargetNamespaces) > 0 })
+}
+
+// Gates returns those of each policy that has some.
+func (s Set) Gates() []gates.Rules {
+	var all []gates.Rules
+	for _, p := range s {
+		if p.gates != nil {
+			all = append(all, *p.gates)
+		}
+	}
+	return all
 }

@@ -44,11 +44,13 @@ const (
 	labelResumed      = prefix + "resumed"
 	labelDeployedAt   = prefix + "deployed-at"
 	labelDegraded     = prefix + "degraded"
+	labelApprovalID   = prefix + "approval-id"
 
 	annotationCause          = prefix + "cause"
 	annotationMessage        = prefix + "message"
 	annotationFailure        = prefix + "failure"
 	annotationSourceRevision = prefix + "source-revision"
+	annotationApprovedBy     = prefix + "approved-by"
 )
 
 // Status is Helm's status of a revision.
@@ -109,6 +111,8 @@ type Mark struct {
 	Degraded int
 	// Sensitive is true if some of the values came from a Secret.
 	Sensitive bool
+	// ApprovalID, unless empty, is the id under which the change was approved, and ApprovedBy is who did that.
+	ApprovalID, ApprovedBy string
 
 	Cause          v1.Cause
 	Message        string
@@ -198,6 +202,7 @@ func (m Mark) labels(revision int) map[string]string {
 		labelSource:       m.Source,
 		labelGoal:         m.Goal,
 		labelAttempt:      strconv.Itoa(m.Attempt),
+		labelApprovalID:   m.ApprovalID,
 		labelFaults:       "",
 		labelOutcome:      "",
 		labelRollbackTo:   "",
@@ -222,6 +227,7 @@ func (m Mark) labels(revision int) map[string]string {
 func (m Mark) annotations() map[string]string {
 	return map[string]string{
 		annotationCause: string(m.Cause), annotationMessage: m.Message, annotationSourceRevision: m.SourceRevision,
+		annotationApprovedBy: m.ApprovedBy,
 	}
 }
 
@@ -312,6 +318,8 @@ func readRecord(secret metav1.Object) Record {
 			RollbackTo:     number(labels[labelRollbackTo]),
 			Degraded:       number(labels[labelDegraded]),
 			Sensitive:      labels[labelSensitive] != "",
+			ApprovalID:     labels[labelApprovalID],
+			ApprovedBy:     annotations[annotationApprovedBy],
 			Cause:          v1.Cause(annotations[annotationCause]),
 			Message:        annotations[annotationMessage],
 			SourceRevision: annotations[annotationSourceRevision],

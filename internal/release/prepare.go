@@ -25,6 +25,8 @@ type Prepared struct {
 	*candidate.Candidate
 	// Plan is nil if the candidate has not rendered, if a policy denies it, or if the cluster could not be read.
 	Plan *plan.Plan
+	// Summary names what the plan touches, with secrets masked.
+	Summary plan.Summary
 	// Findings are those of the preflight. The plan may be carried out only if none of them holds it.
 	Findings preflight.Findings
 	// Obstacle says why there is no plan, where no finding does.
@@ -149,9 +151,13 @@ func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options
 			p.Destructive = append(p.Destructive, object.String())
 		}
 	}
-	for i, name := range p.Destructive {
-		p.Destructive[i] = s.shown(name)
+	summary := p.Summary(s.options.Owner)
+	for _, names := range [][]string{summary.Create, summary.Change, summary.Delete, summary.Destructive} {
+		for i, name := range names {
+			names[i] = s.shown(name)
+		}
 	}
+	prepared.Summary = summary
 	prepared.Plan, prepared.Findings = p, slices.Concat(s.unservedFindings(unserved), result.Findings)
 	// An unfinished revision must not be interrupted for a candidate that then cannot even begin.
 	if last := s.History().Last(); last != nil && last.Status.IsPending() && c.Release.Spec.DisablePreflight {

@@ -12,3 +12,13 @@ func Earliest(times ...time.Time) (first time.Time) {
 	}
 	return first
 }
+
+// Latest is zero only if all the times are.
+func Latest(times ...time.Time) (last time.Time) {
+	for _, at := range times {
+		if at.After(last) {
+			last = at
+		}
+	}
+	return last
+}

@@ -76,3 +76,6 @@ func Allows(wanted, version string) bool { return versions.Allows(wanted, versio
 func Withdrawn(wanted, deployed, resolved string) bool {
 	return versions.Withdrawn(wanted, deployed, resolved)
 }
+
+// CompareVersions orders two versions, the lower first. A text that is no version is lower than any.
+func CompareVersions(a, b string) int { return versions.Compare(a, b) }

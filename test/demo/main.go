@@ -44,7 +44,7 @@ func run(ctx context.Context, keep bool) (err error) {
 	if err := errors.Join(t.InstallCRDs(), t.start()); err != nil {
 		return err
 	}
-	for _, stop := range []func() error{t.refusal, t.install, t.cosmeticEdit, t.newVersion, t.immutableField, t.health, t.oldCRD} {
+	for _, stop := range []func() error{t.refusal, t.install, t.cosmeticEdit, t.newVersion, t.immutableField, t.health, t.approval, t.oldCRD} {
 		if err := errors.Join(ctx.Err(), stop()); err != nil {
 			return err
 		}

@@ -62,6 +62,13 @@ func (t *tour) show(stdin string, args ...string) (string, error) {
 	return output, err
 }
 
+// helmward does the same with Helmward's command line.
+func (t *tour) helmward(args ...string) error {
+	output, err := t.Helmward("", args...)
+	fmt.Print("$ helmward ", strings.Join(args, " "), "\n", output)
+	return err
+}
+
 func (t *tour) apply(manifest string) error {
 	_, err := t.show(manifest, "apply", "-f", "-")
 	if err == nil {
@@ -158,13 +165,30 @@ func (t *tour) health() error {
 			return err
 		}
 	}
-	output, err := t.Helmward("", "status", "web")
-	fmt.Print("$ helmward status web\n", output)
-	return err
+	return t.helmward("status", "web")
+}
+
+func (t *tour) approval() error {
+	heading("7. With a gate, a new version waits for its approval")
+	if _, err := t.show("", "patch", "helmrelease/web", "--type=merge", `--patch={"spec":{"gates":{"approval":"Always"}}}`); err != nil {
+		return err
+	}
+	fmt.Println("(shop 1.1.0 is published)")
+	t.repository.Publish(testchart.New("shop", "1.1.0").Archive())
+	if _, err := t.show("", "wait", "--for=condition=Pending", "helmrelease/web"); err != nil {
+		return err
+	}
+	if err := errors.Join(t.revisions(2), t.helmward("pending")); err != nil {
+		return err
+	}
+	if err := t.helmward("approve", "web", "--yes"); err != nil {
+		return err
+	}
+	return t.revisions(3)
 }
 
 func (t *tour) oldCRD() error {
-	heading("7. Helmward does not run on an old CRD")
+	heading("8. Helmward does not run on an old CRD")
 	const field = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/lastAttemptedRevision"
 	if _, err := t.show("", "patch", "crd", "helmreleases.helmward.io", "--type=json", `--patch=[{"op":"remove","path":"`+field+`"}]`); err != nil {
 		return err

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "4"
+    helmward.io/crd-revision: "5"
   name: helmreleases.helmward.io
 spec:
   group: helmward.io
@@ -35,6 +35,9 @@ spec:
       type: string
     - jsonPath: .status.conditions[?(@.type=="Drifted")].status
       name: Drifted
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Pending")].reason
+      name: Pending
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
@@ -333,6 +336,98 @@ spec:
                 description: Replace objects on upgrade instead of patching them,
                   as `helm upgrade --force` does.
                 type: boolean
+              gates:
+                description: 'What a change must wait for: an approval, a window,
+                  the chart''s age, or its promotion from another release.'
+                properties:
+                  approval:
+                    description: |-
+                      Which changes need a HelmReleaseApproval: `Always`; `Destructive`, those that delete or recreate a claim, a volume,
+                      a namespace or a CRD; or `Never`, the default.
+                    enum:
+                    - Never
+                    - Destructive
+                    - Always
+                    type: string
+                  minimumAge:
+                    description: How long ago Helmward must first have seen a chart's
+                      content, such as `72h`.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30m or 72h
+                      rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                        && duration(self) >= duration('0s')
+                  promoteFrom:
+                    description: A HelmRelease that must have run a chart before this
+                      one takes it.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace of the object. Defaults to the HelmRelease's
+                          own.
+                        maxLength: 63
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                        type: string
+                      soak:
+                        description: How long it must have been Healthy with that
+                          chart digest, without a break. Unset, a moment is enough.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 30m or 72h
+                          rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                            && duration(self) >= duration('0s')
+                    required:
+                    - name
+                    type: object
+                  windows:
+                    description: When an upgrade may start. `Deny` wins, and any `Allow`
+                      closes all other times.
+                    items:
+                      description: Window is a time that recurs, in which upgrades
+                        are allowed or denied.
+                      properties:
+                        duration:
+                          description: How long it lasts, in time that passes, whatever
+                            the clocks do meanwhile.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration of 1s or more, such as 30m
+                              or 48h
+                            rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                              && duration(self) >= duration('1s')
+                        schedule:
+                          description: 'When it begins, in the five fields of cron:
+                            minute, hour, day of the month, month and day of the week.'
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        timeZone:
+                          description: The zone of the schedule, such as `Europe/Berlin`.
+                            Defaults to UTC.
+                          maxLength: 64
+                          type: string
+                        type:
+                          description: '`Allow` or `Deny`.'
+                          enum:
+                          - Allow
+                          - Deny
+                          type: string
+                      required:
+                      - duration
+                      - schedule
+                      - type
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               healthCheckExprs:
                 description: Rules that say when objects are ready, for the wait and
                   for the condition `Healthy`.
@@ -872,8 +967,9 @@ spec:
                 description: Version of the chart that is deployed.
                 type: string
               conditions:
-                description: Ready, Reconciling and Stalled, as kstatus reads them;
-                  ChartFetched, Released, Tested, RolledBack, Drifted and Healthy.
+                description: |-
+                  Ready, Reconciling and Stalled, as kstatus reads them; ChartFetched, Released, Tested, RolledBack, Drifted, Healthy
+                  and Pending.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -938,6 +1034,12 @@ spec:
                 items:
                   description: Revision describes one Helm revision.
                   properties:
+                    approvalID:
+                      description: The id of its change, if that was approved.
+                      type: string
+                    approvedBy:
+                      description: Who approved it.
+                      type: string
                     chartName:
                       description: Name of its chart.
                       type: string
@@ -1031,6 +1133,81 @@ spec:
                 description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
+              pending:
+                description: The change that a gate holds, if there is one.
+                properties:
+                  change:
+                    description: The objects that it would change or make anew.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  chartDigest:
+                    description: Digest of its chart.
+                    type: string
+                  chartVersion:
+                    description: Version of its chart.
+                    type: string
+                  create:
+                    description: The objects that it would create. Each of these lists
+                      ends after 50 with a count of the rest.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  delete:
+                    description: The objects that it would delete.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  destructive:
+                    description: The claims, volumes, namespaces and CRDs that it
+                      would delete or make anew.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  heldBy:
+                    description: 'The gates that hold it: `Settling`, `TooNew`, `AwaitingPromotion`,
+                      `OutsideWindow` or `AwaitingApproval`.'
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  id:
+                    description: What a HelmReleaseApproval must name to approve this
+                      change, and no other.
+                    type: string
+                  message:
+                    description: What it waits for, in full.
+                    type: string
+                  notBefore:
+                    description: The earliest time at which it can start, if a gate
+                      opens with time.
+                    format: date-time
+                    type: string
+                  revision:
+                    description: 'Its source revision: the chart version, or a Git
+                      commit.'
+                    type: string
+                  since:
+                    description: When it was first held.
+                    format: date-time
+                    type: string
+                  summary:
+                    description: How it differs from what is deployed. It is empty
+                      until the change has been planned, and so are the lists of objects.
+                    type: string
+                required:
+                - chartDigest
+                - chartVersion
+                - heldBy
+                - id
+                - message
+                - revision
+                - since
+                type: object
               phase:
                 description: One word for where the release stands. The conditions
                   say more.
@@ -1050,6 +1227,67 @@ spec:
                 description: How often the change that is wanted now has been rolled
                   back.
                 type: integer
+              sightings:
+                description: When the deployed chart and up to 20 later ones were
+                  first seen, oldest first. `minimumAge` counts from there.
+                items:
+                  description: Sighting says when Helmward first saw a chart's content
+                    at the release's source.
+                  properties:
+                    chartDigest:
+                      description: Digest of the chart.
+                      type: string
+                    firstSeen:
+                      description: When it was first seen.
+                      format: date-time
+                      type: string
+                    revision:
+                      description: 'Its source revision: the chart version, or a Git
+                        commit.'
+                      type: string
+                    source:
+                      description: A token of the source's URL, and of the chart's
+                        name or its path and ref.
+                      type: string
+                  required:
+                  - chartDigest
+                  - firstSeen
+                  - revision
+                  - source
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              soaks:
+                description: How long the release has been Healthy with each of up
+                  to 20 charts, oldest first. Others are promoted by this.
+                items:
+                  description: Soak says how long the release has been Healthy with
+                    a chart.
+                  properties:
+                    chartDigest:
+                      description: Digest of the chart.
+                      type: string
+                    chartVersion:
+                      description: Version of the chart.
+                      type: string
+                    healthySince:
+                      description: Since when the release has been Healthy with it,
+                        if it is so now.
+                      format: date-time
+                      type: string
+                    longestSeconds:
+                      description: The longest earlier time without a break, in seconds.
+                      format: int64
+                      type: integer
+                    source:
+                      description: The token of its source, as in a sighting.
+                      type: string
+                  required:
+                  - chartDigest
+                  - chartVersion
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               specHash:
                 description: Spec hash of what is deployed.
                 type: string

@@ -57,3 +57,9 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - helmward.io
+  resources:
+  - helmreleaseapprovals
+  verbs:
+  - list

@@ -8,7 +8,7 @@ groups:
         annotations:
           summary: "HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} needs a person: {{ $labels.reason }}"
       - alert: HelmwardReleaseNotReady
-        expr: max by (release_namespace, name) (helmward_release_ready{stalled="false", reason!="Suspended"}) == 0
+        expr: max by (release_namespace, name) (helmward_release_ready{stalled="false", reason!~"Suspended|TooNew|AwaitingPromotion|OutsideWindow|AwaitingApproval"}) == 0
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -31,6 +31,14 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} was changed by someone else"
+      - alert: HelmwardChangeHeldTooLong
+        expr: >-
+          max by (release_namespace, name, gate) (helmward_release_pending_age_seconds{gate="AwaitingApproval"}) > 24 * 3600
+          or max by (release_namespace, name, gate) (helmward_release_pending_age_seconds) > 14 * 24 * 3600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A change of HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} has waited too long: {{ $labels.gate }}"
       - alert: HelmwardSourceUnreachable
         expr: sum by (kind) (increase(helmward_source_fetches_total{result="unreachable"}[5m])) > 0
         for: 30m

@@ -23,6 +23,20 @@ func NewestFirst(a, b string) int {
 	return Parse(b).Compare(Parse(a))
 }
 
+// Compare orders two versions, the lower first. A text that is no version is lower than any.
+func Compare(a, b string) int {
+	switch first, second := Parse(a), Parse(b); {
+	case first != nil && second != nil:
+		return first.Compare(second)
+	case first != nil:
+		return 1
+	case second != nil:
+		return -1
+	default:
+		return 0
+	}
+}
+
 // Sort puts valid versions in the order of NewestFirst, and parses each only once. Equal versions keep their order.
 func Sort(texts []string) {
 	parsed := make([]*semver.Version, len(texts))

@@ -1,0 +1,62 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/gates"
+	"github.com/helmward/helmward/internal/inputs"
+)
+
+// pending describes a change that is held. settling is nil unless the change also waits for quiet.
+func (f Facts) pending(r review, settling *gates.Hold) *v1.PendingChange {
+	ruling := r.Ruling
+	if settling != nil {
+		ruling.Holds = slices.Insert(slices.Clone(r.Holds), 0, gates.Hold{Gate: gates.Settling, Message: settling.Message})
+	}
+	pending := &v1.PendingChange{
+		ID: string(r.id), ChartVersion: r.chart.Version, ChartDigest: r.chart.Digest, Revision: r.chart.Revision,
+		HeldBy: ruling.HeldBy(), Since: metav1.NewTime(f.Now).Rfc3339Copy(),
+	}
+	if reported := f.reportedPending(r.id); reported != nil {
+		pending.Since = reported.Since
+	}
+	if !r.NotBefore.IsZero() {
+		pending.NotBefore = new(metav1.NewTime(gates.WholeSecond(r.NotBefore)))
+	}
+	if r.plan != nil {
+		pending.Summary, pending.Destructive = r.plan.Why, gates.FirstObjects(r.plan.Destructive)
+		pending.Create, pending.Change = gates.FirstObjects(r.plan.Create), gates.FirstObjects(r.plan.Change)
+		pending.Delete = gates.FirstObjects(r.plan.Delete)
+	}
+	what := cmp.Or(pending.Summary, "chart "+r.chart.String())
+	pending.Message = Clip(fmt.Sprintf("a change is held (%s): %s", what, ruling), maxMessage)
+	return pending
+}
+
+// reportedPending returns what the status says of a change, or nil.
+func (f Facts) reportedPending(id gates.ID) *v1.PendingChange {
+	if reported := f.Status.Pending; reported != nil && id.SameChange(gates.ID(reported.ID)) {
+		return reported
+	}
+	return nil
+}
+
+// setPending keeps the old report while a source has not answered, as after a restart.
+func (f Facts) setPending(status *v1.HelmReleaseStatus, c *conditions, d Decision) {
+	isFetching := func(p inputs.Problem) bool { return p.Reason == v1.ReasonProgressing }
+	awaitsAnswer := !f.Source.Current() || slices.ContainsFunc(f.Problems, isFetching)
+	status.Pending = d.Pending
+	if d.Pending == nil && awaitsAnswer && f.Status.ObservedGeneration == f.Generation && !f.Deploying() {
+		status.Pending = f.Status.Pending
+	}
+	if status.Pending == nil || len(status.Pending.HeldBy) == 0 {
+		c.remove(v1.ConditionPending)
+		return
+	}
+	c.set(v1.ConditionPending, metav1.ConditionTrue, status.Pending.HeldBy[0], status.Pending.Message)
+}

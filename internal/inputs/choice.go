@@ -1,0 +1,71 @@
+package inputs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/gates"
+	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/source"
+)
+
+// Offer describes what a chart has resolved to, for the gates. The caller adds what the release has already.
+func (c Chart) Offer(newest source.Resolved) gates.Offer {
+	const tokenLength = 12
+	asked := c.Request
+	token := record.Token(fmt.Sprintf("%q %q %q %q", strings.TrimRight(asked.URL, "/"), asked.Name, asked.Path, asked.Ref))
+	return gates.Offer{
+		Source: token[:tokenLength], FromGit: asked.Type == v1.SourceTypeGit, Range: asked.Version,
+		Newest: gates.Option{Digest: newest.Chart.Digest, Revision: newest.Revision},
+	}
+}
+
+// FetchFirst returns the first of some options that the source still has with that very content. The result has no chart
+// if there is none. The problem is nil unless an option is still being fetched.
+func (r *Resolver) FetchFirst(
+	ctx context.Context, chart Chart, newest source.Resolved, current gates.Option, options []gates.Option, fresh source.Freshness,
+) (source.Resolved, *Problem) {
+	for _, option := range options {
+		if option.Digest == newest.Chart.Digest {
+			return newest, nil
+		}
+		found, problem := r.fetchOption(ctx, chart, option, fresh)
+		if problem == nil && found.Chart.Digest == option.Digest || isFetching(problem) {
+			return found, problem
+		}
+		// A release may stay with a chart that its source has dropped since.
+		if option != current {
+			continue
+		}
+		if kept := r.Sources.Remembered(ctx, chart.Request, option.Revision); kept != nil && kept.Digest == option.Digest {
+			return source.Resolved{Chart: kept, Revision: option.Revision}, nil
+		}
+	}
+	return source.Resolved{}, nil
+}
+
+// fetchOption takes the last good answer while a new one is on its way, so that a slow poll changes no choice.
+func (r *Resolver) fetchOption(ctx context.Context, chart Chart, option gates.Option, fresh source.Freshness) (source.Resolved, *Problem) {
+	if chart.Request.Type == v1.SourceTypeGit {
+		chart.Request.Ref = option.Revision
+	} else {
+		chart.Request.Version = option.Revision
+	}
+	found, problem := r.Fetch(ctx, chart, fresh)
+	if !isFetching(problem) {
+		return found, problem
+	}
+	fresh.LastGood = true
+	last, lastProblem := r.Fetch(ctx, chart, fresh)
+	if isFetching(lastProblem) {
+		return found, problem
+	}
+	last.Expiry = found.Expiry
+	return last, lastProblem
+}
+
+func isFetching(problem *Problem) bool {
+	return problem != nil && problem.Reason == v1.ReasonProgressing
+}
