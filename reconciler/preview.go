@@ -65,8 +65,9 @@ func (v Previewer) preview(ctx context.Context, hr *v1.HelmRelease, ofPending bo
 	if err := p.observeForPreview(ctx, ofPending); err != nil {
 		return Outlook{}, err
 	}
-	control := p.facts.Control
-	p.facts.Control = gates.Control{}
+	// The outlook is that with all gates open.
+	control, history := p.facts.Control, p.facts.History
+	p.facts.Control, p.facts.History, p.facts.Now = gates.Control{}, takenToSucceed(history), time.Now()
 	next := decide.WithoutUpkeep(p.facts)
 	var outlook Outlook
 	if next.Action == decide.Prepare {
@@ -97,6 +98,9 @@ func (v Previewer) preview(ctx context.Context, hr *v1.HelmRelease, ofPending bo
 	}
 	if p.facts.Candidate != nil {
 		p.facts.Control = control
+		if ofPending {
+			p.facts.History = history
+		}
 		outlook.ID, outlook.Held = p.facts.Forecast(next)
 	}
 	return outlook, nil
@@ -134,13 +138,14 @@ func (p *pass) observeForPreview(ctx context.Context, ofPending bool) (err error
 	} else {
 		p.observeChoice(ctx, located)
 	}
-	if err := p.observeRecords(ctx); err != nil {
-		return err
-	}
-	// A revision that is under way is taken to succeed.
-	f.History, f.Now = slices.Clone(f.History), time.Now()
-	if last := f.History.Last(); last != nil && last.Marked && last.Status.IsPending() {
+	return p.observeRecords(ctx)
+}
+
+// takenToSucceed returns a history in which a revision that is under way is deployed.
+func takenToSucceed(history record.History) record.History {
+	history = slices.Clone(history)
+	if last := history.Last(); last != nil && last.Marked && last.Status.IsPending() {
 		last.Status = record.Deployed
 	}
-	return nil
+	return history
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -154,7 +155,7 @@ func (a Approve) rollout(before []v1.Revision) judge {
 		case made != nil:
 			done, err = settled(release, false)
 			return ready.Message, done, err
-		case pending == nil && ready.Status == metav1.ConditionUnknown:
+		case pending == nil && meta.IsStatusConditionTrue(release.Status.Conditions, v1.ConditionReconciling):
 			return ready.Message, false, nil
 		case pending == nil:
 			return ready.Message, false, errors.New("the change is no longer pending, and has not been deployed")

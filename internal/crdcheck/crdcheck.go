@@ -105,7 +105,7 @@ func Compare(wanted, installed *CRD) []string {
 		if fields := missing("", version.Schema.OpenAPIV3Schema, has.Schema.OpenAPIV3Schema); len(fields) > 0 {
 			lacks = append(lacks, "it lacks "+strings.Join(fields, ", "))
 		}
-		if version.Subresources != nil && (has.Subresources == nil || has.Subresources.Status == nil) {
+		if hasStatus(version) && !hasStatus(has) {
 			lacks = append(lacks, "it lacks the status subresource")
 		}
 	}
@@ -113,6 +113,10 @@ func Compare(wanted, installed *CRD) []string {
 		lacks = append(lacks, fmt.Sprintf("its %s is %d, not %d or more", v1.CRDRevisionAnnotation, revision(installed), revision(wanted)))
 	}
 	return lacks
+}
+
+func hasStatus(version apiextensionsv1.CustomResourceDefinitionVersion) bool {
+	return version.Subresources != nil && version.Subresources.Status != nil
 }
 
 func revision(of *CRD) int {

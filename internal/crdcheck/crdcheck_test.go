@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	releases = "helmreleases.helmward.io"
-	sources  = "chartsources.helmward.io"
-	policies = "helmreleasepolicies.helmward.io"
+	releases  = "helmreleases.helmward.io"
+	sources   = "chartsources.helmward.io"
+	policies  = "helmreleasepolicies.helmward.io"
+	approvals = "helmreleaseapprovals.helmward.io"
 )
 
 func parseCRD(t *testing.T, text string) *CRD {
@@ -86,7 +87,7 @@ func TestYAMLIsAStreamOfTheBuiltInCRDs(t *testing.T) {
 		}
 		names = append(names, crd.Name)
 	}
-	if want := []string{sources, policies, releases}; !slices.Equal(names, want) {
+	if want := []string{sources, approvals, policies, releases}; !slices.Equal(names, want) {
 		t.Errorf("got %q, want %q", names, want)
 	}
 }
@@ -181,6 +182,7 @@ var clusters = map[string]struct {
 		change: func(c crdsByName) { clear(c) },
 		faults: []string{
 			"CRD " + sources + " is not installed",
+			"CRD " + approvals + " is not installed",
 			"CRD " + policies + " is not installed",
 			"CRD " + releases + " is not installed",
 		},

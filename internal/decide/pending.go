@@ -34,7 +34,11 @@ func (f Facts) pending(r review, settling *gates.Hold) *v1.PendingChange {
 		pending.Delete = gates.FirstObjects(r.plan.Delete)
 	}
 	what := cmp.Or(pending.Summary, "chart "+r.chart.String())
-	pending.Message = Clip(fmt.Sprintf("a change is held (%s): %s", what, ruling), maxMessage)
+	message := fmt.Sprintf("a change is held (%s): %s", what, ruling)
+	if slices.Contains(pending.HeldBy, v1.ReasonAwaitingApproval) {
+		message += fmt.Sprintf("; to approve it, run `helmward approve %s -n %s`", f.Name, f.Namespace)
+	}
+	pending.Message = Clip(message, maxMessage)
 	return pending
 }
 

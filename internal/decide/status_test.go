@@ -45,7 +45,7 @@ func TestStatus(t *testing.T) {
 		{"a refused version counts as attempted, and what is deployed still shows",
 			"DeployFailed [1.0.1|1.0.2] ChartFetched=True Ready=False Released=True Stalled=True",
 			func(s *scene) { s.ours(deployed); s.denied(); s.Source = offering("1.0.2", "new") }},
-		{"a change that settles is not Ready", "Pending [1.0.1|1.0.1] ChartFetched=True Ready=Unknown Reconciling=True Released=True",
+		{"a change that settles is not Ready", "Pending [1.0.1|1.0.1] ChartFetched=True Pending=True Ready=Unknown Reconciling=True Released=True",
 			func(s *scene) { s.referring(); s.ours(deployed); s.changed(0) }},
 		{"rolled back", "RolledBack [1.0.1|1.0.1] ChartFetched=True Ready=False Released=False RolledBack=True Stalled=True",
 			func(s *scene) { s.rolledBack(rollbackOn, 1, deployed) }},

@@ -110,7 +110,7 @@ func TestJudge(t *testing.T) {
 			t.Errorf("%s: held by %q until %s, want %q until %s", c.why, got, ruling.NotBefore, c.heldBy, notBefore)
 		}
 		// The status is written whenever its message changes.
-		if later := control.Judge(proposal, noon.Add(-time.Second/2)); c.heldBy != "" && !strings.HasPrefix(c.why, "an own") && later.String() != ruling.String() {
+		if later := control.Judge(proposal, noon.Add(time.Second)); c.why != "other content is seen now" && later.String() != ruling.String() {
 			t.Errorf("%s: the message moves with the time: %s, and %s", c.why, later, ruling)
 		}
 	}

@@ -111,7 +111,7 @@ var _ = Describe("Helmward on a real node", Ordered, func() {
 		for _, port := range []string{"443", "8443"} {
 			for _, path := range []string{
 				"/", "/announce-helmrelease", "/mutate-helmrelease", "/validate-helmrelease", "/validate-chartsource",
-				"/validate-helmreleasepolicy", "/trusted/aaaaaaaaaaaaaaaaaaaaaaaaaa/validate-helmrelease",
+				"/validate-helmreleasepolicy", "/validate-helmreleaseapproval", "/trusted/aaaaaaaaaaaaaaaaaaaaaaaaaa/validate-helmrelease",
 				"/trusted/aaaaaaaaaaaaaaaaaaaaaaaaaa/stamp-helmrelease",
 			} {
 				answer := forge(port, path)

@@ -81,23 +81,24 @@ var _ = Describe("An approval", func() {
 		heldBy("web", v1.ReasonAwaitingApproval)
 		Expect(admitted(approvalOf("web", pending.ID))).To(ConsistOf(ContainSubstring("has another id")))
 		settlesAt("web", twice)
-		_, err := kubectlWith("", "patch", "hra/web-"+pending.ID, "--type=merge", `--patch={"spec":{"skipGates":true}}`)
+		create(approvalOf("web", "other"))
+		_, err := kubectlWith("", "patch", "hra/web-other", "--type=merge", `--patch={"spec":{"skipGates":true}}`)
 		Expect(err).To(MatchError(ContainSubstring("is immutable")))
 	})
 
 	It("says what would be created, changed and deleted, and shows no value", func() {
 		publish(app("1.0.0").With("templates/same.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: same}\n"))
-		put(secret("settings", "values.yaml", "extra: old"))
+		put(secret("settings", "values.yaml", "{extra: old, password: hunter1}"))
 		deploy("web", "valuesFrom: [{secretKeyRef: {name: settings}}]")
 		edit("web", approvedAlways)
-		put(secret("settings", "values.yaml", "extra: hunter2-name"))
+		put(secret("settings", "values.yaml", "{extra: new, password: hunter2}"))
 		heldBy("web", v1.ReasonSettling)
 		edit("web", "values: {message: plain-value}")
-		pending := heldBy("web", v1.ReasonAwaitingApproval, "values changed: extra, message")
-		Expect(pending.Create).To(HaveLen(1))
+		pending := heldBy("web", v1.ReasonAwaitingApproval, "values changed: extra, message, password")
+		Expect(pending.Create).To(ConsistOf(HaveSuffix("/new")))
 		Expect(pending.Change).To(ConsistOf("ConfigMap " + namespace + "/web"))
-		Expect(pending.Delete).To(HaveLen(1))
-		Expect(everythingSaid("web")).NotTo(Or(ContainSubstring("hunter2"), ContainSubstring("plain-value")))
+		Expect(pending.Delete).To(ConsistOf(HaveSuffix("/old")))
+		Expect(everythingSaid("web")).NotTo(Or(ContainSubstring("hunter"), ContainSubstring("plain-value")))
 	})
 
 	It("is void once its change is another, also if that comes back", func() {
@@ -259,6 +260,16 @@ var _ = Describe("The commands for held changes", func() {
 			Eventually(revisions("web")).Should(HaveSuffix(fmt.Sprint(revision+1, " deployed")))
 			ready("web")
 		}
+	})
+
+	It("approve the cure for a rollout that is stuck", func() {
+		deploy("web")
+		edit("web", "values: {claim: data}")
+		Eventually(revisions("web")).Should(HaveSuffix("2 pending-upgrade"))
+		edit("web", "{values: {claim: null, message: cure}, gates: {approval: Destructive}}")
+		heldBy("web", v1.ReasonAwaitingApproval, "/data")
+		Expect(revisions("web")()).To(HaveSuffix("2 pending-upgrade"))
+		Expect(run(0, "", "approve", "web", "--yes")).To(containing("cure", "deployed as revision 3"))
 	})
 
 	It("end once only another gate holds the change", func() {

@@ -190,7 +190,9 @@ var _ = Describe("Promotion", func() {
 		publish(app("1.1.0"))
 		ready("staging", "1.1.0")
 		pollsFor(6)
-		publish(app("1.2.0").With("values.yaml", "claim: data"))
+		edit("staging", "values: {claim: data}")
+		waiting("staging", "PersistentVolumeClaim")
+		publish(app("1.2.0"))
 		waiting("staging", "1.2.0")
 		restartReconciler(quickHealth)
 		edit("web", "suspend: false")
@@ -200,7 +202,7 @@ var _ = Describe("Promotion", func() {
 		Expect(revisions("web")()).To(Equal(twice))
 
 		bind("data")
-		Eventually(revisions("web")).Should(ContainSubstring("3 "))
+		Eventually(revisions("web")).Should(HaveSuffix("3 deployed"))
 	})
 
 	It("takes no chart that staging was not Healthy with, and no other content of its version", func() {

@@ -65,6 +65,7 @@ func servedRoutes(listen, reconcilerPprof, webhookPprof string) compat.Surface {
 		{"webhook --listen", "https://" + webhook.Address, []string{
 			"POST /mutate-helmrelease", "POST /validate-helmrelease", "POST /validate-chartsource",
 			"POST /validate-helmreleasepolicy", "POST /announce-helmrelease",
+			"POST /mutate-helmreleaseapproval", "POST /validate-helmreleaseapproval",
 		}},
 	} {
 		Expect(answers(server.url, "POST /no-such-route")).To(BeFalse(),
