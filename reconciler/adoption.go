@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/helmward/helmward/internal/adoption"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/operation"
 	"github.com/helmward/helmward/internal/postrender"
 	"github.com/helmward/helmward/internal/record"
@@ -48,6 +49,34 @@ func (p *pass) observeComparison(ctx context.Context, revision *record.Revision,
 		return
 	}
 	f.Last.SameChart, f.Last.Changed, f.Last.Unrendered = compared.SameChart, compared.Changed, compared.Unrendered
+}
+
+// unadopted is what was read of someone else's last revision. A gate may hold its adoption for days, and without this it
+// would be read again at each poll.
+type unadopted struct {
+	key  string
+	last decide.LastRevision
+}
+
+// unadoptedKey covers all that the comparison rests on. It is empty if there is nothing to adopt.
+func (p *pass) unadoptedKey() string {
+	f, last := p.facts, p.facts.History.Current().Last()
+	if last == nil || f.Owned() || f.Source.Chart == nil || f.Values.SpecHash == "" {
+		return ""
+	}
+	return fmt.Sprint(last.UID, " ", last.ResourceVersion, " ", f.Source.Chart.Digest, " ", f.Values.SpecHash)
+}
+
+func (p *pass) rememberUnadopted() {
+	if key := p.unadoptedKey(); key != "" && p.facts.Last.Uncompared == nil {
+		p.state.query.unadopted = &unadopted{key: key, last: *p.facts.Last}
+	}
+}
+
+func (p *pass) recallUnadopted() {
+	if known := p.state.query.unadopted; known != nil && known.key == p.unadoptedKey() {
+		p.facts.Last = new(known.last)
+	}
 }
 
 // compare remembers its result, a failure too, for as long as the key stays the same.

@@ -2,10 +2,12 @@ package reconciler
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -33,8 +35,14 @@ func (r *releases) approvalsOf(ctx context.Context, key types.NamespacedName) ([
 // deleteSpentApprovals returns when to look again, or zero. It comes before the status is written, because the old status
 // is what tells that an approval is void.
 func (p *pass) deleteSpentApprovals(ctx context.Context) time.Time {
-	spent, due := p.facts.SpentApprovals()
-	return schedule.Earliest(due, p.deleteApprovals(ctx, spent))
+	spent := p.facts.SpentApprovals()
+	for _, void := range spent.Void {
+		if !p.facts.Deleting() {
+			p.events().send(ctx, string(void.UID), corev1.EventTypeNormal, reasonApprovalVoid,
+				fmt.Sprintf("approval %s is deleted, as the change that it names is no longer the one that is wanted", void.Name))
+		}
+	}
+	return schedule.Earliest(spent.NextExpiry, p.deleteApprovals(ctx, slices.Concat(spent.Done, spent.Void)))
 }
 
 // expireApprovals is the pass for a HelmRelease that does not exist. Its approvals may have come before it.
@@ -45,7 +53,7 @@ func (r *releases) expireApprovals(ctx context.Context, key types.NamespacedName
 		due     time.Time
 	)
 	for _, approval := range approvals {
-		if expiry := approval.CreationTimestamp.Add(gates.ApprovalLife); time.Now().Before(expiry) {
+		if expiry := gates.Expiry(approval); time.Now().Before(expiry) {
 			due = schedule.Earliest(due, expiry)
 		} else {
 			expired = append(expired, approval)
@@ -68,8 +76,7 @@ func (r *releases) deleteApprovals(ctx context.Context, approvals []v1.HelmRelea
 	return retryAt
 }
 
-// approved maps an approval to its release.
-func approved(_ context.Context, object client.Object) []reconcile.Request {
+func releaseOfApproval(_ context.Context, object client.Object) []reconcile.Request {
 	approval := object.(*v1.HelmReleaseApproval)
 	return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: approval.Namespace, Name: approval.Spec.Release}}}
 }

@@ -21,9 +21,7 @@ func (p *pass) observeControl(ctx context.Context) {
 	if upstream != nil {
 		upstream.HealthDelay = p.options.HealthDelay
 	}
-	approvals := p.facts.Control.Approvals
-	p.facts.Control = gates.NewControl(p.facts.HelmRelease, p.policyCheck.Gates(), upstream)
-	p.facts.Control.Approvals = approvals
+	p.facts.Control.Rules, p.facts.Control.Upstream = gates.RulesOf(p.facts.HelmRelease, p.policyCheck.Gates()), upstream
 }
 
 // observeChoice finds the chart to take, and the values that go with it. That is the newest chart that is old enough and
@@ -34,8 +32,8 @@ func (p *pass) observeChoice(ctx context.Context, located inputs.Chart) {
 		p.observeValues(ctx)
 		return
 	}
-	f.Now, f.Source.Offer = time.Now(), f.WithOwnChart(located.Offer(f.Source.Resolved))
-	f.Control.Sightings = f.Control.Sightings.Observe(f.Source.Offer, func(digest string) time.Time { return p.firstSeen(ctx, digest) })
+	f.Now, f.Source.Offer = time.Now(), f.WithCurrentChart(located.Offer(f.Source.Resolved))
+	f.Control.Sightings = f.Control.Observe(f.Source.Offer, func(digest string) time.Time { return p.firstSeen(ctx, digest) })
 	// The version of someone else's release is not known, and any but the newest may be below it.
 	if f.Kept() != nil || !f.Owned() && len(f.History.Current()) > 0 {
 		p.observeValues(ctx)
@@ -43,9 +41,9 @@ func (p *pass) observeChoice(ctx context.Context, located inputs.Chart) {
 	}
 	choice := f.Control.Choose(f.Source.Offer, f.Now)
 	f.Source.Expiry = f.Source.And(source.Expiry{At: choice.ChangesAt})
-	if p.choose(ctx, located, choice.Ready) {
+	if p.choose(ctx, located, choice.Eligible) {
 		p.observeValues(ctx)
-		if len(choice.Upcoming) == 0 || !f.IsUnchanged() {
+		if len(choice.Upcoming) == 0 || f.Source.Chart == nil || !f.IsUnchanged() {
 			return
 		}
 	}
@@ -56,11 +54,13 @@ func (p *pass) observeChoice(ctx context.Context, located inputs.Chart) {
 // choose takes the first of some options that can be had, or waits for it. It returns false if there is none.
 func (p *pass) choose(ctx context.Context, located inputs.Chart, options []gates.Option) bool {
 	answer := &p.facts.Source
-	found, fetching := p.inputs().FetchFirst(ctx, located, answer.Resolved, answer.Offer.Current, options, p.freshness())
+	found, unanswered := p.inputs().FetchFirst(ctx, located, answer.Resolved, answer.Offer.Current, options, p.freshness())
 	answer.Expiry = answer.And(found.Expiry)
 	switch {
-	case fetching != nil:
-		*answer = decide.Source{Resolved: source.Resolved{Expiry: answer.Expiry}, Problem: fetching, AwaitingFirst: true}
+	case unanswered != nil:
+		*answer = decide.Source{Resolved: source.Resolved{Expiry: answer.Expiry}, Problem: unanswered, Address: answer.Address}
+		answer.AwaitingFirst = unanswered.IsFetching()
+		p.observeKept(ctx, located)
 	case found.Chart != nil:
 		answer.Chosen = &found
 	default:

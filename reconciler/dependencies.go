@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
 )
 
@@ -29,6 +30,8 @@ func (p *pass) observeDependencies(ctx context.Context) error {
 			f.Dependencies.NotReady = append(f.Dependencies.NotReady, key.String()+" does not exist")
 		case err != nil:
 			return err
+		case !decide.IsReady(&dependency) && decide.IsHeld(&dependency):
+			f.Dependencies.NotReady = append(f.Dependencies.NotReady, key.String()+" is not ready, as a gate holds a change of its own")
 		case !decide.IsReady(&dependency):
 			f.Dependencies.NotReady = append(f.Dependencies.NotReady, key.String()+" is not ready")
 		default:
@@ -88,7 +91,13 @@ func (p *pass) observeDependencyChange(ctx context.Context, dependency *v1.HelmR
 		return err
 	}
 	answer, next := other.facts.Source, decide.Decide(other.facts)
-	// A change that a gate holds may wait for days.
+	// A change that a gate holds may wait for days. This pass has no state of the dependency's, so to it that change may
+	// seem to settle, or to need rendering.
+	isReportedHeld := decide.IsHeld(dependency) && next.Pending != nil && len(other.facts.Settle.Admissions) == 0 &&
+		gates.ID(next.Pending.ID).SameChange(gates.ID(dependency.Status.Pending.ID))
+	if isReportedHeld && slices.ContainsFunc(next.Pending.HeldBy, gates.IsSetByPeople) && answer.Fetched == nil {
+		return nil
+	}
 	working := next.Readiness == decide.Working && next.State != decide.Held
 	fetching := answer.Fetched != nil && answer.Outage == nil && !answer.FailedWith(v1.ReasonSourceUnreachable)
 	// A refusal is known only to the dependency's own passes, and so only from its status.

@@ -29,6 +29,7 @@ const (
 	reasonWarning        = "ActionWarning"
 	reasonDriftCorrected = "DriftCorrected"
 	reasonDestructive    = "DestructiveChange"
+	reasonApprovalVoid   = "ApprovalVoid"
 	maxEvent             = 1024
 	// eventLife is how long the API server keeps an event. An older revision gets none after a status is lost.
 	eventLife = time.Hour

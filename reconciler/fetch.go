@@ -32,6 +32,7 @@ type chartQuery struct {
 	pendingSince time.Time
 	// comparison is the last one of this chart with a revision to adopt. A sync drops it, and so has it made again.
 	comparison *comparison
+	unadopted  *unadopted
 }
 
 // queryOf returns the query that stands, or a new one if the spec names another chart or a sync was asked for.
@@ -85,10 +86,15 @@ func (p *pass) observeSource(ctx context.Context) inputs.Chart {
 	}
 	answer.Address = record.Token(strings.TrimRight(located.Location.URL, "/"))
 	p.facts.Source = answer
-	if kept := p.facts.Kept(); kept != nil {
-		p.facts.Source.Cached = resolver.Sources.Remembered(ctx, located.Request, kept.ChartVersion)
-	}
+	p.observeKept(ctx, located)
 	return located
+}
+
+// observeKept looks in the cache for the chart of a revision that the release stays with.
+func (p *pass) observeKept(ctx context.Context, located inputs.Chart) {
+	if kept := p.facts.Kept(); kept != nil {
+		p.facts.Source.Cached = p.inputs().Sources.Remembered(ctx, located.Request, kept.ChartVersion)
+	}
 }
 
 func (q *chartQuery) fetch(

@@ -35,7 +35,7 @@ func (p *pass) observe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.facts.Control = gates.Control{Sightings: p.facts.Status.Sightings, Approvals: approvals}
+	p.facts.Control = gates.Control{Sightings: p.facts.Status.Sightings, Approvals: approvals, WatchedSince: p.watchedSince}
 	if p.facts.Deleting() {
 		p.facts.Values.Map = inputs.Inline(p.facts.HelmRelease)
 		return p.observeDependants(ctx)
@@ -54,6 +54,7 @@ func (p *pass) observe(ctx context.Context) error {
 	}
 	p.observeControl(ctx)
 	p.observeChoice(ctx, p.observeSource(ctx))
+	p.recallUnadopted()
 	p.observeActivity()
 	p.observeTargetPolicy(ctx)
 	// Fetching has taken time, and a sync has cleared what was remembered.
@@ -203,6 +204,7 @@ func (p *pass) observeRecords(ctx context.Context) error {
 	// An adopted revision keeps the shape that its maker gave it.
 	if f.Source.Chart != nil && (!f.Owned() && f.MayAdopt() || last.Cause == v1.CauseAdoption) {
 		p.observeComparison(ctx, revision, wanted)
+		p.rememberUnadopted()
 	}
 	return nil
 }

@@ -118,6 +118,7 @@ func (p *pass) observeForPreview(ctx context.Context, ofPending bool) (err error
 	if err := p.observeNamespaces(ctx); err != nil {
 		return err
 	}
+	f.Control.Sightings = f.Status.Sightings
 	p.observeControl(ctx)
 	located := p.observeSource(ctx)
 	// What stays through an outage here may be upgraded by a reconciler that does get an answer.
@@ -130,7 +131,7 @@ func (p *pass) observeForPreview(ctx context.Context, ofPending bool) (err error
 	}
 	if pending := f.Status.Pending; ofPending && pending != nil && f.Source.Chart != nil {
 		// The reconciler may know more than this user does of what is old enough and promoted.
-		f.Source.Offer = f.WithOwnChart(located.Offer(f.Source.Resolved))
+		f.Source.Offer = f.WithCurrentChart(located.Offer(f.Source.Resolved))
 		if !p.choose(ctx, located, []gates.Option{{Digest: pending.ChartDigest, Revision: pending.Revision}}) {
 			return fmt.Errorf("the source no longer has the content of %s that is pending; `helmward sync` finds what it has now", pending.ChartVersion)
 		}

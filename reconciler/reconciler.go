@@ -47,6 +47,7 @@ type releases struct {
 	// watcher follows the objects of all releases. The first pass starts it, so that a standby has no such watches.
 	watcher      *objectwatch.Watcher
 	watcherStart sync.Once
+	watchedSince time.Time
 	// seesAdmissions is false if the process may not watch the Leases that tell of admissions.
 	seesAdmissions bool
 	// seesApprovals is false if it may not watch HelmReleaseApprovals.
@@ -74,7 +75,10 @@ type pass struct {
 
 func (r *releases) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	defer r.queue.moved()
-	r.watcherStart.Do(func() { r.startWatches(ctx) })
+	r.watcherStart.Do(func() {
+		r.watchedSince = time.Now()
+		r.startWatches(ctx)
+	})
 	p := &pass{releases: r, state: r.states.of(request.NamespacedName)}
 	switch isOurs, err := p.read(ctx, request.NamespacedName); {
 	case apierrors.IsNotFound(err):

@@ -153,7 +153,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		if err != nil {
 			return err
 		}
-		releasesController.Watches(&v1.HelmReleaseApproval{}, handler.EnqueueRequestsFromMapFunc(approved))
+		releasesController.Watches(&v1.HelmReleaseApproval{}, handler.EnqueueRequestsFromMapFunc(releaseOfApproval))
 	}
 	if options.Listen != "" {
 		if err := r.listen(ctx, p, w); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/gates"
+	"github.com/helmward/helmward/internal/phrase"
 )
 
 // stampApprover writes who creates an approval. It needs no trust, as a forged review gets only its own user back.
@@ -30,13 +31,13 @@ func (a *Admission) ValidateApproval(ctx context.Context, request Request, appro
 	var release v1.HelmRelease
 	switch err := a.Inputs.Objects.Get(ctx, client.ObjectKey{Namespace: approval.Namespace, Name: approval.Spec.Release}, &release); {
 	case apierrors.IsNotFound(err):
-		return warning("spec.release", "there is no such HelmRelease; "+kept, gates.ApprovalLife)
+		return warning("spec.release", "there is no such HelmRelease; "+kept, phrase.Duration(gates.ApprovalLife))
 	case err != nil:
 		return Findings{}
 	case release.Status.Pending == nil:
-		return warning("spec.id", "the release has no pending change; "+kept, gates.ApprovalLife)
+		return warning("spec.id", "the release has no pending change; "+kept, phrase.Duration(gates.ApprovalLife))
 	case !gates.ID(approval.Spec.ID).Covers(gates.ID(release.Status.Pending.ID)):
-		return warning("spec.id", "the release's pending change has another id; "+kept, gates.ApprovalLife)
+		return warning("spec.id", "the release's pending change has another id; "+kept, phrase.Duration(gates.ApprovalLife))
 	default:
 		return Findings{}
 	}

@@ -108,6 +108,9 @@ func (r review) release(ctx context.Context, release, old *v1.HelmRelease, chang
 	malformed := changedErrors(selfContained, release, old)
 	form := refusal(malformed...)
 	form.add(checkDependencies(ctx, objects, release, old), checkPromotion(ctx, objects, release, old))
+	if release.Spec.Gates != nil {
+		form.add(windowWarnings(release.Spec.Gates.Gates, r.request.Arrived))
+	}
 	form.add(specWarnings(release), r.checkPrerequisites(ctx, release, old))
 	if !changed.content && !changed.applying && len(r.policies) == 0 {
 		findings.add(form)

@@ -88,8 +88,8 @@ type HelmReleasePolicySpec struct {
 	// +optional
 	Validations []Validation `json:"validations,omitempty"`
 
-	// Gates for the selected releases, besides their own. With `Warn` or `Audit` they hold nothing, and a revision
-	// that did not wait for them is a violation.
+	// Gates for the selected releases, and for those that deploy into a selected namespace, besides their own. With
+	// `Warn` or `Audit` they hold nothing, and a revision that did not wait for them is a violation.
 	// +optional
 	Gates *Gates `json:"gates,omitempty"`
 }

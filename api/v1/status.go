@@ -52,6 +52,10 @@ type HelmReleaseStatus struct {
 	// +optional
 	Pending *PendingChange `json:"pending,omitempty"`
 
+	// The id of a change that is or was pending, while an approval of it exists. That is void once another change is wanted.
+	// +optional
+	ApprovedID string `json:"approvedID,omitempty"`
+
 	// When the deployed chart and up to 20 later ones were first seen, oldest first. `minimumAge` counts from there.
 	// +listType=atomic
 	// +optional

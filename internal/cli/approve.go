@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/gates"
+	"github.com/helmward/helmward/internal/phrase"
 )
 
 // Approve shows the pending change of a release, asks, approves it, and follows the rollout.
@@ -50,13 +51,15 @@ func (a Approve) Run(ctx context.Context) error {
 	}
 	pending := release.Status.Pending
 	if pending != nil {
-		a.ID = pending.ID
-		if err := a.show(ctx, cluster, release); err != nil {
+		if a.ID, err = a.show(ctx, cluster, release); err != nil {
 			return err
 		}
+	} else if release.Name == "" {
+		_, _ = fmt.Fprintf(a.Notes, "warning: %s does not exist, so there is no diff to show. The approval waits %s for it.\n",
+			key, phrase.Duration(gates.ApprovalLife))
 	} else {
 		_, _ = fmt.Fprintf(a.Notes, "%s has no pending change, so there is no diff to show. The approval waits %s for its change.\n",
-			key, gates.ApprovalLife)
+			key, phrase.Duration(gates.ApprovalLife))
 	}
 	if err := a.confirm(ctx); err != nil {
 		return err
@@ -78,6 +81,8 @@ func (a Approve) Run(ctx context.Context) error {
 func (a Approve) check(release *v1.HelmRelease) error {
 	pending := release.Status.Pending
 	switch used := approvedRevision(release.Status.History, a.ID); {
+	case a.ID != "" && pending == nil && !gates.ID(a.ID).IsWellFormed():
+		return errors.New("--id is not the id of any change; copy it from `helmward diff`")
 	case release.Spec.Suspend:
 		return unlessSuspended(release)
 	case pending == nil && a.ID == "":
@@ -90,21 +95,29 @@ func (a Approve) check(release *v1.HelmRelease) error {
 		return errMovedOn
 	case a.ID != "" && !gates.ID(a.ID).Covers(gates.ID(pending.ID)):
 		return fmt.Errorf("the pending change has the id %s; look at it with `helmward diff %s`", oneLine(pending.ID), release.Name)
-	case !a.SkipGates && !slices.Contains(pending.HeldBy, v1.ReasonAwaitingApproval):
+	case !a.SkipGates && !mayAwaitApproval(pending):
 		return fmt.Errorf("it waits for no approval, and only --skip-gates gets it past the other gates: %s", oneLine(pending.Message))
 	default:
 		return nil
 	}
 }
 
-// show falls back on the status, as an approver may lack the right to read Helm's records, the values or the source.
-func (a Approve) show(ctx context.Context, cluster client.Client, release *v1.HelmRelease) error {
+// mayAwaitApproval is also true while a change settles. Its plan may turn out destructive, and an approval ends the wait for that.
+func mayAwaitApproval(pending *v1.PendingChange) bool {
+	return slices.Contains(pending.HeldBy, v1.ReasonAwaitingApproval) || slices.Contains(pending.HeldBy, v1.ReasonSettling)
+}
+
+// show returns the id of what it has shown. It falls back on the status, as an approver may lack the right to read Helm's
+// records, the values or the source.
+func (a Approve) show(ctx context.Context, cluster client.Client, release *v1.HelmRelease) (id string, err error) {
 	outlook, err := previewLive(ctx, a.Tools, a.Config, cluster, release)
 	switch {
 	case errors.Is(err, errMovedOn) || ctx.Err() != nil:
-		return errors.Join(err, ctx.Err())
+		return "", errors.Join(err, ctx.Err())
+	case err == nil && !outlook.Blocked && a.ID != "" && !gates.ID(a.ID).Covers(gates.ID(outlook.ID)):
+		return "", fmt.Errorf("the pending change has the id %s; look at it with `helmward diff %s`", oneLine(outlook.ID), release.Name)
 	case err == nil && !outlook.Blocked:
-		return printOutlook(a.Out, release, outlook)
+		return outlook.ID, printOutlook(a.Out, release, outlook)
 	case err == nil:
 		err = errors.New(outlook.Message)
 	}
@@ -112,7 +125,7 @@ func (a Approve) show(ctx context.Context, cluster client.Client, release *v1.He
 	var t table
 	addPending(&t, release.Status.Pending)
 	_, err = io.WriteString(a.Out, t.String())
-	return err
+	return release.Status.Pending.ID, err
 }
 
 func (a Approve) confirm(ctx context.Context) error {
@@ -133,6 +146,9 @@ func (a Approve) confirm(ctx context.Context) error {
 	case answer := <-answers:
 		if answer == "y" || answer == "yes" {
 			return nil
+		}
+		if answer != "" {
+			return errors.New("nothing was approved")
 		}
 	case <-ctx.Done():
 	}
@@ -161,9 +177,10 @@ func (a Approve) rollout(before []v1.Revision) judge {
 			return ready.Message, false, errors.New("the change is no longer pending, and has not been deployed")
 		case !gates.ID(a.ID).Covers(gates.ID(pending.ID)):
 			return pending.Message, false, errors.New("the change is no longer the one that was approved; look at it again")
+		case slices.Contains(pending.HeldBy, v1.ReasonAwaitingApproval) || a.SkipGates && isHeld(release):
+			return "", false, nil // The reconciler has not seen the approval yet.
 		default:
-			// Once the approval is seen, the other gates may still hold the change.
-			return pending.Message, !a.SkipGates && isHeld(release) && !slices.Contains(pending.HeldBy, v1.ReasonAwaitingApproval), nil
+			return pending.Message, isHeld(release), nil
 		}
 	}
 }

@@ -57,6 +57,9 @@ func previewLive(
 	if !gates.ID(outlook.ID).SameChange(gates.ID(pending.ID)) {
 		return outlook, errMovedOn
 	}
-	outlook.ID, outlook.Held = pending.ID, ""
+	// Until the reconciler has planned the change, its id does not say what that would destroy.
+	if pending.Summary != "" {
+		outlook.ID, outlook.Held = pending.ID, ""
+	}
 	return outlook, nil
 }

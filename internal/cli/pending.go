@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/gates"
 )
 
@@ -70,8 +71,7 @@ func addPending(t *table, pending *v1.PendingChange) {
 	}
 }
 
-// isHeld is true if a gate that people set holds a change of the present spec. That may last for days.
+// isHeld is true if a change has settled, and a gate that people set holds it.
 func isHeld(release *v1.HelmRelease) bool {
-	pending := release.Status.Pending
-	return pending != nil && release.Status.ObservedGeneration == release.Generation && !slices.Contains(pending.HeldBy, v1.ReasonSettling)
+	return decide.IsHeld(release) && !slices.Contains(release.Status.Pending.HeldBy, v1.ReasonSettling)
 }

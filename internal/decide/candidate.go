@@ -120,12 +120,16 @@ func (f Facts) propose(chart *Chart, cause v1.Cause) Decision {
 	}
 	d := f.deploy(chart, cause, 1)
 	d.IsNewChange = true
-	r := f.review(d, chart, cause)
+	r := f.review(d, chart)
 	hold := cmp.Or(f.Dependencies.Unready(), f.Settle.Quiet(change, f.Now), f.withdrawalHold(), f.Dependencies.Unsettled(f.Now))
+	if hold == nil && len(r.Holds) == 0 && r.newChart {
+		hold = f.Control.UpstreamUnseen(f.Now)
+	}
+	failsOnlyWithHeldChart := d.State == Refused && len(d.Waiting.Denied) == 0 && r.AwaitsChart() && f.specAllowsTarget()
 	switch {
 	case hold != nil:
 		return f.held(hold, r)
-	case d.State == Blocked, d.State == Refused && (len(d.Waiting.Denied) > 0 || !r.AwaitsChart() || !f.stillFits()):
+	case d.State == Blocked, d.State == Refused && !failsOnlyWithHeldChart:
 		return d
 	case len(r.Holds) > 0:
 		return f.heldByControl(d, r)
@@ -157,7 +161,7 @@ func (f Facts) held(hold *gates.Hold, r review) Decision {
 	} else if len(r.Holds) > 0 {
 		d.Pending = f.pending(r, nil)
 	}
-	d.leavesReady = len(r.Holds) > 0 && f.stillFits()
+	d.keepsTargetStatus = (len(r.Holds) > 0 || f.Control.Upstream != nil) && f.specAllowsTarget()
 	return d.until(r.ChangesAt)
 }
 

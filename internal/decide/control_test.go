@@ -30,7 +30,7 @@ func (s *scene) gated(written v1.Gates) {
 // rangeMoved has the source offer a newer chart. Call it after the revisions are added.
 func (s *scene) rangeMoved() {
 	s.Source = offering("1.1.0", "newer")
-	s.Source.Offer = s.WithOwnChart(gates.Offer{Newest: gates.Option{Digest: "newer", Revision: "1.1.0"}})
+	s.Source.Offer = s.WithCurrentChart(gates.Offer{Newest: gates.Option{Digest: "newer", Revision: "1.1.0"}})
 }
 
 // approve adds an approval of the change that is pending now.
@@ -106,22 +106,50 @@ var controlRows = []row{
 		s.changed(0)
 		s.gated(frozen)
 	}},
-	{"a retry after an edit does not wait", does(OutOfSync, Upgrade, v1.CauseRetry), func(s *scene) {
+	{"a failed change is retried from its record while an edit is held", does(OutOfSync, Upgrade, v1.CauseRetry), func(s *scene) {
+		s.Spec.Retry = &v1.Retry{Enable: true}
 		s.failedUpgrade(v1.Rollback{}, 1)
-		s.Spec.WaitForJobs = true
+		s.changed(0)
 		s.gated(frozen)
-		s.gated(needsApproval)
 	}},
-	{"unless the edit makes it destructive", awaitsApproval, func(s *scene) {
+	{"a retry waits if its plan has turned destructive", awaitsApproval, func(s *scene) {
+		s.Spec.Retry, s.outcome.Plan.Destructive = &v1.Retry{Enable: true}, []string{"Namespace shop"}
 		s.failedUpgrade(v1.Rollback{}, 1).ApprovalID = "id"
-		s.Spec.WaitForJobs, s.outcome.Plan.Destructive = true, []string{"Namespace shop"}
 		s.gated(needsApproval)
 	}},
-	{"in a way that was not approved", does(OutOfSync, Upgrade, v1.CauseRetry), func(s *scene) {
-		s.outcome.Plan.Destructive = []string{"Namespace shop"}
+	{"but not if that was approved", does(OutOfSync, Upgrade, v1.CauseRetry), func(s *scene) {
+		s.Spec.Retry, s.outcome.Plan.Destructive = &v1.Retry{Enable: true}, []string{"Namespace shop"}
 		s.failedUpgrade(v1.Rollback{}, 1).ApprovalID = string(gates.ID("id").Destroying(s.outcome.Plan.Destructive))
-		s.Spec.WaitForJobs = true
 		s.gated(needsApproval)
+		s.gated(frozen)
+	}},
+	{"an attempt that an edit brings about waits, and hides no failure", says(Held, Stalled, v1.ReasonUpgradeFailed), func(s *scene) {
+		s.failedUpgrade(v1.Rollback{}, 1)
+		s.Spec.DisableHooks = true
+		s.Source.Offer = s.WithCurrentChart(gates.Offer{})
+		s.gated(frozen)
+	}},
+	{"setting a gate brings none about", says(Failed, Stalled, v1.ReasonUpgradeFailed), func(s *scene) {
+		s.failedUpgrade(v1.Rollback{}, 1)
+		s.Spec.Gates = &v1.ReleaseGates{}
+	}},
+	{"a commit that is too new hides no rollback", says(Held, Stalled, v1.ReasonRolledBack), func(s *scene) {
+		s.Spec.Chart = v1.Chart{Git: "git@example.com:app", Path: "."}
+		back := s.rolledBack(rollbackOn, 1, deployed)
+		back.SpecHash, back.ChartDigest = "H", "older"
+		s.Source = offering("1.0.1", "newer")
+		s.Source.Offer = s.WithCurrentChart(gates.Offer{FromGit: true})
+		s.gated(needsAge)
+	}},
+	{"an adoption does not wait for the age of the chart that runs", does(OutOfSync, Upgrade, v1.CauseAdoption), func(s *scene) {
+		s.foreign(deployed)
+		s.adopting(true, "port")
+		s.gated(needsAge)
+	}},
+	{"nothing is promoted until a restarted reconciler has seen the upstream", says(Settling, Ready, v1.ReasonSucceeded), func(s *scene) {
+		s.ours(deployed)
+		s.rangeMoved()
+		s.Control.Upstream, s.Control.WatchedSince = &gates.Upstream{Soaks: gates.Soaks{{ChartDigest: "newer"}}}, now
 	}},
 	{"a deletion does not wait", does(Uninstalling, Uninstall), func(s *scene) { s.ours(deployed); s.changed(0); s.gated(frozen); s.deleted() }},
 }
@@ -164,6 +192,10 @@ func TestSpentApprovals(t *testing.T) {
 		{"its change has begun", true, func(s *scene) {
 			s.ours(record.PendingUpgrade).ApprovalID, s.Status.Pending = s.Status.Pending.ID, nil
 		}},
+		{"its change has become another while the release was suspended", true, func(s *scene) {
+			s.Status = Status(s.Facts, s.decide())
+			s.Status.Pending, s.Values.SpecHash = nil, "newer"
+		}},
 		{"the source does not answer", false, (*scene).outage},
 		{"it has come before its change", false, func(s *scene) { s.Control.Approvals[0].Spec.ID = "later" }},
 		{"which never came", true, func(s *scene) { s.Control.Approvals[0].Spec.ID, s.Now = "later", now.Add(gates.ApprovalLife) }},
@@ -171,7 +203,7 @@ func TestSpentApprovals(t *testing.T) {
 		s := heldScene()
 		s.approve()
 		c.set(s)
-		if spent, _ := s.SpentApprovals(); len(spent) == 1 != c.spent {
+		if spent := s.SpentApprovals(); len(spent.Done)+len(spent.Void) == 1 != c.spent {
 			t.Errorf("%s: want spent to be %t", c.why, c.spent)
 		}
 	}
@@ -192,7 +224,11 @@ func TestOnlyTimeThatIsHealthyIsASoak(t *testing.T) {
 		{"trouble ends it when it began", ended(3000), func(s *scene) {
 			s.Objects.Entries = []v1.InventoryEntry{{Health: v1.HealthDegraded, Since: new(metav1.NewTime(now.Add(-10 * time.Minute)))}}
 		}},
-		{"so does an upgrade", ended(3600), func(s *scene) { s.ours(record.PendingUpgrade) }},
+		{"and voids it if that was while nobody watched", ended(0), func(s *scene) {
+			s.Control.WatchedSince = now.Add(-10 * time.Second)
+			s.Objects.Entries = []v1.InventoryEntry{{Health: v1.HealthDegraded, Since: new(metav1.NewTime(s.Control.WatchedSince))}}
+		}},
+		{"an upgrade ends it", ended(3600), func(s *scene) { s.ours(record.PendingUpgrade) }},
 		{"and a revision by hand", ended(3600), func(s *scene) { s.byHand(deployed) }},
 		{"and a test that has not passed", ended(3600), func(s *scene) { s.Spec.Test = &v1.Test{Enable: true} }},
 		{"a rollback for bad health takes it back", nil, func(s *scene) {

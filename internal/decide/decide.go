@@ -85,12 +85,11 @@ func (f Facts) whileChangeWaits(change Decision) Decision {
 		own.Waiting, own.Pending = change.Waiting, change.Pending
 		return own.until(change.RetryAt)
 	}
-	if change.leavesReady && own.State != "" {
-		retryAt := change.RetryAt
-		change.Verdict = own.Verdict
-		change.RetryAt = retryAt
+	if change.keepsTargetStatus && own.State != "" {
+		// The target's verdict is reported, but the gate's timer must still wake the release.
+		change.Verdict = own.until(change.RetryAt).Verdict
 		if change.Pending != nil {
-			change.Message += "; " + change.Pending.ChartVersion + " is pending"
+			change.Message += "; " + f.pendingName(change.Pending) + " is pending"
 		}
 	}
 	return change.until(own.RetryAt)
@@ -99,9 +98,10 @@ func (f Facts) whileChangeWaits(change Decision) Decision {
 // targetBeside returns the target as it stands while a change waits.
 func (f Facts) targetBeside(change Decision) target {
 	t := target{Facts: f, changeIsNear: slices.Contains([]State{Fetching, Settling, Preparing}, change.State)}
-	// A gate may hold a newer chart for days. Meanwhile the spec still asks for what it did, which is retried from its record.
-	if attempt := f.LastAttempt(); change.State == Held && attempt != nil && f.History.LastMarked().Goal == f.goal(chartOf(attempt)) {
-		t.chart, t.newerIsHeld = chartOf(attempt), true
+	t.changeIsHeld = change.State == Held
+	// If only the source has moved on, the spec still asks for the last attempt.
+	if attempt := f.LastAttempt(); t.changeIsHeld && attempt != nil && f.History.LastMarked().Goal == f.goal(chartOf(attempt)) {
+		t.chart = chartOf(attempt)
 	}
 	return t
 }

@@ -92,8 +92,8 @@ type Decision struct {
 	// IgnoredGates are the closed gates that the action does not wait for, as their policies only warn or audit.
 	IgnoredGates []v1.Violation
 
-	// leavesReady is true of a held change if the spec still allows the target, whose verdict is then the one to report.
-	leavesReady bool
+	// keepsTargetStatus is true of a held change if the spec still allows the target, whose verdict is then the one to report.
+	keepsTargetStatus bool
 }
 
 // FailureSlot says whose last failure a Failure is. An install or an upgrade from a record has a slot of its own, so

@@ -33,13 +33,30 @@ func (f Facts) pending(r review, settling *gates.Hold) *v1.PendingChange {
 		pending.Create, pending.Change = gates.FirstObjects(r.plan.Create), gates.FirstObjects(r.plan.Change)
 		pending.Delete = gates.FirstObjects(r.plan.Delete)
 	}
-	what := cmp.Or(pending.Summary, "chart "+r.chart.String())
-	message := fmt.Sprintf("a change is held (%s): %s", what, ruling)
+	what := "chart " + r.chart.String()
+	if r.cause == v1.CauseSpecChanged {
+		what = "new values or settings"
+	}
+	message := fmt.Sprintf("a change is held (%s): %s", cmp.Or(pending.Summary, what), ruling)
 	if slices.Contains(pending.HeldBy, v1.ReasonAwaitingApproval) {
 		message += fmt.Sprintf("; to approve it, run `helmward approve %s -n %s`", f.Name, f.Namespace)
 	}
 	pending.Message = Clip(message, maxMessage)
 	return pending
+}
+
+// pendingName tells a pending change from the deployed revision, which may have the same chart version.
+func (f Facts) pendingName(pending *v1.PendingChange) string {
+	switch ours := f.History.Current().LastMarked(); {
+	case pending.ChartDigest == ours.ChartDigest:
+		return "another attempt"
+	case pending.ChartVersion != ours.ChartVersion:
+		return pending.ChartVersion
+	case pending.Revision != pending.ChartVersion:
+		return "revision " + pending.Revision + " of the source"
+	default:
+		return "new content of " + pending.ChartVersion
+	}
 }
 
 // reportedPending returns what the status says of a change, or nil.
@@ -52,15 +69,26 @@ func (f Facts) reportedPending(id gates.ID) *v1.PendingChange {
 
 // setPending keeps the old report while a source has not answered, as after a restart.
 func (f Facts) setPending(status *v1.HelmReleaseStatus, c *conditions, d Decision) {
-	isFetching := func(p inputs.Problem) bool { return p.Reason == v1.ReasonProgressing }
-	awaitsAnswer := !f.Source.Current() || slices.ContainsFunc(f.Problems, isFetching)
+	isFetching := func(p inputs.Problem) bool { return p.IsFetching() }
+	awaitsSource := !f.Source.Current() && !f.Source.FailedWith(v1.ReasonPolicyViolated)
+	awaitsAnswer := awaitsSource || slices.ContainsFunc(f.Problems, isFetching)
 	status.Pending = d.Pending
 	if d.Pending == nil && awaitsAnswer && f.Status.ObservedGeneration == f.Generation && !f.Deploying() {
 		status.Pending = f.Status.Pending
 	}
+	status.ApprovedID = f.approvedID(status.Pending)
 	if status.Pending == nil || len(status.Pending.HeldBy) == 0 {
 		c.remove(v1.ConditionPending)
 		return
 	}
 	c.set(v1.ConditionPending, metav1.ConditionTrue, status.Pending.HeldBy[0], status.Pending.Message)
+}
+
+// IsHeld is true if a gate that people set holds a change of the present spec. That may last for days.
+func IsHeld(release *v1.HelmRelease) bool {
+	pending := release.Status.Pending
+	if pending == nil || release.Status.ObservedGeneration != release.Generation {
+		return false
+	}
+	return slices.ContainsFunc(pending.HeldBy, gates.IsSetByPeople)
 }

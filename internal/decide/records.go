@@ -17,6 +17,7 @@ func GoalToken(release *v1.HelmRelease, specHash, chartDigest string) string {
 	var fields map[string]json.RawMessage
 	encoded, _ := json.Marshal(release.Spec)
 	_ = json.Unmarshal(encoded, &fields)
+	delete(fields, "gates") // Setting a gate is no reason to try a failed change again.
 	encoded, _ = json.Marshal(fields)
 	return record.Token(specHash, chartDigest, string(encoded))
 }

@@ -24,8 +24,8 @@ type target struct {
 	// changeIsNear is true if that other change is only being fetched, settling or rendering. The target is then not
 	// deployed again, as it would be replaced at once.
 	changeIsNear bool
-	// newerIsHeld is true if the source has a newer chart, which a gate holds. The chart then has no content.
-	newerIsHeld bool
+	// changeIsHeld is true if a gate holds that other change, which may last for days. A retry then uses the stored record.
+	changeIsHeld bool
 }
 
 func (t target) next() Decision {
@@ -97,15 +97,19 @@ func (t target) whenChangedByHand(last, ours *record.Record) Decision {
 // chart cannot be had, a recovery and a drift correction take the content from the record.
 func (t target) again(ours *record.Record, cause v1.Cause, attempt int) Decision {
 	if t.chart != nil && t.chart.Content != nil {
-		return t.deploy(t.chart, cause, attempt)
+		d := t.deploy(t.chart, cause, attempt)
+		if cause == v1.CauseRetry {
+			return t.unlessMoreDestructive(d)
+		}
+		return d
 	}
 	_, blocked := t.blockedByNamespace()
-	if t.newerIsHeld && cause == v1.CauseRetry {
+	if t.changeIsHeld && cause == v1.CauseRetry {
 		ours = t.LastAttempt()
 	}
-	fromRecord := (cause != v1.CauseRetry || t.newerIsHeld) && ours.Marked && ours.RollbackTo == 0
+	fromRecord := (cause != v1.CauseRetry || t.changeIsHeld) && ours.Marked && ours.RollbackTo == 0
 	if !fromRecord || blocked || t.LastAttemptDenied || t.changeIsNear {
-		if t.chart == nil || t.newerIsHeld {
+		if t.chart == nil || t.changeIsHeld {
 			return Decision{} // The change that waits is what is reported.
 		}
 		return t.withoutChart(t.chart)

@@ -1,6 +1,8 @@
 package gates
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,8 +24,10 @@ type ID string
 
 // NewID returns the id of the change from a history to the fingerprints of a mark, with a plan that destroys nothing.
 //
-// It covers the last attempt too. So it does not come back after its change has failed and another has been tried.
-func NewID(history record.History, wanted record.Mark) ID {
+// It covers the last attempt too, so that a change which has failed needs a new approval. It also covers the settings
+// that change no fingerprint, but do change what the deployment does to the cluster.
+func NewID(spec v1.HelmReleaseSpec, history record.History, wanted record.Mark) ID {
+	method := fmt.Sprint(spec.DisableHooks, spec.ForceUpgrade, spec.TakeOwnership, spec.SkipCRDs, spec.UpgradeCRDs)
 	var deployed, attempt record.Record
 	if found := history.Current().Deployed(); found != nil {
 		deployed = *found
@@ -32,8 +36,15 @@ func NewID(history record.History, wanted record.Mark) ID {
 		attempt = *found
 	}
 	token := record.Token(wanted.Owner, wanted.SpecHash, wanted.ChartDigest, attempt.SpecHash, attempt.ChartDigest,
-		strconv.Itoa(deployed.Revision))
+		strconv.Itoa(deployed.Revision), method, spec.ServiceAccountName)
 	return ID(token[:changeLength])
+}
+
+var idForm = regexp.MustCompile(fmt.Sprintf(`^[a-z2-7]{%d}(-[a-z2-7]{%d})?$`, changeLength, destructiveLength))
+
+// IsWellFormed is false of a text that cannot be the id of any change.
+func (id ID) IsWellFormed() bool {
+	return idForm.MatchString(string(id))
 }
 
 // Destroying returns the id of the same change, with a plan that deletes or recreates the named objects.
@@ -75,4 +86,9 @@ func IsUsed(approval v1.HelmReleaseApproval, history record.History) bool {
 	return slices.ContainsFunc(history, func(r record.Record) bool {
 		return ID(r.ApprovalID).SameChange(ID(approval.Spec.ID)) && !approval.CreationTimestamp.After(r.Created)
 	})
+}
+
+// Expiry returns when an approval is deleted if it names no change that is wanted.
+func Expiry(approval v1.HelmReleaseApproval) time.Time {
+	return approval.CreationTimestamp.Add(ApprovalLife)
 }

@@ -32,8 +32,8 @@ type Offer struct {
 
 // Choice is the charts of an offer, each list in the order of preference. Its user takes the first that the source still has.
 type Choice struct {
-	// Ready are old enough and promoted, newest first. The current chart is the last of them.
-	Ready []Option
+	// Eligible are old enough and promoted, newest first. The current chart is the last of them.
+	Eligible []Option
 	// Upcoming are newer than any of those, and are held. The one that will be ready first comes first.
 	Upcoming []Option
 	// ChangesAt, unless zero, is when the first of them will be ready.
@@ -48,8 +48,8 @@ func (c Control) Choose(offer Offer, now time.Time) (choice Choice) {
 		at, isReady := c.readyAt(Proposal{ChartDigest: option.Digest, NewChart: isNew, FirstInstall: offer.FirstInstall}, now)
 		switch {
 		case isReady:
-			choice.Ready = append(choice.Ready, option)
-		case len(choice.Ready) == 0:
+			choice.Eligible = append(choice.Eligible, option)
+		case len(choice.Eligible) == 0:
 			choice.Upcoming, readyAt[option] = append(choice.Upcoming, option), at
 			choice.ChangesAt = schedule.Earliest(choice.ChangesAt, at)
 		}
@@ -117,7 +117,7 @@ func (c Control) inRange(offer Offer, options []Option) []Option {
 	}
 	options = slices.DeleteFunc(options, func(option Option) bool {
 		return !source.Allows(offer.Range, option.Revision) || source.CompareVersions(option.Revision, offer.Newest.Revision) >= 0 ||
-			source.CompareVersions(option.Revision, offer.Current.Revision) < 0
+			source.CompareVersions(option.Revision, offer.Current.Revision) <= 0
 	})
 	slices.SortStableFunc(options, func(a, b Option) int { return source.CompareVersions(b.Revision, a.Revision) })
 	return options

@@ -72,10 +72,23 @@ func TestChoose(t *testing.T) {
 		offered := strings.Fields(c.offered)
 		for i, newest := range offered {
 			offer.Newest = option(newest)
-			control.Sightings = control.Sightings.Observe(offer, func(string) time.Time { return stamp(time.Duration(i+1-len(offered)) * time.Hour).Time })
+			control.Sightings = control.Observe(offer, func(string) time.Time { return stamp(time.Duration(i+1-len(offered)) * time.Hour).Time })
 		}
-		if got := control.Choose(offer, noon); digests(got.Ready) != c.ready || digests(got.Upcoming) != c.upcoming {
-			t.Errorf("%s: %q are ready and %q upcoming, want %q and %q", c.why, digests(got.Ready), digests(got.Upcoming), c.ready, c.upcoming)
+		if got := control.Choose(offer, noon); digests(got.Eligible) != c.ready || digests(got.Upcoming) != c.upcoming {
+			t.Errorf("%s: %q are ready and %q upcoming, want %q and %q", c.why, digests(got.Eligible), digests(got.Upcoming), c.ready, c.upcoming)
+		}
+	}
+}
+
+func TestAPromotedVersionAgesAlthoughItWasNeverTheNewest(t *testing.T) {
+	soaked := v1.Soak{ChartDigest: "1.1.0", ChartVersion: "1.1.0", Source: "here", LongestSeconds: 3600}
+	control := Control{Rules: withAge(time.Hour), Upstream: &Upstream{Soak: time.Hour, Soaks: Soaks{soaked}}}
+	offer := Offer{Source: "here", Range: "1.x", Current: option("1.0.0"), Newest: option("1.2.0")}
+	for hours, want := range []string{"1.0.0", "1.1.0 1.0.0"} {
+		now := noon.Add(time.Duration(hours) * time.Hour)
+		control.Sightings = control.Observe(offer, func(string) time.Time { return now })
+		if got := digests(control.Choose(offer, now).Eligible); got != want {
+			t.Errorf("after %d hours, %q are eligible, want %q", hours, got, want)
 		}
 	}
 }
@@ -91,8 +104,8 @@ func TestFrequentPublishingStarvesNothing(t *testing.T) {
 			now = now.Add(time.Duration(1+random.IntN(5)) * time.Minute)
 			offer.Newest = option(fmt.Sprintf("1.%d.0", i))
 			published[offer.Newest] = now
-			control.Sightings = control.Sightings.Observe(offer, func(string) time.Time { return now })
-			if taken := control.Choose(offer, now).Ready[0]; taken != offer.Current {
+			control.Sightings = control.Observe(offer, func(string) time.Time { return now })
+			if taken := control.Choose(offer, now).Eligible[0]; taken != offer.Current {
 				if now.Sub(published[taken]) < age || source.CompareVersions(taken.Revision, offer.Current.Revision) < 0 {
 					t.Fatalf("seed %d: %s is taken after %s, at the age of %s", seed, taken, offer.Current, now.Sub(published[taken]))
 				}

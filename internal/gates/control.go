@@ -21,16 +21,8 @@ type Control struct {
 	Sightings Sightings
 	// Approvals are those that name the release.
 	Approvals []v1.HelmReleaseApproval
-}
-
-// NewControl returns the facts that a release and its policies give.
-func NewControl(release *v1.HelmRelease, ofPolicies []Rules, upstream *Upstream) Control {
-	c := Control{Upstream: upstream, Sightings: release.Status.Sightings}
-	if release.Spec.Gates != nil {
-		c.Rules = []Rules{Compile(release.Spec.Gates.Gates)}
-	}
-	c.Rules = append(c.Rules, ofPolicies...)
-	return c
+	// WatchedSince is when this reconciler began to watch the health of releases.
+	WatchedSince time.Time
 }
 
 // Proposal is what those gates need to know of a change.
@@ -43,7 +35,7 @@ type Proposal struct {
 	NewChart bool
 	// FirstInstall is true if nothing runs yet that the change could disturb.
 	FirstInstall bool
-	// Retry is true if a change with these fingerprints has passed the gates, and has failed.
+	// Retry is true if the change has passed the gates, has failed, and is tried again with no edit of the spec.
 	Retry bool
 	// Destructive names what holds data, and would be deleted or made anew.
 	Destructive []string
@@ -61,6 +53,8 @@ type Ruling struct {
 	NotBefore time.Time
 	// ChangesAt, unless zero, is when time alone may change the ruling.
 	ChangesAt time.Time
+	// disjoint is true if no time was found at which the windows of the release and of its policies are all open.
+	disjoint bool
 }
 
 // Judge asks every gate.
@@ -101,7 +95,7 @@ func (r *Ruling) add(rules Rules, hold *Hold) {
 // addWindows comes after the other gates that open with time, as the change needs a window after those.
 func (r *Ruling) addWindows(all []Rules, now time.Time) {
 	var sets []window.Set
-	ripeAt := r.NotBefore
+	earliestStart := r.NotBefore
 	for _, rules := range all {
 		hold := outsideWindows(rules, now)
 		r.add(rules, hold)
@@ -113,10 +107,11 @@ func (r *Ruling) addWindows(all []Rules, now time.Time) {
 			r.ChangesAt = schedule.Earliest(r.ChangesAt, rules.Windows.OpenUntil(now))
 		}
 	}
-	opening, found := window.Opening(schedule.Latest(ripeAt, now), sets...)
+	opening, found := window.Opening(schedule.Latest(earliestStart, now), sets...)
 	switch {
 	case !found:
 		r.NotBefore, r.ChangesAt = time.Time{}, schedule.Earliest(r.ChangesAt, opening)
+		r.disjoint = len(slices.DeleteFunc(sets, func(set window.Set) bool { return len(set) == 0 })) > 1
 	case opening.After(now):
 		r.NotBefore = opening
 	}
@@ -130,7 +125,7 @@ func outsideWindows(rules Rules, now time.Time) *Hold {
 	case !found:
 		return &Hold{Gate: OutsideWindow, Message: "the windows are closed, and no opening is in sight"}
 	case opening.After(now):
-		return &Hold{Gate: OutsideWindow, Until: opening, Message: "the windows are closed until " + moment(opening)}
+		return &Hold{Gate: OutsideWindow, Until: opening, Message: "the windows are closed until " + formatTime(opening)}
 	default:
 		return nil
 	}
@@ -141,7 +136,7 @@ func (c Control) tooNew(age time.Duration, p Proposal, now time.Time) *Hold {
 		return nil
 	}
 	seen := c.Sightings.firstSeen(p.ChartDigest, now)
-	return holdUntil(seen.Add(age), now, TooNew, "%s, first seen at %s, is not %s old", p.Chart, moment(seen), age)
+	return holdUntil(seen.Add(age), now, TooNew, "%s, first seen at %s, is not %s old", p.Chart, formatTime(seen), phrase.Duration(age))
 }
 
 func needsApproval(mode v1.ApprovalMode, p Proposal) *Hold {
@@ -176,14 +171,17 @@ func (r Ruling) String() string {
 	for _, hold := range r.Holds {
 		parts = append(parts, hold.Message)
 	}
+	if r.disjoint && len(parts) > 0 {
+		parts = append(parts, "no time is in sight at which the windows of the release and of its policies are all open")
+	}
 	text := strings.Join(parts, "; ")
-	if r.NotBefore.IsZero() || strings.Contains(text, moment(r.NotBefore)) {
+	if r.NotBefore.IsZero() || strings.Contains(text, formatTime(r.NotBefore)) {
 		return text
 	}
-	return fmt.Sprintf("%s; it does not start before %s", text, moment(r.NotBefore))
+	return fmt.Sprintf("%s; it does not start before %s", text, formatTime(r.NotBefore))
 }
 
-func moment(at time.Time) string {
+func formatTime(at time.Time) string {
 	return WholeSecond(at).Format(time.RFC3339)
 }
 

@@ -89,6 +89,9 @@ func TestJudge(t *testing.T) {
 		{"one that is over", "", 0, []setup{promoted(v1.Soak{ChartDigest: "D", HealthySince: new(stamp(-61 * time.Minute))})}},
 		{"one from before the upstream moved on", "", 0, []setup{promoted(v1.Soak{ChartDigest: "D", LongestSeconds: 3600})}},
 		{"one that broke off", "AwaitingPromotion", 0, []setup{promoted(v1.Soak{ChartDigest: "D", LongestSeconds: 3599})}},
+		{"one that has ended in trouble, which lasts", "AwaitingPromotion", 0, []setup{
+			promoted(v1.Soak{ChartDigest: "D", LongestSeconds: 9999}), func(c *Control, _ *Proposal) { c.Upstream.Unhealthy = "D" },
+		}},
 		{"one of other content", "AwaitingPromotion", 0, []setup{promoted(v1.Soak{ChartDigest: "E", ChartVersion: "1.1.0", LongestSeconds: 9999})}},
 
 		{"an own Allow opens no policy's", "OutsideWindow", 0, []setup{with(daily(v1.WindowAllow, "0 12 * * *"), ofPolicy(v1.PolicyDeny, nightly))}},
@@ -127,21 +130,29 @@ func TestPoliciesThatOnlyReport(t *testing.T) {
 	}
 }
 
+func TestWindowsThatNeverOpenTogether(t *testing.T) {
+	control := Control{Rules: []Rules{daily(v1.WindowAllow, "0 2 * * *"), ofPolicy(v1.PolicyDeny, daily(v1.WindowAllow, "0 4 * * *"))}}
+	if got := control.Judge(Proposal{}, noon); !got.NotBefore.IsZero() || !strings.Contains(got.String(), "no time is in sight") {
+		t.Errorf("got %q, not before %s", got, got.NotBefore)
+	}
+}
+
 func TestAnIDNamesOneChange(t *testing.T) {
 	wanted := record.Mark{Owner: "us", SpecHash: "H", ChartDigest: "D"}
 	revision := func(number int, status record.Status, hash string) record.Record {
 		return record.Record{Revision: number, Status: status, Marked: true, Mark: record.Mark{SpecHash: hash}}
 	}
-	first := revision(1, record.Deployed, "old")
+	first, spec := revision(1, record.Deployed, "old"), v1.HelmReleaseSpec{}
 	seen := map[ID]string{}
 	for why, id := range map[string]ID{
-		"the change":              NewID(record.History{first}, wanted),
-		"another owner":           NewID(record.History{first}, record.Mark{Owner: "them", SpecHash: "H", ChartDigest: "D"}),
-		"other values":            NewID(record.History{first}, record.Mark{Owner: "us", SpecHash: "I", ChartDigest: "D"}),
-		"another chart":           NewID(record.History{first}, record.Mark{Owner: "us", SpecHash: "H", ChartDigest: "E"}),
-		"an install":              NewID(nil, wanted),
-		"another revision":        NewID(record.History{revision(3, record.Deployed, "old")}, wanted),
-		"after a failed revision": NewID(record.History{first, revision(2, record.Failed, "bad")}, wanted),
+		"the change":              NewID(spec, record.History{first}, wanted),
+		"another owner":           NewID(spec, record.History{first}, record.Mark{Owner: "them", SpecHash: "H", ChartDigest: "D"}),
+		"other values":            NewID(spec, record.History{first}, record.Mark{Owner: "us", SpecHash: "I", ChartDigest: "D"}),
+		"another chart":           NewID(spec, record.History{first}, record.Mark{Owner: "us", SpecHash: "H", ChartDigest: "E"}),
+		"without hooks":           NewID(v1.HelmReleaseSpec{DisableHooks: true}, record.History{first}, wanted),
+		"an install":              NewID(spec, nil, wanted),
+		"another revision":        NewID(spec, record.History{revision(3, record.Deployed, "old")}, wanted),
+		"after a failed revision": NewID(spec, record.History{first, revision(2, record.Failed, "bad")}, wanted),
 	} {
 		if other, taken := seen[id]; taken {
 			t.Errorf("%s and %s have one id", why, other)
@@ -150,7 +161,7 @@ func TestAnIDNamesOneChange(t *testing.T) {
 	}
 	running := record.History{first, revision(2, record.PendingUpgrade, "bad")}
 	retried := record.History{first, revision(2, record.Failed, "bad"), revision(3, record.Failed, "bad")}
-	if NewID(running, wanted) != NewID(retried, wanted) {
+	if NewID(spec, running, wanted) != NewID(spec, retried, wanted) {
 		t.Error("an interruption or a retry of the target voids the approval of the next change")
 	}
 }

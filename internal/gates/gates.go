@@ -38,6 +38,11 @@ const (
 	AwaitingApproval Gate = v1.ReasonAwaitingApproval
 )
 
+// IsSetByPeople is true of those four among the gates that a pending change lists.
+func IsSetByPeople(heldBy string) bool {
+	return heldBy != v1.ReasonSettling
+}
+
 // Hold is a closed gate.
 type Hold struct {
 	Gate    Gate

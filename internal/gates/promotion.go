@@ -8,9 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/phrase"
 )
 
-const maxSoaks = 20
+const (
+	maxSoaks = 20
+	// upstreamLook is how long a reconciler that has just started is given to look at the upstream's objects.
+	upstreamLook = 3 * time.Second
+)
 
 // Upstream is the release that promoteFrom names.
 type Upstream struct {
@@ -23,6 +28,8 @@ type Upstream struct {
 	Soak time.Duration
 	// HealthDelay is how late a status tells of trouble. A soak that still goes on must last that much longer.
 	HealthDelay time.Duration
+	// Unhealthy is the digest of the chart that it runs, if its condition Healthy is false now.
+	Unhealthy string
 }
 
 // hold is nil if the upstream has run the chart for long enough, or if there is no upstream.
@@ -33,9 +40,12 @@ func (u *Upstream) hold(chart, digest string, now time.Time) *Hold {
 	if u.Problem != "" {
 		return &Hold{Gate: AwaitingPromotion, Message: fmt.Sprintf("it is promoted from %s, which %s", u.Name, u.Problem)}
 	}
+	if digest == u.Unhealthy {
+		return &Hold{Gate: AwaitingPromotion, Message: fmt.Sprintf("%s runs %s, and is not Healthy", u.Name, chart)}
+	}
 	message := fmt.Sprintf("%s has not been Healthy with the content of %s", u.Name, chart)
 	if u.Soak > 0 {
-		message += " for " + u.Soak.String()
+		message += " for " + phrase.Duration(u.Soak)
 	}
 	at := u.Soaks.index(digest)
 	switch {
@@ -46,6 +56,16 @@ func (u *Upstream) hold(chart, digest string, now time.Time) *Hold {
 		return holdUntil(u.Soaks[at].HealthySince.Add(u.Soak+u.HealthDelay), now, AwaitingPromotion, "%s", message)
 	}
 	return &Hold{Gate: AwaitingPromotion, Message: message}
+}
+
+// UpstreamUnseen holds a promotion just after the reconciler has started. The upstream's status is then that from before,
+// and says nothing of trouble that has begun since.
+func (c Control) UpstreamUnseen(now time.Time) *Hold {
+	if c.Upstream == nil {
+		return nil
+	}
+	until := c.WatchedSince.Add(c.Upstream.HealthDelay + upstreamLook)
+	return holdUntil(until, now, Settling, "waiting until the health of %s is known after a restart", c.Upstream.Name)
 }
 
 // Soaks say how long one release has been Healthy with each of its charts, oldest first.
@@ -59,7 +79,7 @@ func longest(soak v1.Soak) time.Duration {
 	return time.Duration(soak.LongestSeconds) * time.Second
 }
 
-// Healthy returns the soaks of a release that is Healthy with a chart now. seen tells where that came from.
+// Healthy returns the soaks of a release that is Healthy with a chart now. The sightings give the chart's source.
 func (s Soaks) Healthy(digest, version string, seen Sightings, now time.Time) Soaks {
 	soak := v1.Soak{ChartDigest: digest, ChartVersion: version}
 	if at := s.index(digest); at >= 0 {
@@ -78,7 +98,7 @@ func (s Soaks) Healthy(digest, version string, seen Sightings, now time.Time) So
 	return append(s, soak)
 }
 
-// Ended returns the soaks of a release that stopped being Healthy at a time.
+// Ended returns the soaks of a release that stopped being Healthy at a time. With the zero time, the last stretch does not count.
 func (s Soaks) Ended(at time.Time) Soaks {
 	s = slices.Clone(s)
 	for i, soak := range s {

@@ -32,6 +32,14 @@ func Compile(written v1.Gates) Rules {
 	return rules
 }
 
+// RulesOf returns a release's own gates, followed by those of its policies.
+func RulesOf(release *v1.HelmRelease, ofPolicies []Rules) []Rules {
+	if release.Spec.Gates == nil {
+		return ofPolicies
+	}
+	return append([]Rules{Compile(release.Spec.Gates.Gates)}, ofPolicies...)
+}
+
 func (r Rules) enforced() bool {
 	return r.Action == v1.PolicyDeny
 }

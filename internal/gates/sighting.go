@@ -37,10 +37,10 @@ func (s Sightings) firstSeen(digest string, now time.Time) time.Time {
 	return WholeSecond(now)
 }
 
-// Observe returns the sightings with the charts that are newest and current, and without those that can no longer be
-// chosen. firstSeen is asked about each chart that is new to the list.
-func (s Sightings) Observe(offer Offer, firstSeen func(digest string) time.Time) Sightings {
-	s = slices.DeleteFunc(slices.Clone(s), func(one v1.Sighting) bool { return one.Source != offer.Source })
+// Observe returns the sightings with the charts that are newest, current or promoted, and without those that can no longer
+// be chosen. firstSeen is asked about each chart that is new to the list.
+func (c Control) Observe(offer Offer, firstSeen func(digest string) time.Time) Sightings {
+	s := slices.DeleteFunc(slices.Clone(c.Sightings), func(one v1.Sighting) bool { return one.Source != offer.Source })
 	sight := func(option Option) v1.Sighting {
 		seen := metav1.NewTime(WholeSecond(firstSeen(option.Digest)))
 		return v1.Sighting{ChartDigest: option.Digest, Revision: option.Revision, Source: offer.Source, FirstSeen: seen}
@@ -54,7 +54,14 @@ func (s Sightings) Observe(offer Offer, firstSeen func(digest string) time.Time)
 	if offer.FromGit {
 		return s.ofBranch(offer).thinned()
 	}
-	return s.ofRange(offer).thinned()
+	s = s.ofRange(offer).thinned()
+	// A version that the upstream has run may never have been the newest here. Without a sighting it would never age.
+	for _, option := range c.inRange(offer, nil) {
+		if s.index(option.Digest) < 0 && len(s) < maxSightings {
+			s = append(s, sight(option))
+		}
+	}
+	return s
 }
 
 // ofBranch keeps what came between the current chart and the newest. What came after the newest has been reverted.

@@ -23,7 +23,8 @@ func (c Chart) Offer(newest source.Resolved) gates.Offer {
 }
 
 // FetchFirst returns the first of some options that the source still has with that very content. The result has no chart
-// if there is none. The problem is nil unless an option is still being fetched.
+// if there is none. It stops with a problem at an option about which the source has not answered, as going on to the next
+// would change the choice, and so void an approval.
 func (r *Resolver) FetchFirst(
 	ctx context.Context, chart Chart, newest source.Resolved, current gates.Option, options []gates.Option, fresh source.Freshness,
 ) (source.Resolved, *Problem) {
@@ -32,15 +33,17 @@ func (r *Resolver) FetchFirst(
 			return newest, nil
 		}
 		found, problem := r.fetchOption(ctx, chart, option, fresh)
-		if problem == nil && found.Chart.Digest == option.Digest || isFetching(problem) {
+		if problem == nil && found.Chart.Digest == option.Digest || problem.IsFetching() {
 			return found, problem
 		}
 		// A release may stay with a chart that its source has dropped since.
-		if option != current {
-			continue
+		if option == current {
+			if kept := r.Sources.Remembered(ctx, chart.Request, option.Revision); kept != nil && kept.Digest == option.Digest {
+				return source.Resolved{Chart: kept, Revision: option.Revision}, nil
+			}
 		}
-		if kept := r.Sources.Remembered(ctx, chart.Request, option.Revision); kept != nil && kept.Digest == option.Digest {
-			return source.Resolved{Chart: kept, Revision: option.Revision}, nil
+		if problem != nil && problem.Reason == v1.ReasonSourceUnreachable {
+			return found, problem
 		}
 	}
 	return source.Resolved{}, nil
@@ -54,18 +57,14 @@ func (r *Resolver) fetchOption(ctx context.Context, chart Chart, option gates.Op
 		chart.Request.Version = option.Revision
 	}
 	found, problem := r.Fetch(ctx, chart, fresh)
-	if !isFetching(problem) {
+	if !problem.IsFetching() {
 		return found, problem
 	}
 	fresh.LastGood = true
 	last, lastProblem := r.Fetch(ctx, chart, fresh)
-	if isFetching(lastProblem) {
+	if lastProblem.IsFetching() {
 		return found, problem
 	}
 	last.Expiry = found.Expiry
 	return last, lastProblem
-}
-
-func isFetching(problem *Problem) bool {
-	return problem != nil && problem.Reason == v1.ReasonProgressing
 }

@@ -91,6 +91,11 @@ type Problem struct {
 	missing bool
 }
 
+// IsFetching is true if the only problem is that a fetch has not ended. The Problem may be nil.
+func (p *Problem) IsFetching() bool {
+	return p != nil && p.Reason == v1.ReasonProgressing
+}
+
 func (p *Problem) isMissing(missing bool) *Problem {
 	p.missing = missing
 	return p

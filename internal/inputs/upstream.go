@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/phrase"
+	"github.com/helmward/helmward/internal/record"
 )
 
 // PromoteFromPath is the field that names a release's upstream.
@@ -36,9 +38,18 @@ func Upstream(ctx context.Context, objects client.Reader, release *v1.HelmReleas
 	case found.GetPromoteFrom() != nil && PromotionCycle(ctx, objects, release) != nil:
 		upstream.Problem = "is promoted from this release in turn"
 	default:
-		upstream.Soaks = found.Status.Soaks
+		upstream.Soaks, upstream.Unhealthy = found.Status.Soaks, unhealthyChart(found.Status)
 	}
 	return upstream
+}
+
+// unhealthyChart returns the digest of the deployed chart if its objects are not healthy. After an upgrade that has failed,
+// the objects are not that chart's, and say nothing of it.
+func unhealthyChart(status v1.HelmReleaseStatus) string {
+	if status.ReleaseStatus == record.Deployed.String() && meta.IsStatusConditionFalse(status.Conditions, v1.ConditionHealthy) {
+		return status.ChartDigest
+	}
+	return ""
 }
 
 // PromotionCycle reports that a release is promoted from itself, directly or through others. Otherwise it returns nil.

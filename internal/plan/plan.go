@@ -84,7 +84,7 @@ func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, 
 		return nil, err
 	}
 	for _, object := range slices.Concat(p.Delete, endangered) {
-		if !HoldsData(object.GetKind()) || slices.Contains(p.Destructive, object.String()) {
+		if !DestroysData(object) || slices.Contains(p.Destructive, object.String()) {
 			continue
 		}
 		live, err := client.Get(ctx, object)
@@ -168,6 +168,12 @@ func replacedByHooks(client *cluster.Client, request Request) ([]cluster.Object,
 // HoldsData is true of the kinds whose deletion destroys data or other objects.
 func HoldsData(kind string) bool {
 	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition"}, kind)
+}
+
+// DestroysData is also true of a StatefulSet whose deletion deletes its claims.
+func DestroysData(object cluster.Object) bool {
+	whenDeleted, _, _ := unstructured.NestedString(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	return HoldsData(object.GetKind()) || object.GetKind() == "StatefulSet" && whenDeleted == "Delete"
 }
 
 // resourcePolicyAnnotation keeps an object from being deleted.

@@ -10,7 +10,8 @@ type Summary struct {
 	Create, Change, Delete []string
 	// Destructive are those of them that hold data, and are deleted or made anew.
 	Destructive []string
-	// TakesOver is true if the plan writes to an object that exists, and that no earlier revision has.
+	// TakesOver is true if the plan writes to an object that exists, and that no earlier revision has. Those that
+	// an uninstall may have left, such as claims and CRDs, do not count.
 	TakesOver bool
 }
 
@@ -24,8 +25,9 @@ func (p *Plan) Summary(owner Owner) Summary {
 		case slices.Contains(p.Recreate, item.ID()) || item.differsFromEarlier(owner):
 			summary.Change = append(summary.Change, item.String())
 		}
-		// A namespace is often there before its release.
-		summary.TakesOver = summary.TakesOver || item.Live != nil && len(item.Earlier) == 0 && item.GetKind() != "Namespace"
+		isForeign := item.Live != nil && len(item.Earlier) == 0
+		outlivesUninstall := HoldsData(item.GetKind()) || HasResourcePolicy(item.Object)
+		summary.TakesOver = summary.TakesOver || isForeign && !outlivesUninstall
 	}
 	for _, object := range p.Delete {
 		stays := HasResourcePolicy(object) || HoldsData(object.GetKind()) && !slices.Contains(p.Destructive, object.String())

@@ -73,14 +73,45 @@ func (s *Store) For(ctx context.Context, object client.Object) (Set, error) {
 	if !slices.ContainsFunc(set, func(p *Policy) bool { return !p.namespaces.Empty() }) {
 		return set, nil
 	}
+	own, err := s.selecting(ctx, set, object.GetNamespace())
+	if release, isRelease := object.(*v1.HelmRelease); isRelease && err == nil {
+		return s.withGatesOfTargets(ctx, release, own, set)
+	}
+	return own, err
+}
+
+// selecting returns those of some policies that select a namespace.
+func (s *Store) selecting(ctx context.Context, candidates Set, name string) (Set, error) {
 	namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
-	switch err := s.namespaces.Get(ctx, client.ObjectKey{Name: object.GetNamespace()}, namespace); {
+	switch err := s.namespaces.Get(ctx, client.ObjectKey{Name: name}, namespace); {
 	case apierrors.IsForbidden(err):
-		return set, nil // What cannot be ruled out applies.
+		return candidates, nil // What cannot be ruled out applies.
 	case err != nil:
 		return nil, fmt.Errorf("reading the labels of the namespace: %w", err)
 	}
-	return slices.DeleteFunc(set, func(p *Policy) bool { return !p.namespaces.Matches(labels.Set(namespace.Labels)) }), nil
+	return slices.DeleteFunc(slices.Clone(candidates), func(p *Policy) bool { return !p.namespaces.Matches(labels.Set(namespace.Labels)) }), nil
+}
+
+// withGatesOfTargets adds the gates, and no other rule, of the policies that select a release's target or storage namespace.
+// A freeze of a namespace would otherwise not hold a HelmRelease that deploys into it from another.
+func (s *Store) withGatesOfTargets(ctx context.Context, release *v1.HelmRelease, own, candidates Set) (Set, error) {
+	for _, name := range []string{release.GetTargetNamespace(), release.GetStorageNamespace()} {
+		addsNothing := func(p *Policy) bool {
+			return p.gates == nil || slices.ContainsFunc(own, func(other *Policy) bool { return other.Name == p.Name })
+		}
+		others := slices.DeleteFunc(slices.Clone(candidates), addsNothing)
+		if name == release.Namespace || len(others) == 0 {
+			continue
+		}
+		selected, err := s.selecting(ctx, others, name)
+		if client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		for _, p := range selected {
+			own = append(own, &Policy{Name: p.Name, version: p.version + "/gates", gates: p.gates})
+		}
+	}
+	return own, nil
 }
 
 // Set is the policies of one release, by name.

@@ -102,7 +102,7 @@ func (w window) stretchAt(at time.Time) (offset int, end time.Time) {
 
 // lastsUntil returns a time until which the window lasts at least, or zero if it does not cover the given one.
 func (w window) lastsUntil(at time.Time) time.Time {
-	// Looking at the last minute first takes the longest step through a schedule that starts every minute.
+	// Try the last minute first: for a schedule that starts every minute, that gives the latest end.
 	for _, back := range []time.Duration{min(time.Minute, w.duration), w.duration} {
 		if start := w.nextStart(at.Add(-back)); !start.IsZero() && !start.After(at) {
 			return start.Add(w.duration)

@@ -274,7 +274,7 @@ var _ = Describe("kubectl", func() {
 	It("explains, waits and lists", func() {
 		must(apply(release("web")))
 		kubectl("wait", "--for=condition=Ready", "hwr/web")
-		Expect(kubectl("get", "hr")).To(MatchRegexp(`NAME +RELEASE +VERSION +READY +HEALTHY +DRIFTED +MESSAGE +AGE\nweb +web +1.0.0 +True +True +app 1.0.0 is deployed as revision 1`))
+		Expect(kubectl("get", "hr")).To(MatchRegexp(`NAME +RELEASE +VERSION +READY +HEALTHY +DRIFTED +PENDING +MESSAGE +AGE\nweb +web +1.0.0 +True +True +app 1.0.0 is deployed as revision 1`))
 		Eventually(func() (string, error) { return kubectlWith("", "explain", "helmrelease.spec.chart.version") }).Should(ContainSubstring("semver range"))
 	})
 })

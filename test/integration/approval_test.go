@@ -118,6 +118,16 @@ var _ = Describe("An approval", func() {
 		edit("web", "gates: {windows: null}")
 		Expect(heldBy("web", v1.ReasonAwaitingApproval, "to 1.1.0").ID).To(Equal(pending.ID))
 		settlesAt("web", once)
+		Expect(events("web")()).To(ContainElement(HavePrefix("Normal ApprovalVoid")))
+
+		By("an edit while the release is suspended")
+		edit("web", closedWindow())
+		create(approvalOf("web", heldBy("web", v1.ReasonOutsideWindow).ID))
+		Eventually(func() []string { return get("web").Status.Pending.HeldBy }).Should(HaveLen(1))
+		edit("web", "suspend: true")
+		nothingIsPending("web")
+		edit("web", "{suspend: false, disableHooks: true}")
+		Eventually(approvals).Should(BeEmpty())
 	})
 
 	It("holds a change with no request, through a restart and a lost status", func() {
@@ -196,7 +206,7 @@ var _ = Describe("An approval", func() {
 		edit("web", "{values: {message: three}, "+approvedAlways+"}")
 		create(approvalOf("web", heldBy("web", v1.ReasonAwaitingApproval).ID))
 		nothingIsPending("web")
-		notReady("web", v1.ReasonDependencyNotReady)
+		notReady("web", v1.ReasonDependencyNotReady, "a gate holds a change of its own")
 		create(approvalOf("db", pending.ID))
 		Eventually(revisions("web")).Should(HaveSuffix("3 deployed"))
 	})
@@ -230,7 +240,8 @@ var _ = Describe("The commands for held changes", func() {
 		Expect(run(0, "", "pending")).To(ContainSubstring("No change is held in " + namespace))
 		Expect(run(0, "", "diff", "web")).To(ContainSubstring("no upgrade"))
 		Expect(run(1, "", "approve", "web")).To(ContainSubstring("no change is pending"))
-		run(2, "", "diff", "nothing")
+		Expect(run(2, "", "diff", "nothing")).To(ContainSubstring("not found"))
+		Expect(run(1, "", "approve", "web", "--yes", "--id=typo")).To(ContainSubstring("not the id of any change"))
 
 		edit("web", approvedAlways)
 		publish(app("1.1.0"))
@@ -241,7 +252,7 @@ var _ = Describe("The commands for held changes", func() {
 		Expect(run(0, "", "sync", "web")).To(ContainSubstring("1.1.0 is pending"))
 
 		Expect(run(1, "n\n", "approve", "web")).To(containing("+  version: 1.1.0", "[y/N]", "nothing was approved"))
-		run(1, "", "approve", "web")
+		Expect(run(1, "", "approve", "web")).To(ContainSubstring("--yes approves without asking"))
 		Expect(run(1, "", "approve", "web", "--yes", "--id=other")).To(ContainSubstring("has the id " + id))
 		Expect(approvals()).To(BeEmpty())
 		Expect(run(0, "y\n", "approve", "web", "--id="+id)).To(ContainSubstring("app 1.1.0 is deployed as revision 2"))
@@ -270,6 +281,16 @@ var _ = Describe("The commands for held changes", func() {
 		heldBy("web", v1.ReasonAwaitingApproval, "/data")
 		Expect(revisions("web")()).To(HaveSuffix("2 pending-upgrade"))
 		Expect(run(0, "", "approve", "web", "--yes")).To(containing("cure", "deployed as revision 3"))
+	})
+
+	It("approve a destructive change that is still settling", func() {
+		restartReconciler("--settle-time=5s")
+		publish(claimUnder("1.0.0", "persistence"))
+		create(valuesMap("settings", "persistence: true"))
+		deploy("web", fromSettings, "{wait: false, gates: {approval: Destructive}}")
+		put(valuesMap("settings", "persistence: false"))
+		heldBy("web", v1.ReasonSettling)
+		Expect(run(0, "", "approve", "web", "--yes")).To(containing("PersistentVolumeClaim", "deployed as revision 2"))
 	})
 
 	It("end once only another gate holds the change", func() {

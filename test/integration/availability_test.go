@@ -168,6 +168,8 @@ var _ = Describe("Metrics", func() {
 		restartReconciler("--log-format=json", "--events-addr="+receiver.URL)
 		deploy("web", "driftDetection: {mode: warn}")
 		refused(release("other", "chart: {version: ^7}"))
+		create(release("held", approvedAlways))
+		heldBy("held", v1.ReasonAwaitingApproval)
 		kubectl("delete", "configmap", "web")
 		Eventually(condition("web", v1.ConditionDrifted)).Should(HavePrefix("True"))
 		Eventually(scrape).WithArguments(reconciler).Should(containing(
@@ -183,6 +185,7 @@ var _ = Describe("Metrics", func() {
 		}
 		Expect(reconciler.Log()).To(MatchRegexp(`(?m)^\{.*"msg":"An action has ended".*"why":"chart app 1.0.0"`))
 		remove("web")
+		remove("held")
 		Eventually(scrape).WithArguments(reconciler).ShouldNot(ContainSubstring(namespace))
 	})
 })

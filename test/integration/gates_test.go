@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/window"
+	"github.com/helmward/helmward/test/chartrepo"
 	"github.com/helmward/helmward/test/gitserver"
 	"github.com/helmward/helmward/test/ociregistry"
 )
@@ -112,8 +114,11 @@ var _ = Describe("A minimum age", func() {
 	It("lets new values through with the deployed chart, and judges them by that", func() {
 		deploy("web", "gates: {minimumAge: 1h}")
 		publish(templated("1.1.0", `{{ fail "broken" }}`))
-		heldBy("web", v1.ReasonTooNew, "as it stands", "broken")
+		heldBy("web", v1.ReasonTooNew, "as it stands it would fail")
 		ready("web")
+		Expect(run(2, "", "diff", "web")).To(ContainSubstring("broken"))
+		deploy("dependant", "{dependsOn: [{name: web}], chart: {version: 1.0.0}}")
+		remove("dependant")
 		fallsSilent()
 		restartWebhook()
 		Expect(admitted(release("web", "{gates: {minimumAge: 1h}, values: {message: two}}"))).
@@ -128,10 +133,28 @@ var _ = Describe("A minimum age", func() {
 		publish(app("1.1.0"))
 		ready("early", "1.1.0")
 		polls()
-		Expect(admitted(release("web", "{chart: {version: 1.1.0}, gates: {minimumAge: 1h}}"))).To(ConsistOf(containing("will be held", "1h0m0s old")))
+		Expect(admitted(release("web", "{chart: {version: 1.1.0}, gates: {minimumAge: 1h}}"))).To(ConsistOf(containing("will be held", "1h old")))
 		pending := heldBy("web", v1.ReasonTooNew)
 		waiting("web", "Unknown TooNew")
 		Expect(pending.NotBefore.Time).To(BeTemporally("==", get("early").Status.Sightings[0].FirstSeen.Add(time.Hour)))
+	})
+
+	It("keeps its choice, and the approval of that, while the archive cannot be had", func() {
+		deploy("web", "gates: {minimumAge: 1h}")
+		edit("web", approvedAlways)
+		publish(app("1.1.0"))
+		pending := heldBy("web", v1.ReasonTooNew, "app 1.1.0")
+		publish(app("1.2.0"))
+		create(approvalOf("web", pending.ID))
+		Eventually(func() []string { return get("web").Status.Pending.HeldBy }).Should(HaveLen(1))
+		repo.Intercept(func(w http.ResponseWriter, request *http.Request) bool {
+			return request.URL.Path == "/app-1.1.0.tgz" && chartrepo.Status(http.StatusServiceUnavailable)(w, request)
+		})
+		restartReconciler("--cache-dir=" + GinkgoT().TempDir())
+		Eventually(condition("web", v1.ConditionChartFetched)).Should(HavePrefix("False SourceUnreachable"))
+		polls()
+		Expect(approvals()).To(HaveLen(1))
+		Expect(get("web").Status.Pending.ID).To(Equal(pending.ID))
 	})
 
 	It("is skipped by an emergency approval, and that rollout is not undone", func() {
@@ -273,7 +296,7 @@ var _ = Describe("The gates of a policy", func() {
 		edit("web", "suspend: false")
 		stillHeld("web")
 
-		By("orphaning it, and creating it again: as it was, under another name, and with its records elsewhere")
+		By("orphaning it, and creating it again: as it was, under another name, from another namespace, and with its records elsewhere")
 		orphan("web")
 		Expect(admitted(release("web", fromSettings))).To(ConsistOf(ContainSubstring("will be held")))
 		stillHeld("web")
@@ -284,11 +307,29 @@ var _ = Describe("The gates of a policy", func() {
 		stillHeld("other")
 		orphan("other")
 		elsewhere := newNamespace()
+		inNamespace(elsewhere, func(frozen string) {
+			remote := release("web", fmt.Sprintf("{targetNamespace: %s, values: {message: two}}", frozen))
+			remote.Annotations = map[string]string{v1.AdoptAnnotation: "true"}
+			Expect(admitted(remote)).To(ContainElement(ContainSubstring("will be held")))
+			heldBy("web", v1.ReasonOutsideWindow, "by policy "+frozen)
+			fallsSilent()
+			orphan("web")
+		})
 		create(release("web", fromSettings, "storageNamespace: "+elsewhere))
 		stillHeld("web")
 
 		Expect(cluster.Delete(ctx, freeze)).To(Succeed())
 		Eventually(revisionsIn(elsewhere, "web")).Should(Equal(once))
+	})
+
+	It("let a release be installed again beside the claim that it has left", func() {
+		publish(app("1.0.0").With("templates/kept.yaml", `{apiVersion: v1, kind: PersistentVolumeClaim,
+  metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`))
+		enact(policyOf("gates: {minimumAge: 72h}"))
+		deploy("web", "wait: false")
+		remove("web")
+		deploy("web", "wait: false")
+		Expect(revisions("web")()).To(Equal(once))
 	})
 
 	It("are passed by skipGates, which passes no denial", func() {
@@ -335,6 +376,16 @@ var _ = Describe("The gates of a policy", func() {
 		Expect(exists("data", &corev1.PersistentVolumeClaim{})()).To(BeTrue())
 		create(approvalOf("web", pending.ID))
 		Eventually(exists("data", &corev1.PersistentVolumeClaim{})).Should(BeFalse())
+	})
+
+	It("take a StatefulSet for destructive if its claims go with it", func() {
+		publish(app("1.0.0").With("templates/set.yaml", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: {{ .Values.set }} }, spec: {
+  persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, selector: {matchLabels: {app: db}},
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}}}`))
+		enact(policyOf("gates: {approval: Destructive}"))
+		deploy("web", "{wait: false, values: {set: old}}")
+		edit("web", "values: {set: new}")
+		Expect(heldBy("web", v1.ReasonAwaitingApproval).Destructive).To(ConsistOf("StatefulSet " + namespace + "/old"))
 	})
 
 	It("freeze each weekend of a year as in the sample", func() {

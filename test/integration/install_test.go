@@ -125,7 +125,7 @@ var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
 				`--output=jsonpath={..webhooks[?(@.failurePolicy=="Ignore")].clientConfig.service.path}`)
 		}
 		written := paths()
-		Expect(strings.Count(written, token)).To(Equal(4), written)
+		Expect(strings.Count(written, token)).To(Equal(5), written)
 		program.Kill()
 		must(install("--set", "webhook.replicas=3"))
 		inSystem("apply", "-f", "../../config/webhook/manifests.yaml")

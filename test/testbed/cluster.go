@@ -136,5 +136,8 @@ func (c *Cluster) InstallCRDs() error {
 	if err == nil {
 		_, err = c.Kubectl(crds, "apply", "--server-side", "--force-conflicts", "-f", "-")
 	}
+	if err == nil {
+		_, err = c.Kubectl(crds, "wait", "--for=condition=Established", "-f", "-")
+	}
 	return err
 }

@@ -110,8 +110,8 @@ spec:
                 type: boolean
               gates:
                 description: |-
-                  Gates for the selected releases, besides their own. With `Warn` or `Audit` they hold nothing, and a revision
-                  that did not wait for them is a violation.
+                  Gates for the selected releases, and for those that deploy into a selected namespace, besides their own. With
+                  `Warn` or `Audit` they hold nothing, and a revision that did not wait for them is a violation.
                 properties:
                   approval:
                     description: |-

@@ -960,6 +960,10 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              approvedID:
+                description: The id of a change that is or was pending, while an approval
+                  of it exists. That is void once another change is wanted.
+                type: string
               chartDigest:
                 description: Digest of the chart that is deployed.
                 type: string

@@ -39,6 +39,13 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A change of HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} has waited too long: {{ $labels.gate }}"
+      # Each new version starts the age of a change again, so this one goes by how long anything has been held.
+      - alert: HelmwardUpgradesStarved
+        expr: max by (release_namespace, name) (helmward_release_pending{gate=~"AwaitingApproval|AwaitingPromotion"}) == 1
+        for: 7d
+        labels: {severity: warning}
+        annotations:
+          summary: "HelmRelease {{ $labels.release_namespace }}/{{ $labels.name }} has had one held change after another for a week"
       - alert: HelmwardSourceUnreachable
         expr: sum by (kind) (increase(helmward_source_fetches_total{result="unreachable"}[5m])) > 0
         for: 30m

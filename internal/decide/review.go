@@ -1,72 +1,38 @@
 package decide
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
-	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/record"
-	"github.com/helmward/helmward/internal/schedule"
 )
-
-// WithOwnChart adds to an offer what the release has already.
-func (f Facts) WithOwnChart(offer gates.Offer) gates.Offer {
-	offer.FirstInstall = f.History.Current().Deployed() == nil
-	for _, own := range f.passedRevisions() {
-		seen := f.Control.Sightings.Find(offer.Source, own.ChartDigest)
-		isAllowed := f.allows(own) && !f.movedFrom(own)
-		if offer.FromGit {
-			// Nothing but having seen it there tells that a commit is of this ref.
-			isAllowed = seen != nil || !f.editedSince(own) && !f.movedFrom(own)
-		}
-		if isAllowed || own.ChartDigest == offer.Newest.Digest {
-			offer.Current = gates.Option{Digest: own.ChartDigest, Revision: sourceRevision(own)}
-			break
-		}
-	}
-	return offer
-}
-
-// passedRevisions returns the revisions whose charts have passed the gates for good: the target, and the deployed one.
-func (f Facts) passedRevisions() (passed []*record.Record) {
-	if f.Running != nil && f.Running.Decision.Action.deploys() {
-		passed = append(passed, &record.Record{Mark: f.Running.Decision.Mark}) // It may have no record yet.
-	}
-	if f.Owned() {
-		passed = append(passed, f.History.Current().LastMarked())
-	}
-	if deployed := f.Deployed(); deployed != nil {
-		passed = append(passed, deployed)
-	}
-	return passed
-}
-
-// IsUnchanged is true if the chart and the values that are wanted give no reason for a new revision.
-func (f Facts) IsUnchanged() bool {
-	chart := f.Chart()
-	return f.Owned() && chart != nil && f.Values.SpecHash != "" && f.causeOfChange(chart) == ""
-}
 
 // review is a change, with what the gates that people set say of it.
 type review struct {
 	gates.Ruling
 	id    gates.ID
 	chart *Chart
+	cause v1.Cause
+	// newChart is false if the release has that chart already.
+	newChart bool
 	// plan is nil until the change has been planned.
 	plan *Plan
 }
 
 // review asks those gates about the change that a decision would deploy.
-func (f Facts) review(d Decision, chart *Chart, cause v1.Cause) review {
-	r := review{id: gates.NewID(f.History, f.mark(chart)), chart: chart}
+func (f Facts) review(d Decision, chart *Chart) review {
+	r := review{id: gates.NewID(f.Spec, f.History, f.mark(chart)), chart: chart, cause: d.Mark.Cause}
 	hasChart := func(own *record.Record) bool { return own.ChartDigest == chart.Digest }
+	runsAlready := !f.Owned() && f.Last != nil && f.Last.SameChart
 	proposal := gates.Proposal{
-		Chart: chart.String(), ChartDigest: chart.Digest, NewChart: !slices.ContainsFunc(f.passedRevisions(), hasChart),
-		FirstInstall: f.History.Current().Deployed() == nil, Retry: cause == v1.CauseRetry,
+		Chart: chart.String(), ChartDigest: chart.Digest, NewChart: !runsAlready && !slices.ContainsFunc(f.passedRevisions(), hasChart),
+		FirstInstall: f.History.Current().Deployed() == nil,
+		// A retry that follows an edit is the first attempt for its goal, and waits like any change.
+		Retry: d.Mark.Cause == v1.CauseRetry && d.Mark.Attempt > 1,
 	}
-	r.plan = f.knownPlan(d, r.id)
+	r.plan, r.newChart = f.knownPlan(d, r.id), proposal.NewChart
 	if r.plan != nil {
 		r.id = r.id.Destroying(r.plan.Destructive)
 		// Otherwise a release could be orphaned, and be installed over its own objects with its records elsewhere.
@@ -76,13 +42,29 @@ func (f Facts) review(d Decision, chart *Chart, cause v1.Cause) review {
 		}
 	}
 	proposal.ID = r.id
-	r.Ruling = f.Control.Judge(proposal, f.Now)
+	control := f.Control
+	// An approval that was used counts no more, even while it cannot be deleted.
+	isUsed := func(approval v1.HelmReleaseApproval) bool { return gates.IsUsed(approval, f.History) }
+	control.Approvals = slices.DeleteFunc(slices.Clone(control.Approvals), isUsed)
+	r.Ruling = control.Judge(proposal, f.Now)
 	return r
+}
+
+// unlessMoreDestructive holds a retry whose plan now destroys what no approval has covered. No other gate holds a retry.
+func (f Facts) unlessMoreDestructive(retry Decision) Decision {
+	if retry.State == Blocked || retry.State == Refused {
+		return retry
+	}
+	r := f.review(retry, retry.Chart)
+	if len(r.Holds) == 0 {
+		return r.passed(retry)
+	}
+	return f.heldByControl(retry, r)
 }
 
 // Forecast returns the id of the change that a decision deploys, and what would hold it, or "".
 func (f Facts) Forecast(d Decision) (id, held string) {
-	r := f.review(d, d.Chart, d.Mark.Cause)
+	r := f.review(d, d.Chart)
 	return string(r.id), r.String()
 }
 
@@ -99,6 +81,8 @@ func (f Facts) knownPlan(d Decision, id gates.ID) *Plan {
 	}
 	plan := &Plan{Why: reported.Summary}
 	plan.Create, plan.Change, plan.Delete, plan.Destructive = reported.Create, reported.Change, reported.Delete, reported.Destructive
+	// A first install is held by these two only if it takes objects over.
+	plan.TakesOver = slices.Contains(reported.HeldBy, v1.ReasonOutsideWindow) || slices.Contains(reported.HeldBy, v1.ReasonTooNew)
 	if plan.Destructive != nil && id.Destroying(plan.Destructive) != gates.ID(reported.ID) {
 		return nil // The status had no room for all of them.
 	}
@@ -128,8 +112,9 @@ func (f Facts) heldByControl(d Decision, r review) Decision {
 	pending := f.pending(r, nil)
 	switch {
 	case d.State == Refused:
-		// The source has moved to a chart that the release is not to take yet, so its faults are none of the release's.
-		pending.Message = Clip(pending.Message+"; as it stands, "+d.Message, maxMessage)
+		// The release will not take this chart yet, so its error must not make the release not Ready. The error is left
+		// out, as it may quote a value.
+		pending.Message += fmt.Sprintf("; as it stands it would fail, and `helmward diff %s -n %s` says why", f.Name, f.Namespace)
 		d.Action, d.Waiting = None, nil
 	case r.plan != nil:
 		d.Action = None
@@ -141,12 +126,12 @@ func (f Facts) heldByControl(d Decision, r review) Decision {
 	} else {
 		d.State = Held
 	}
-	d.Pending, d.leavesReady = pending, f.stillFits()
+	d.Pending, d.keepsTargetStatus = pending, f.specAllowsTarget()
 	return d.until(r.ChangesAt)
 }
 
-// stillFits is true if the spec still allows the target, and only the source has moved on.
-func (f Facts) stillFits() bool {
+// specAllowsTarget is true if the spec still allows the target, and only the source has moved on.
+func (f Facts) specAllowsTarget() bool {
 	if !f.Owned() {
 		return false
 	}
@@ -155,38 +140,4 @@ func (f Facts) stillFits() bool {
 	onlyChartHasValues := len(f.Spec.ValueFileSecrets) == 0 && !slices.ContainsFunc(f.Spec.ValuesFrom, fromElsewhere)
 	sameValues := ours.SpecHash == f.Values.SpecHash || onlyChartHasValues && !f.editedSince(ours)
 	return sameValues && ours.ChartDigest == f.Source.Offer.Current.Digest
-}
-
-// SpentApprovals returns the approvals that are used, void or expired. Unless due is zero, another expires then.
-func (f Facts) SpentApprovals() (spent []v1.HelmReleaseApproval, due time.Time) {
-	if len(f.Control.Approvals) == 0 {
-		return nil, time.Time{}
-	}
-	wanted, isKnown := f.wantedID()
-	reported := gates.ID(cmp.Or(f.Status.Pending, &v1.PendingChange{}).ID)
-	for _, approval := range f.Control.Approvals {
-		id, expiry := gates.ID(approval.Spec.ID), approval.CreationTimestamp.Add(gates.ApprovalLife)
-		switch {
-		case gates.IsUsed(approval, f.History):
-			spent = append(spent, approval)
-		case !isKnown || id.SameChange(wanted):
-		case id.SameChange(reported) || !f.Now.Before(expiry):
-			spent = append(spent, approval)
-		default:
-			due = schedule.Earliest(due, expiry)
-		}
-	}
-	return spent, due
-}
-
-// wantedID returns the id of the change that the spec asks for. A release that is being deleted wants none.
-func (f Facts) wantedID() (id gates.ID, isKnown bool) {
-	if f.Deleting() {
-		return "", true
-	}
-	chart := f.Chart()
-	if chart == nil || f.Values.SpecHash == "" || !f.Source.Current() || f.Unreadable != nil {
-		return "", false
-	}
-	return gates.NewID(f.History, f.mark(chart)), true
 }
