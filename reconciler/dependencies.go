@@ -30,7 +30,7 @@ func (p *pass) observeDependencies(ctx context.Context) error {
 			f.Dependencies.NotReady = append(f.Dependencies.NotReady, key.String()+" does not exist")
 		case err != nil:
 			return err
-		case !decide.IsReady(&dependency) && decide.IsHeld(&dependency):
+		case !decide.IsReady(&dependency) && gates.IsHeld(&dependency):
 			f.Dependencies.NotReady = append(f.Dependencies.NotReady, key.String()+" is not ready, as a gate holds a change of its own")
 		case !decide.IsReady(&dependency):
 			f.Dependencies.NotReady = append(f.Dependencies.NotReady, key.String()+" is not ready")
@@ -93,7 +93,7 @@ func (p *pass) observeDependencyChange(ctx context.Context, dependency *v1.HelmR
 	answer, next := other.facts.Source, decide.Decide(other.facts)
 	// A change that a gate holds may wait for days. This pass has no state of the dependency's, so to it that change may
 	// seem to settle, or to need rendering.
-	isReportedHeld := decide.IsHeld(dependency) && next.Pending != nil && len(other.facts.Settle.Admissions) == 0 &&
+	isReportedHeld := gates.IsHeld(dependency) && next.Pending != nil && len(other.facts.Settle.Admissions) == 0 &&
 		gates.ID(next.Pending.ID).SameChange(gates.ID(dependency.Status.Pending.ID))
 	if isReportedHeld && slices.ContainsFunc(next.Pending.HeldBy, gates.IsSetByPeople) && answer.Fetched == nil {
 		return nil

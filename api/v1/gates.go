@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Gates hold an upgrade until every one of them is open. They never hold a rollback, a retry, a drift correction or a deletion.
 type Gates struct {
 	// Which changes need a HelmReleaseApproval: `Always`; `Destructive`, those that delete or recreate a claim, a volume,
-	// a namespace or a CRD; or `Never`, the default.
+	// a namespace, a CRD, or a StatefulSet that takes its claims with it; or `Never`, the default.
 	// +optional
 	Approval ApprovalMode `json:"approval,omitempty"`
 

@@ -343,7 +343,7 @@ spec:
                   approval:
                     description: |-
                       Which changes need a HelmReleaseApproval: `Always`; `Destructive`, those that delete or recreate a claim, a volume,
-                      a namespace or a CRD; or `Never`, the default.
+                      a namespace, a CRD, or a StatefulSet that takes its claims with it; or `Never`, the default.
                     enum:
                     - Never
                     - Destructive

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/gates"
 )
 
@@ -73,5 +72,5 @@ func addPending(t *table, pending *v1.PendingChange) {
 
 // isHeld is true if a change has settled, and a gate that people set holds it.
 func isHeld(release *v1.HelmRelease) bool {
-	return decide.IsHeld(release) && !slices.Contains(release.Status.Pending.HeldBy, v1.ReasonSettling)
+	return gates.IsHeld(release) && !slices.Contains(release.Status.Pending.HeldBy, v1.ReasonSettling)
 }

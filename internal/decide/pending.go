@@ -83,12 +83,3 @@ func (f Facts) setPending(status *v1.HelmReleaseStatus, c *conditions, d Decisio
 	}
 	c.set(v1.ConditionPending, metav1.ConditionTrue, status.Pending.HeldBy[0], status.Pending.Message)
 }
-
-// IsHeld is true if a gate that people set holds a change of the present spec. That may last for days.
-func IsHeld(release *v1.HelmRelease) bool {
-	pending := release.Status.Pending
-	if pending == nil || release.Status.ObservedGeneration != release.Generation {
-		return false
-	}
-	return slices.ContainsFunc(pending.HeldBy, gates.IsSetByPeople)
-}

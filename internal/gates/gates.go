@@ -3,6 +3,7 @@
 package gates
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,15 @@ const (
 // IsSetByPeople is true of those four among the gates that a pending change lists.
 func IsSetByPeople(heldBy string) bool {
 	return heldBy != v1.ReasonSettling
+}
+
+// IsHeld is true if a gate that people set holds a change of the present spec. That may last for days.
+func IsHeld(release *v1.HelmRelease) bool {
+	pending := release.Status.Pending
+	if pending == nil || release.Status.ObservedGeneration != release.Generation {
+		return false
+	}
+	return slices.ContainsFunc(pending.HeldBy, IsSetByPeople)
 }
 
 // Hold is a closed gate.
