@@ -50,14 +50,15 @@ func (a Approve) Run(ctx context.Context) error {
 		return err
 	}
 	pending := release.Status.Pending
-	if pending != nil {
+	switch {
+	case pending != nil:
 		if a.ID, err = a.show(ctx, cluster, release); err != nil {
 			return err
 		}
-	} else if release.Name == "" {
+	case release.Name == "":
 		_, _ = fmt.Fprintf(a.Notes, "warning: %s does not exist, so there is no diff to show. The approval waits %s for it.\n",
 			key, phrase.Duration(gates.ApprovalLife))
-	} else {
+	default:
 		_, _ = fmt.Fprintf(a.Notes, "%s has no pending change, so there is no diff to show. The approval waits %s for its change.\n",
 			key, phrase.Duration(gates.ApprovalLife))
 	}

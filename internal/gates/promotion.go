@@ -83,7 +83,7 @@ func longest(soak v1.Soak) time.Duration {
 func (s Soaks) Healthy(digest, version string, seen Sightings, now time.Time) Soaks {
 	soak := v1.Soak{ChartDigest: digest, ChartVersion: version}
 	if at := s.index(digest); at >= 0 {
-		soak = s[at]
+		soak = s[at] //nolint:gosec // The index was found in this slice.
 	}
 	if at := seen.index(digest); at >= 0 {
 		soak.Source = seen[at].Source
