@@ -61,7 +61,7 @@ func (c *chartSources) probe(ctx context.Context, shared *v1.ChartSource, isNew 
 	if problem == nil {
 		return decide.Verdict{Readiness: decide.Ready, Reason: v1.ReasonSucceeded, Message: summary}, expiry
 	}
-	if problem.Reason == v1.ReasonProgressing {
+	if problem.IsFetching() {
 		return decide.Verdict{Readiness: decide.Working, Reason: problem.Reason, Message: "asking the source"}, expiry
 	}
 	return decide.Verdict{Readiness: decide.Retrying, Reason: problem.Reason, Message: problem.Field.Error()}, expiry

@@ -41,14 +41,18 @@ func (p *pass) observeChoice(ctx context.Context, located inputs.Chart) {
 	}
 	choice := f.Control.Choose(f.Source.Offer, f.Now)
 	f.Source.Expiry = f.Source.And(source.Expiry{At: choice.ChangesAt})
-	if p.choose(ctx, located, choice.Eligible) {
+	hasEligible := p.choose(ctx, located, choice.Eligible)
+	if hasEligible {
 		p.observeValues(ctx)
 		if len(choice.Upcoming) == 0 || f.Source.Chart == nil || !f.IsUnchanged() {
 			return
 		}
 	}
 	p.choose(ctx, located, choice.Upcoming)
-	p.observeValues(ctx)
+	// Values that were composed above differ for another chart only if some of them are in it.
+	if !hasEligible || inputs.NeedsChart(f.HelmRelease) {
+		p.observeValues(ctx)
+	}
 }
 
 // choose takes the first of some options that can be had, or waits for it. It returns false if there is none.

@@ -25,7 +25,7 @@ func (p *pass) observeActivity() {
 		seen.ChartDigest, seen.Fetching = chart.Digest, false
 	}
 	for _, problem := range f.Problems {
-		seen.Fetching = seen.Fetching || problem.Reason == v1.ReasonProgressing
+		seen.Fetching = seen.Fetching || problem.IsFetching()
 	}
 	if p.state.activity == nil {
 		p.state.activity = new(gates.NewActivity(f.HelmRelease, now))

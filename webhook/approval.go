@@ -27,17 +27,17 @@ func (a *Admission) ValidateApproval(ctx context.Context, request Request, appro
 	if request.caller != trusted {
 		return Findings{}
 	}
-	const kept = "this approval is deleted after %s unless its change comes"
+	kept := "this approval is deleted after " + phrase.Duration(gates.ApprovalLife) + " unless its change comes"
 	var release v1.HelmRelease
 	switch err := a.Inputs.Objects.Get(ctx, client.ObjectKey{Namespace: approval.Namespace, Name: approval.Spec.Release}, &release); {
 	case apierrors.IsNotFound(err):
-		return warning("spec.release", "there is no such HelmRelease; "+kept, phrase.Duration(gates.ApprovalLife))
+		return warning("spec.release", "there is no such HelmRelease; %s", kept)
 	case err != nil:
 		return Findings{}
 	case release.Status.Pending == nil:
-		return warning("spec.id", "the release has no pending change; "+kept, phrase.Duration(gates.ApprovalLife))
+		return warning("spec.id", "the release has no pending change; %s", kept)
 	case !gates.ID(approval.Spec.ID).Covers(gates.ID(release.Status.Pending.ID)):
-		return warning("spec.id", "the release's pending change has another id; "+kept, phrase.Duration(gates.ApprovalLife))
+		return warning("spec.id", "the release's pending change has another id; %s", kept)
 	default:
 		return Findings{}
 	}

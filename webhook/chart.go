@@ -22,12 +22,8 @@ const (
 
 // fetchChart resolves the chart. It waits only briefly for one that the request does not change.
 func (r review) fetchChart(
-	ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, isNew bool,
+	ctx context.Context, resolver *inputs.Resolver, chart inputs.Chart, isNew bool,
 ) (source.Resolved, *inputs.Problem) {
-	chart, problem := resolver.Locate(ctx, release)
-	if problem != nil {
-		return source.Resolved{}, problem
-	}
 	wait := refreshWait
 	if isNew {
 		wait = fetchWait
@@ -36,7 +32,7 @@ func (r review) fetchChart(
 	defer cancel()
 	age := min(cmp.Or(chart.Interval, maxAge), maxAge)
 	resolved, problem := resolver.Fetch(ctx, chart, source.Freshness{MaxAge: age, Patience: wait / 4})
-	if problem != nil && problem.Reason == v1.ReasonProgressing {
+	if problem.IsFetching() {
 		resolved, problem = resolver.Fetch(ctx, chart, source.Freshness{MaxAge: age, LastGood: true})
 	}
 	if problem != nil && isNew {

@@ -71,8 +71,11 @@ func (r review) gather(ctx context.Context, release *v1.HelmRelease, newChart, w
 	c, gate := &content{}, &policy.Gate{Set: r.policies}
 	resolver := r.resolver(gate, c)
 	if withChart {
-		c.chart, c.chartProblem = r.fetchChart(ctx, resolver, release, newChart)
-		r.chooseChart(ctx, resolver, release, c)
+		var located inputs.Chart
+		if located, c.chartProblem = resolver.Locate(ctx, release); c.chartProblem == nil {
+			c.chart, c.chartProblem = r.fetchChart(ctx, resolver, located, newChart)
+			r.chooseChart(ctx, resolver, release, located, c)
+		}
 	}
 	if len(c.withheld) > 0 {
 		c.chartProblem = nil // It is only that the credentials are not known.
@@ -174,7 +177,7 @@ func violationFindings(violation policy.Violation, isExcused bool) Findings {
 
 // problemFindings makes a problem a refusal, or a warning where there is an excuse or a refusal would leave a cluster stuck.
 func (r review) problemFindings(release *v1.HelmRelease, problem inputs.Problem, excuse string) Findings {
-	unanswered := problem.Reason == v1.ReasonSourceUnreachable || problem.Reason == v1.ReasonProgressing
+	unanswered := problem.Reason == v1.ReasonSourceUnreachable || problem.IsFetching()
 	switch {
 	case problem.Reason == v1.ReasonPolicyViolated:
 		return Findings{} // It is among the violations.
@@ -190,7 +193,7 @@ func (r review) problemFindings(release *v1.HelmRelease, problem inputs.Problem,
 		return refusal(problem.Field)
 	}
 	err := *problem.Field
-	if problem.Reason == v1.ReasonProgressing {
+	if problem.IsFetching() {
 		err.Detail += "; that goes on in the background, so apply again in a moment"
 	}
 	return Findings{Errors: field.ErrorList{&err}, Unanswered: 1}

@@ -27,15 +27,11 @@ func (r review) control(ctx context.Context, release *v1.HelmRelease) gates.Cont
 
 // chooseChart replaces the newest chart with the one that the reconciler would take. So no edit is refused for a fault of a
 // chart that is too new, or is not promoted.
-func (r review) chooseChart(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, c *content) {
+func (r review) chooseChart(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, located inputs.Chart, c *content) {
 	c.control = r.control(ctx, release)
 	// An adoption takes the newest chart, as any other may be below the one that runs.
 	adopts := release.Annotations[v1.AdoptAnnotation] == "true" && r.status.ChartDigest == ""
 	if c.chart.Chart == nil || len(c.control.Rules) == 0 || adopts {
-		return
-	}
-	located, problem := resolver.Locate(ctx, release)
-	if problem != nil {
 		return
 	}
 	offer, status, pin := located.Offer(c.chart), r.status, release.Spec.Chart.Digest
@@ -112,8 +108,7 @@ func (r review) proposal(release *v1.HelmRelease, c *content) (p gates.Proposal,
 		}
 		// Leave the id out if a revision is under way or no plan was made, as it depends on both.
 		if latest := history.Last(); c.planned && (latest == nil || !latest.Status.IsPending()) {
-			wanted := record.Mark{Owner: record.OwnerToken(release), SpecHash: c.values.SpecHash, ChartDigest: chart.Digest}
-			p.ID = gates.NewID(release.Spec, history, wanted).Destroying(p.Destructive)
+			p.ID = gates.NewID(release, history, c.values.SpecHash, chart.Digest).Destroying(p.Destructive)
 		}
 	}
 	p.NewChart = chart.Digest != last.ChartDigest && chart.Digest != r.status.ChartDigest

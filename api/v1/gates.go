@@ -2,7 +2,8 @@ package v1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Gates hold an upgrade until every one of them is open. They never hold a rollback, a retry, a drift correction or a deletion.
+// Gates hold an upgrade until every one of them is open. They never hold a rollback, a drift correction or a deletion, and
+// hold a retry only if its plan has turned destructive.
 type Gates struct {
 	// Which changes need a HelmReleaseApproval: `Always`; `Destructive`, those that delete or recreate a claim, a volume,
 	// a namespace, a CRD, or a StatefulSet that takes its claims with it; or `Never`, the default.
@@ -144,7 +145,7 @@ type PendingChange struct {
 	// +optional
 	Delete []string `json:"delete,omitempty"`
 
-	// The claims, volumes, namespaces and CRDs that it would delete or make anew.
+	// The objects that hold data, such as claims, which it would delete or make anew.
 	// +listType=atomic
 	// +optional
 	Destructive []string `json:"destructive,omitempty"`

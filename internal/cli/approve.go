@@ -95,12 +95,17 @@ func (a Approve) check(release *v1.HelmRelease) error {
 	case release.Status.ObservedGeneration != release.Generation:
 		return errMovedOn
 	case a.ID != "" && !gates.ID(a.ID).Covers(gates.ID(pending.ID)):
-		return fmt.Errorf("the pending change has the id %s; look at it with `helmward diff %s`", oneLine(pending.ID), release.Name)
+		return otherID(release, pending.ID)
 	case !a.SkipGates && !mayAwaitApproval(pending):
 		return fmt.Errorf("it waits for no approval, and only --skip-gates gets it past the other gates: %s", oneLine(pending.Message))
 	default:
 		return nil
 	}
+}
+
+// otherID is the error for an --id that does not cover the pending change.
+func otherID(release *v1.HelmRelease, pendingID string) error {
+	return fmt.Errorf("the pending change has the id %s; look at it with `helmward diff %s`", oneLine(pendingID), release.Name)
 }
 
 // mayAwaitApproval is also true while a change settles. Its plan may turn out destructive, and an approval ends the wait for that.
@@ -116,7 +121,7 @@ func (a Approve) show(ctx context.Context, cluster client.Client, release *v1.He
 	case errors.Is(err, errMovedOn) || ctx.Err() != nil:
 		return "", errors.Join(err, ctx.Err())
 	case err == nil && !outlook.Blocked && a.ID != "" && !gates.ID(a.ID).Covers(gates.ID(outlook.ID)):
-		return "", fmt.Errorf("the pending change has the id %s; look at it with `helmward diff %s`", oneLine(outlook.ID), release.Name)
+		return "", otherID(release, outlook.ID)
 	case err == nil && !outlook.Blocked:
 		return outlook.ID, printOutlook(a.Out, release, outlook)
 	case err == nil:

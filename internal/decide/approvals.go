@@ -68,5 +68,5 @@ func (f Facts) wantedID() (id gates.ID, isKnown bool) {
 	if chart == nil || f.Values.SpecHash == "" || !f.Source.Current() || f.Unreadable != nil {
 		return "", false
 	}
-	return gates.NewID(f.Spec, f.History, f.mark(chart)), true
+	return gates.NewID(f.HelmRelease, f.History, f.Values.SpecHash, chart.Digest), true
 }

@@ -23,7 +23,7 @@ type review struct {
 
 // review asks those gates about the change that a decision would deploy.
 func (f Facts) review(d Decision, chart *Chart) review {
-	r := review{id: gates.NewID(f.Spec, f.History, f.mark(chart)), chart: chart, cause: d.Mark.Cause}
+	r := review{id: gates.NewID(f.HelmRelease, f.History, f.Values.SpecHash, chart.Digest), chart: chart, cause: d.Mark.Cause}
 	hasChart := func(own *record.Record) bool { return own.ChartDigest == chart.Digest }
 	runsAlready := !f.Owned() && f.Last != nil && f.Last.SameChart
 	proposal := gates.Proposal{

@@ -22,11 +22,12 @@ const (
 // ID names one change of one release. If the plan is destructive, a dash and a token of what it destroys follow.
 type ID string
 
-// NewID returns the id of the change from a history to the fingerprints of a mark, with a plan that destroys nothing.
+// NewID returns the id of the change from a history to two fingerprints, with a plan that destroys nothing.
 //
 // It covers the last attempt too, so that a change which has failed needs a new approval. It also covers the settings
 // that change no fingerprint, but do change what the deployment does to the cluster.
-func NewID(spec v1.HelmReleaseSpec, history record.History, wanted record.Mark) ID {
+func NewID(release *v1.HelmRelease, history record.History, specHash, chartDigest string) ID {
+	spec := release.Spec
 	method := fmt.Sprint(spec.DisableHooks, spec.ForceUpgrade, spec.TakeOwnership, spec.SkipCRDs, spec.UpgradeCRDs)
 	var deployed, attempt record.Record
 	if found := history.Current().Deployed(); found != nil {
@@ -35,7 +36,7 @@ func NewID(spec v1.HelmReleaseSpec, history record.History, wanted record.Mark) 
 	if found := history.Current().LastAttempt(); found != nil {
 		attempt = *found
 	}
-	token := record.Token(wanted.Owner, wanted.SpecHash, wanted.ChartDigest, attempt.SpecHash, attempt.ChartDigest,
+	token := record.Token(record.OwnerToken(release), specHash, chartDigest, attempt.SpecHash, attempt.ChartDigest,
 		strconv.Itoa(deployed.Revision), method, spec.ServiceAccountName)
 	return ID(token[:changeLength])
 }

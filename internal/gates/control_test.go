@@ -138,21 +138,22 @@ func TestWindowsThatNeverOpenTogether(t *testing.T) {
 }
 
 func TestAnIDNamesOneChange(t *testing.T) {
-	wanted := record.Mark{Owner: "us", SpecHash: "H", ChartDigest: "D"}
+	us, them, hookless := &v1.HelmRelease{}, &v1.HelmRelease{}, &v1.HelmRelease{}
+	them.Name, hookless.Spec.DisableHooks = "them", true
 	revision := func(number int, status record.Status, hash string) record.Record {
 		return record.Record{Revision: number, Status: status, Marked: true, Mark: record.Mark{SpecHash: hash}}
 	}
-	first, spec := revision(1, record.Deployed, "old"), v1.HelmReleaseSpec{}
+	first := revision(1, record.Deployed, "old")
 	seen := map[ID]string{}
 	for why, id := range map[string]ID{
-		"the change":              NewID(spec, record.History{first}, wanted),
-		"another owner":           NewID(spec, record.History{first}, record.Mark{Owner: "them", SpecHash: "H", ChartDigest: "D"}),
-		"other values":            NewID(spec, record.History{first}, record.Mark{Owner: "us", SpecHash: "I", ChartDigest: "D"}),
-		"another chart":           NewID(spec, record.History{first}, record.Mark{Owner: "us", SpecHash: "H", ChartDigest: "E"}),
-		"without hooks":           NewID(v1.HelmReleaseSpec{DisableHooks: true}, record.History{first}, wanted),
-		"an install":              NewID(spec, nil, wanted),
-		"another revision":        NewID(spec, record.History{revision(3, record.Deployed, "old")}, wanted),
-		"after a failed revision": NewID(spec, record.History{first, revision(2, record.Failed, "bad")}, wanted),
+		"the change":              NewID(us, record.History{first}, "H", "D"),
+		"another owner":           NewID(them, record.History{first}, "H", "D"),
+		"other values":            NewID(us, record.History{first}, "I", "D"),
+		"another chart":           NewID(us, record.History{first}, "H", "E"),
+		"without hooks":           NewID(hookless, record.History{first}, "H", "D"),
+		"an install":              NewID(us, nil, "H", "D"),
+		"another revision":        NewID(us, record.History{revision(3, record.Deployed, "old")}, "H", "D"),
+		"after a failed revision": NewID(us, record.History{first, revision(2, record.Failed, "bad")}, "H", "D"),
 	} {
 		if other, taken := seen[id]; taken {
 			t.Errorf("%s and %s have one id", why, other)
@@ -161,7 +162,7 @@ func TestAnIDNamesOneChange(t *testing.T) {
 	}
 	running := record.History{first, revision(2, record.PendingUpgrade, "bad")}
 	retried := record.History{first, revision(2, record.Failed, "bad"), revision(3, record.Failed, "bad")}
-	if NewID(spec, running, wanted) != NewID(spec, retried, wanted) {
+	if NewID(us, running, "H", "D") != NewID(us, retried, "H", "D") {
 		t.Error("an interruption or a retry of the target voids the approval of the next change")
 	}
 }

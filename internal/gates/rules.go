@@ -46,7 +46,7 @@ func (r Rules) enforced() bool {
 
 // attributed begins a message with the policy that it is about, if there is one.
 func (r Rules) attributed(message string) string {
-	if r.Policy == "" || !r.enforced() {
+	if r.Policy == "" {
 		return message
 	}
 	return "by policy " + r.Policy + ", " + message

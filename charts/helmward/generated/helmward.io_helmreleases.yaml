@@ -1166,8 +1166,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   destructive:
-                    description: The claims, volumes, namespaces and CRDs that it
-                      would delete or make anew.
+                    description: The objects that hold data, such as claims, which
+                      it would delete or make anew.
                     items:
                       type: string
                     type: array

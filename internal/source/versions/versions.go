@@ -20,7 +20,7 @@ func Parse(text string) *semver.Version {
 
 // NewestFirst compares two valid versions, for sorting in descending order.
 func NewestFirst(a, b string) int {
-	return Parse(b).Compare(Parse(a))
+	return Compare(b, a)
 }
 
 // Compare orders two versions, the lower first. A text that is no version is lower than any.
