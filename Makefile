@@ -15,7 +15,7 @@ GENERATED := api/v1/zz_generated.deepcopy.go config/*/*.yaml charts/helmward/gen
 # The real control plane, for a recipe's shell.
 WITH_ASSETS = assets=$$(test/assets.sh $(TOOLS)) && KUBEBUILDER_ASSETS=$$assets
 
-.PHONY: build helm helm4 demo test chaos bench image e2e lint generate verify
+.PHONY: build helm helm4 signers demo test chaos bench image e2e lint generate verify
 
 build:
 	@echo "Building bin/helmward; the first build takes a few minutes"
@@ -37,11 +37,23 @@ $(TOOLS)/helm4/complete:
 	fi
 	touch $@
 
+# The tests sign with the real programs. Without micromamba, gpg and ssh-keygen must be on the PATH.
+signers: $(TOOLS)/signers/complete
+
+$(TOOLS)/signers/complete:
+	rm -rf $(@D)
+	if command -v micromamba >/dev/null; then \
+	  test/progress.sh micromamba create --yes --quiet --prefix $(@D) --override-channels --channel conda-forge cosign=3.0.4 gnupg openssh; \
+	else \
+	  GOBIN=$(@D)/bin test/progress.sh go install github.com/sigstore/cosign/v3/cmd/cosign@v3.1.1; \
+	fi
+	touch $@
+
 demo: build
 	@test/progress.sh go build -o bin/demo ./test/demo
 	@$(WITH_ASSETS) bin/demo $(if $(KEEP),-keep)
 
-test: build helm helm4
+test: build helm helm4 signers
 	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/integration)
 	$(WITH_ASSETS) go tool ginkgo --procs=3 --timeout=20m $(if $(FOCUS),--focus="$(FOCUS)") ./test/integration
 

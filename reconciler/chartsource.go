@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -28,6 +29,9 @@ type chartSources struct {
 func (c *chartSources) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var shared v1.ChartSource
 	err := c.client.Get(ctx, request.NamespacedName, &shared)
+	if apierrors.IsNotFound(err) {
+		c.references.pushes.forget(request.NamespacedName)
+	}
 	if err != nil || !c.options.Shard.Matches(labels.Set(shared.Labels)) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -54,7 +58,7 @@ func (c *chartSources) probe(ctx context.Context, shared *v1.ChartSource, isNew 
 	if err != nil {
 		return decide.Verdict{Readiness: decide.Retrying, Reason: v1.ReasonReferenceFailed, Message: err.Error()}, expiry
 	}
-	resolver := c.references.resolver(isNew).Permitting((&policy.Gate{Set: policies}).Permit)
+	resolver := c.references.resolver(isNew).Permitting(&policy.Gate{Set: policies})
 	interval := c.options.intervalFor(cmp.Or(shared.Spec.Type, source.InferType(shared.Spec.URL)))
 	summary, fetched, problem := resolver.Probe(ctx, shared, source.Freshness{MaxAge: interval, Patience: fetchWait})
 	expiry = expiry.And(fetched)

@@ -62,7 +62,8 @@ func (p *pass) choose(ctx context.Context, located inputs.Chart, options []gates
 	answer.Expiry = answer.And(found.Expiry)
 	switch {
 	case unanswered != nil:
-		*answer = decide.Source{Resolved: source.Resolved{Expiry: answer.Expiry}, Problem: unanswered, Address: answer.Address}
+		missing := source.Resolved{Expiry: answer.Expiry, Revision: found.Revision, Signatures: found.Signatures}
+		*answer = decide.Source{Resolved: missing, Problem: unanswered, Address: answer.Address}
 		answer.AwaitingFirst = unanswered.IsFetching()
 		p.observeKept(ctx, located)
 	case found.Chart != nil:

@@ -90,10 +90,14 @@ func (p *pass) observeSource(ctx context.Context) inputs.Chart {
 	return located
 }
 
-// observeKept looks in the cache for the chart of a revision that the release stays with.
+// observeKept finds out whether the release stays with the chart of a revision, and looks for that in the cache.
 func (p *pass) observeKept(ctx context.Context, located inputs.Chart) {
+	if refused := p.facts.Source.Signatures.RefusedDigest; refused != "" {
+		deployed := p.facts.Deployed()
+		p.facts.Source.UnsignedIsNew = deployed == nil || deployed.ChartDigest != refused
+	}
 	if kept := p.facts.Kept(); kept != nil {
-		p.facts.Source.Cached = p.inputs().Sources.Remembered(ctx, located.Request, kept.ChartVersion)
+		p.facts.Source.Cached = p.inputs().Remembered(ctx, located, kept.ChartVersion)
 	}
 }
 
@@ -123,14 +127,18 @@ func (q *chartQuery) fetch(
 }
 
 func (p *pass) observeValues(ctx context.Context) {
-	supplies := inputs.Supplies{Web: p.freshness()}
+	supplies := inputs.Supplies{Web: p.freshness().NotBefore(p.refresh.since())}
 	if query := p.state.query; query.forceRefresh {
-		supplies.Web.Since = query.since
+		supplies.Web = supplies.Web.NotBefore(query.since)
 	}
 	if chart := p.facts.Chart(); chart != nil {
 		supplies.Chart, supplies.Files = chart.Content, p.facts.Source.Taken().Files
 	}
 	p.facts.Values, p.facts.Problems = p.inputs().Values(ctx, p.facts.HelmRelease, supplies)
+	values, attempt := p.facts.Values, p.facts.LastAttempt()
+	if values.Stale != nil && attempt != nil && values.SpecHash != "" && values.SpecHash != attempt.SpecHash {
+		p.facts.Problems, p.facts.Values.SpecHash = []inputs.Problem{*values.Stale}, ""
+	}
 }
 
 func (p *pass) freshness() source.Freshness {

@@ -53,10 +53,11 @@ func (p *pass) observe(ctx context.Context) error {
 		return nil
 	}
 	p.observeControl(ctx)
-	p.observeChoice(ctx, p.observeSource(ctx))
+	located := p.observeSource(ctx)
+	p.observeChoice(ctx, located)
 	p.recallUnadopted()
 	p.observeActivity()
-	p.observeTargetPolicy(ctx)
+	p.observeTargetPolicy(ctx, located)
 	// Fetching has taken time, and a sync has cleared what was remembered.
 	p.observeState()
 	return p.observeDependencies(ctx)

@@ -12,6 +12,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/gates"
+	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
 )
@@ -53,9 +54,13 @@ func (p *pass) audit(ctx context.Context, stored record.Record, last audit) audi
 
 // observeTargetPolicy finds out whether our last revision may be deployed again from its record. That can be called for
 // only if it has failed, or if a person has made a revision since.
-func (p *pass) observeTargetPolicy(ctx context.Context) {
+func (p *pass) observeTargetPolicy(ctx context.Context, located inputs.Chart) {
 	attempt := p.facts.LastAttempt()
-	if len(p.policyCheck.Set) == 0 || attempt == nil || attempt.Status != record.Failed && p.facts.History.Last().Marked {
+	if attempt == nil || attempt.Status != record.Failed && p.facts.History.Last().Marked {
+		return
+	}
+	p.facts.LastAttemptDenied = !p.inputs().WasVerified(located, attempt.ChartDigest)
+	if len(p.policyCheck.Set) == 0 || p.facts.LastAttemptDenied {
 		return
 	}
 	p.state.attemptAudit = p.audit(ctx, *attempt, p.state.attemptAudit)
@@ -107,7 +112,8 @@ func (p *pass) ignoredGates() (found policy.Violations) {
 
 // violations are those of a change that is refused, of the sources, and of what is deployed.
 func (p *pass) violations(ctx context.Context, next decide.Decision) []v1.Violation {
-	all := slices.Concat(p.policyCheck.Found, p.auditDeployed(ctx), p.ignoredGates())
+	unsigned := policy.Unsigned(p.facts.Source.Taken().Signatures.Breaches, p.facts.Values.Breaches)
+	all := slices.Concat(p.policyCheck.Found, unsigned, p.auditDeployed(ctx), p.ignoredGates())
 	if next.Waiting != nil {
 		all = slices.Concat(next.Waiting.Denied, all)
 	}

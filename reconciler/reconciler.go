@@ -189,6 +189,6 @@ func (p *pass) key() types.NamespacedName {
 
 func (p *pass) inputs() *inputs.Resolver {
 	// What a new spec refers to may have been made a moment before it, and not be in the caches yet.
-	resolver := p.resolver(p.facts.Status.ObservedGeneration != p.facts.Generation).Permitting(p.policyCheck.Permit)
+	resolver := p.resolver(p.facts.Status.ObservedGeneration != p.facts.Generation).Permitting(&p.policyCheck)
 	return resolver.NotingAliases(func(name string) { p.facts.Aliased = append(p.facts.Aliased, name) })
 }

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmward/helmward/internal/cluster"
@@ -19,10 +20,14 @@ type references struct {
 	inputs       inputs.Resolver
 	scope        process.Scope
 	contents     *referenced.Store
+	pushes       *pushes
 }
 
 func newReferences(p *process.Process) *references {
-	return &references{cached: p.GetClient(), live: p.Live(), inputs: p.Inputs, scope: p.Scope(), contents: referenced.NewStore(p.Live())}
+	return &references{
+		cached: p.GetClient(), live: p.Live(), inputs: p.Inputs, scope: p.Scope(), contents: referenced.NewStore(p.Live()),
+		pushes: &pushes{seen: map[types.NamespacedName]push{}},
+	}
 }
 
 // watch starts to follow the metadata of all Secrets and ConfigMaps in scope, and calls changed for each change.
@@ -40,7 +45,7 @@ func (r *references) watch(ctx context.Context, p *process.Process, changed func
 // resolver returns one that, if thorough, asks the API server before it calls an object missing.
 func (r *references) resolver(thorough bool) *inputs.Resolver {
 	resolver := r.inputs
-	resolver.Objects = referenceGetter{r, thorough}
+	resolver.Objects, resolver.PushedAt = referenceGetter{r, thorough}, r.pushes.at
 	return &resolver
 }
 

@@ -35,13 +35,14 @@ import (
 
 // These suffice if every release impersonates a service account. Otherwise Helm needs whatever the charts do.
 //
-// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=helmward.io,resources=chartsources;helmreleasepolicies,verbs=get;list;watch
+// +kubebuilder:rbac:groups=helmward.io,resources=helmreleases;chartsources,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=helmward.io,resources=helmreleasepolicies,verbs=get;list;watch
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleaseapprovals,verbs=list;watch;delete
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleases/status;chartsources/status;helmreleasepolicies/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
-// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=impersonate
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;impersonate
+// +kubebuilder:rbac:groups="",resources=serviceaccounts/token,verbs=create
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=list;watch
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
@@ -60,6 +61,8 @@ type Options struct {
 	LogDiffs   bool
 	// Listen, unless empty, is where Git sources can be asked to refresh.
 	Listen string
+	// ReceiverAddr, unless empty, is where pushes for ChartSources are taken.
+	ReceiverAddr string
 	// StallTimeout is how long queued work may stand still before /healthz fails.
 	StallTimeout time.Duration
 	// DefaultServiceAccount is impersonated, in the namespace of each release that names none.
@@ -127,10 +130,11 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		return err
 	}
 	w, specChanged := watches{p.GetCache()}, builder.WithPredicates(predicate.GenerationChangedPredicate{})
+	editedOrPushed := builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
 	releasesController := builder.ControllerManagedBy(p).Named("helmrelease").
 		WithOptions(r.queue.controllerOptions(options.Workers)).
 		Watches(&v1.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(w.relatives)).
-		Watches(&v1.ChartSource{}, w.releasesOf(inputs.KindChartSource), specChanged).
+		Watches(&v1.ChartSource{}, handler.EnqueueRequestsFromMapFunc(w.usersOf), editedOrPushed).
 		Watches(metadataOf(inputs.KindSecret), handler.EnqueueRequestsFromMapFunc(w.claimants))
 	refs.watch(ctx, p, func(ref inputs.Reference) { w.wakeReferrers(ctx, ref, r.queue, sources.queue) })
 	if p.Scope().Watches("") {
@@ -157,6 +161,11 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 	}
 	if options.Listen != "" {
 		if err := r.listen(ctx, p, w); err != nil {
+			return err
+		}
+	}
+	if options.ReceiverAddr != "" {
+		if err := serveReceiver(ctx, p, refs, options.ReceiverAddr); err != nil {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ const (
 	byNeed = "needs"
 	// everything is a need of every HelmRelease.
 	everything = "*"
-	// maybeGit is a need of every HelmRelease whose chart has a path.
+	// maybeGit is a need of every HelmRelease whose chart has a path, or that has values from Git.
 	maybeGit = "git"
 )
 
@@ -46,6 +46,11 @@ func recordsNeed(namespace, release string) string {
 // upstreamNeed differs from the need of a dependant, which a deletion would wait for.
 func upstreamNeed(key types.NamespacedName) string {
 	return need("upstream", key.Namespace, key.Name)
+}
+
+// dependenciesNeed is that of the charts from Git in a namespace, whose dependencies may use any ChartSource of it.
+func dependenciesNeed(namespace string) string {
+	return need("dependencies", namespace, "")
 }
 
 func recordsOf(release *v1.HelmRelease) string {
@@ -73,6 +78,8 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 				needs = append(needs, upstreamNeed(from.From(release.Namespace)))
 			}
 			if release.Spec.Chart.Path != "" {
+				needs = append(needs, maybeGit, dependenciesNeed(release.Namespace))
+			} else if slices.ContainsFunc(release.Spec.ValuesFrom, func(from v1.ValuesSource) bool { return from.SourceFileRef != nil }) {
 				needs = append(needs, maybeGit)
 			}
 			for _, violation := range release.Status.Violations {
@@ -89,11 +96,11 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			}
 			return digests
 		}),
-		indexer.IndexField(ctx, &v1.ChartSource{}, byNeed, func(object client.Object) []string {
-			if secret := inputs.SourceSecret(object.(*v1.ChartSource)); secret != nil {
-				return []string{secret.String()}
+		indexer.IndexField(ctx, &v1.ChartSource{}, byNeed, func(object client.Object) (needs []string) {
+			for _, secret := range inputs.SourceSecrets(object.(*v1.ChartSource)) {
+				needs = append(needs, secret.String())
 			}
-			return nil
+			return needs
 		}),
 	)
 }
@@ -108,6 +115,12 @@ func (w watches) releasesOf(kind string) handler.EventHandler {
 	})
 }
 
+// usersOf wakes the releases that name a ChartSource, and those whose dependencies may use it.
+func (w watches) usersOf(ctx context.Context, shared client.Object) []reconcile.Request {
+	return slices.Concat(w.releases(ctx, need(inputs.KindChartSource, shared.GetNamespace(), shared.GetName())),
+		w.releases(ctx, dependenciesNeed(shared.GetNamespace())))
+}
+
 // claimants wakes the releases that a Secret of Helm's is a record of.
 func (w watches) claimants(ctx context.Context, secret client.Object) []reconcile.Request {
 	return w.releases(ctx, recordsNeed(secret.GetNamespace(), record.ReleaseOf(secret)))
@@ -119,9 +132,8 @@ func (w watches) wakeReferrers(ctx context.Context, ref inputs.Reference, releas
 	var list v1.ChartSourceList
 	w.list(ctx, &list, ref.String())
 	for i := range list.Items {
-		shared := client.ObjectKeyFromObject(&list.Items[i])
-		sources.wake(shared)
-		requests = append(requests, w.releases(ctx, need(inputs.KindChartSource, shared.Namespace, shared.Name))...)
+		sources.wake(client.ObjectKeyFromObject(&list.Items[i]))
+		requests = append(requests, w.usersOf(ctx, &list.Items[i])...)
 	}
 	for _, request := range requests {
 		releases.wake(request.NamespacedName)

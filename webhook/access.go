@@ -17,7 +17,7 @@ import (
 
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
-// Access tells whether a user may get a Secret or a ConfigMap.
+// Access tells whether a user may get a Secret or a ConfigMap, or may act as a service account.
 type Access func(ctx context.Context, user authenticationv1.UserInfo, object inputs.Reference) (bool, error)
 
 // authorizer asks the API server's own authorizers.
@@ -37,9 +37,41 @@ func (a authorizer) allows(ctx context.Context, user authenticationv1.UserInfo, 
 
 // mayGet is an Access. An empty name or namespace stands for all.
 func (a authorizer) mayGet(ctx context.Context, user authenticationv1.UserInfo, object inputs.Reference) (bool, error) {
+	if object.Kind == inputs.KindServiceAccount {
+		return a.mayActAs(ctx, user, object)
+	}
 	return a.allows(ctx, user, authorizationv1.ResourceAttributes{
 		Verb: "get", Version: "v1", Resource: strings.ToLower(object.Kind) + "s", Namespace: object.Namespace, Name: object.Name,
 	})
+}
+
+// mayActAs is true of a user who may have a token of a service account, or may impersonate it.
+func (a authorizer) mayActAs(ctx context.Context, user authenticationv1.UserInfo, account inputs.Reference) (bool, error) {
+	action := authorizationv1.ResourceAttributes{
+		Verb: "create", Version: "v1", Resource: "serviceaccounts", Subresource: "token", Namespace: account.Namespace, Name: account.Name,
+	}
+	if may, err := a.allows(ctx, user, action); may || err != nil {
+		return may, err
+	}
+	action.Verb, action.Subresource = "impersonate", ""
+	return a.allows(ctx, user, action)
+}
+
+// checkIdentityAccess refuses a cloud identity whose service account the requester may not act as.
+func (r review) checkIdentityAccess(ctx context.Context, shared *v1.ChartSource) Findings {
+	account, path := inputs.SourceAccount(shared), inputs.IdentityPath.Child("serviceAccountName")
+	if account == nil || r.settings.Access == nil {
+		return Findings{}
+	}
+	switch may, err := r.settings.Access(ctx, r.request.User, *account); {
+	case err != nil:
+		return refusal(field.InternalError(path, err))
+	case !may:
+		return refusal(field.Forbidden(path, fmt.Sprintf("%s may neither create a token of %s nor impersonate it, and so may "+
+			"not use it; ask for one of those rights, or name another", r.request.User.Username, account)))
+	default:
+		return Findings{}
+	}
 }
 
 func referencesIn(uses []inputs.Use) []inputs.Reference {
@@ -116,7 +148,8 @@ func (r review) checkAccess(ctx context.Context, uses []inputs.Use) (findings Fi
 		return Findings{}
 	}
 	// Past the limit, the release is refused for that with nothing read.
-	if len(uses) > limits.MaxValuesReferences+1 {
+	const besidesValues = 2 // The credentials and the keys.
+	if len(uses) > limits.MaxValuesReferences+besidesValues {
 		return refusal(limits.TooMany(len(uses)).Field)
 	}
 	asked := map[inputs.Reference]bool{}

@@ -59,7 +59,7 @@ func (c *content) isRefusedByCluster() bool {
 
 // resolver fetches nothing that a policy denies, and notes in the content what it may not read.
 func (r review) resolver(gate *policy.Gate, c *content) *inputs.Resolver {
-	resolver := r.settings.Inputs.Permitting(gate.Permit)
+	resolver := r.settings.Inputs.Permitting(gate)
 	if !r.withholds {
 		return resolver
 	}
@@ -82,7 +82,7 @@ func (r review) gather(ctx context.Context, release *v1.HelmRelease, newChart, w
 	}
 	c.values, c.problems = r.composeValues(ctx, resolver, release, c.chart)
 	c.problems = slices.DeleteFunc(c.problems, func(p inputs.Problem) bool { return p.Reason == inputs.ReasonWithheld })
-	c.violations = gate.Found
+	c.violations = slices.Concat(gate.Found, policy.Unsigned(c.chart.Signatures.Breaches, c.values.Breaches))
 	return c
 }
 
@@ -115,6 +115,8 @@ func (r review) contentFindings(
 		findings.add(r.problemFindings(release, *now.chartProblem, ""))
 	} else if changed.chart && now.chart.Outage != nil {
 		findings.add(warning("", "checked against the source's last good answer, as %s", now.chart.Outage.Message))
+	} else if changed.content && now.chartProblem != nil && now.chartProblem.Reason == v1.ReasonVerificationFailed {
+		findings.add(excused(now.chartProblem.Field, "this change is not deployed until that is mended"))
 	}
 	if now.usedLookup && !now.sawCluster {
 		findings.FoundNothingByLookup = true

@@ -18,7 +18,7 @@ import (
 	"github.com/helmward/helmward/internal/vouch"
 )
 
-// bySource is the index that finds HelmReleases by the ChartSources that their charts come from.
+// bySource is the index that finds HelmReleases by the ChartSources that their charts and values come from.
 const bySource = "sources"
 
 // exposure finds the guarded objects whose values a request would get at although it does not name them.
@@ -105,8 +105,10 @@ func (e *exposure) keepsOut(ctx context.Context, shared *v1.ChartSource, namespa
 
 func sourcesOf(object client.Object) (keys []string) {
 	release := object.(*v1.HelmRelease)
-	if ref := release.Spec.Chart.SourceRef; ref != nil {
-		keys = append(keys, ref.From(release.Namespace).String())
+	for _, use := range inputs.References(release) {
+		if use.Kind == inputs.KindChartSource {
+			keys = append(keys, use.NamespacedName.String())
+		}
 	}
 	for _, name := range release.Status.AliasedSources {
 		keys = append(keys, client.ObjectKey{Namespace: release.Namespace, Name: name}.String())

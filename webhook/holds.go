@@ -36,7 +36,7 @@ func (r review) chooseChart(ctx context.Context, resolver *inputs.Resolver, rele
 	}
 	offer, status, pin := located.Offer(c.chart), r.status, release.Spec.Chart.Digest
 	offer.FirstInstall = status.ChartDigest == ""
-	isAllowed := (offer.FromGit || source.Allows(offer.Range, status.ChartVersion)) && (pin == "" || pin == status.ChartDigest)
+	isAllowed := (offer.FollowsRef || source.Allows(offer.Range, status.ChartVersion)) && (pin == "" || pin == status.ChartDigest)
 	if isAllowed && c.control.Sightings.Find(offer.Source, status.ChartDigest) != nil {
 		offer.Current = gates.Option{Digest: status.ChartDigest, Revision: status.Revision}
 	}
@@ -45,8 +45,11 @@ func (r review) chooseChart(ctx context.Context, resolver *inputs.Resolver, rele
 	ctx, cancel := r.withTimeShare(ctx, fetchWait)
 	defer cancel()
 	options, fresh := slices.Concat(choice.Eligible, choice.Upcoming), source.Freshness{MaxAge: maxAge}
-	if found, _ := resolver.FetchFirst(ctx, located, c.chart, offer.Current, options, fresh); found.Chart != nil {
+	switch found, problem := resolver.FetchFirst(ctx, located, c.chart, offer.Current, options, fresh); {
+	case found.Chart != nil:
 		c.newest, c.chart = c.chart.Chart, found
+	case found.Signatures.RefusedDigest != "":
+		c.chart, c.chartProblem = found, problem
 	}
 }
 

@@ -19,8 +19,9 @@ import (
 	"github.com/helmward/helmward/internal/suggest"
 )
 
-// ValidateSource refuses a ChartSource through which its author would get at a Secret that they may not read. It only
-// warns of one that does not work, because its status says so too, and because each release that uses it is checked.
+// ValidateSource refuses a ChartSource through which its author would get at a Secret or an identity that they may not use,
+// and an identity that can never work. It only warns of a source that does not work, because its status says so too, and
+// because each release that uses it is checked.
 func (a *Admission) ValidateSource(ctx context.Context, request Request, shared, old *v1.ChartSource) Findings {
 	if shared.DeletionTimestamp != nil || old != nil && equality.Semantic.DeepEqual(shared.Spec, old.Spec) {
 		return Findings{}
@@ -32,6 +33,10 @@ func (a *Admission) ValidateSource(ctx context.Context, request Request, shared,
 	access := r.checkSourceAccess(ctx, shared, old)
 	findings.add(access)
 	if len(access.Errors) > 0 || request.caller == accessOnly {
+		return findings
+	}
+	if problem := a.Inputs.CheckIdentity(shared); problem != nil {
+		findings.add(refusal(problem.Field))
 		return findings
 	}
 	policies, err := a.Policies.For(ctx, shared)
@@ -51,13 +56,14 @@ func (a *Admission) ValidateSource(ctx context.Context, request Request, shared,
 	return findings
 }
 
-// checkSourceAccess covers the source's own Secret, and the values of the releases that would get charts from it.
+// checkSourceAccess covers the source's own Secrets and identity, and the values of the releases that would get charts from it.
 func (r review) checkSourceAccess(ctx context.Context, shared, old *v1.ChartSource) Findings {
-	if secret := inputs.SourceSecret(shared); secret != nil {
-		use := inputs.Use{Reference: *secret, Path: specPath.Child("secretRef", "name")}
-		if findings := r.checkAccess(ctx, []inputs.Use{use}); len(findings.Errors) > 0 {
-			return findings
-		}
+	own := r.checkIdentityAccess(ctx, shared)
+	for _, secret := range inputs.SourceSecrets(shared) {
+		own.add(r.checkAccess(ctx, []inputs.Use{secret}))
+	}
+	if len(own.Errors) > 0 {
+		return own
 	}
 	if r.settings.exposure == nil {
 		return Findings{}

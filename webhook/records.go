@@ -47,7 +47,7 @@ func (r *records) makesRevision(ctx context.Context, reader *release.Reader, hr 
 	if r.history.OwnedBy(hr) {
 		ours := r.history.Current().LastMarked()
 		// Under a range, the reconciler stays with a version that the source has withdrawn.
-		withdrawn := source.Allows(hr.Spec.Chart.Version, ours.ChartVersion) && ours.ChartName == chart.Name &&
+		withdrawn := hr.Spec.Chart.Ref == "" && source.Allows(hr.Spec.Chart.Version, ours.ChartVersion) && ours.ChartName == chart.Name &&
 			source.Withdrawn(hr.Spec.Chart.Version, ours.ChartVersion, chart.Version)
 		same := ours.SpecHash == c.values.SpecHash && ours.ChartDigest == chart.Digest
 		return !ours.Succeeded() || !same && !withdrawn

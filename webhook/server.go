@@ -25,6 +25,7 @@ import (
 // +kubebuilder:rbac:groups=helmward.io,resources=helmreleases;chartsources;helmreleasepolicies,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets;namespaces,verbs=get
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;impersonate
+// +kubebuilder:rbac:groups="",resources=serviceaccounts/token,verbs=create
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=list
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
 

@@ -12,7 +12,7 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=hr;hwr,categories=helmward
-// +kubebuilder:metadata:annotations="helmward.io/crd-revision=5"
+// +kubebuilder:metadata:annotations="helmward.io/crd-revision=6"
 // +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.status.releaseName`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.chartVersion`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`

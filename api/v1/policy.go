@@ -7,7 +7,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,shortName=hrp,categories=helmward
-// +kubebuilder:metadata:annotations="helmward.io/crd-revision=2"
+// +kubebuilder:metadata:annotations="helmward.io/crd-revision=3"
 // +kubebuilder:printcolumn:name="Action",type=string,JSONPath=`.spec.action`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Violating",type=integer,JSONPath=`.status.violationCount`
@@ -70,7 +70,15 @@ type HelmReleasePolicySpec struct {
 	// +optional
 	AllowedTargetNamespaces []string `json:"allowedTargetNamespaces,omitempty"`
 
-	// Require an exact version, a Git commit or a chart digest.
+	// The signatures that charts must have, by this policy's own keys.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	RequireSignatures []SignatureRule `json:"requireSignatures,omitempty"`
+
+	// Require an exact version, a Git commit, the digest of a manifest or a chart digest, and a commit for each values
+	// file from Git.
 	// +optional
 	RequirePinnedVersion bool `json:"requirePinnedVersion,omitempty"`
 

@@ -30,12 +30,13 @@ type Chart struct {
 	// +optional
 	Name string `json:"name,omitempty"`
 
-	// An exact version or a semver range, in quotes. Empty is the newest stable version. Not for Git.
+	// An exact version or a semver range, in quotes. Empty is the newest stable version. For Git, it selects among the tags.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Version string `json:"version,omitempty"`
 
-	// A Git branch, tag or commit. Empty is the remote's HEAD.
+	// Instead of `version`: a Git branch, tag or commit, or in a registry any tag or the digest of a manifest. Without
+	// either, a chart from Git is at the remote's HEAD.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Ref string `json:"ref,omitempty"`
@@ -51,7 +52,7 @@ type Chart struct {
 	SkipDepUpdate bool `json:"skipDepUpdate,omitempty"`
 
 	// A Secret with credentials for the source: `username` and `password`, `ca.crt`, `tls.crt` and `tls.key`,
-	// `identity` and `known_hosts`, or `.dockerconfigjson`.
+	// `identity` and `known_hosts`, `.dockerconfigjson`, `bearerToken`, or the keys of a GitHub App.
 	// +optional
 	SecretRef *ObjectReference `json:"secretRef,omitempty"`
 
@@ -65,11 +66,15 @@ type Chart struct {
 	// +kubebuilder:validation:Pattern=`^sha256:[0-9a-f]{64}$`
 	// +optional
 	Digest string `json:"digest,omitempty"`
+
+	// Deploy only a chart with this signature. One that the ChartSource asks for is needed too.
+	// +optional
+	Verify *Verify `json:"verify,omitempty"`
 }
 
 // ValuesSource is one place that values are read from.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.configMapKeyRef), has(self.secretKeyRef), has(self.externalSourceRef), has(self.chartFileRef)].exists_one(x, x)",message="set exactly one of configMapKeyRef, secretKeyRef, externalSourceRef and chartFileRef"
+// +kubebuilder:validation:XValidation:rule="[has(self.configMapKeyRef), has(self.secretKeyRef), has(self.externalSourceRef), has(self.chartFileRef), has(self.sourceFileRef)].exists_one(x, x)",message="set exactly one of configMapKeyRef, secretKeyRef, externalSourceRef, chartFileRef and sourceFileRef"
 type ValuesSource struct {
 	// A key of a ConfigMap.
 	// +optional
@@ -86,6 +91,10 @@ type ValuesSource struct {
 	// A file of the chart.
 	// +optional
 	ChartFileRef *ChartFileReference `json:"chartFileRef,omitempty"`
+
+	// A file in a Git repository, polled as the chart's source is.
+	// +optional
+	SourceFileRef *SourceFileReference `json:"sourceFileRef,omitempty"`
 
 	// Set the content as one literal string at this path, such as `a.b[0].c`, instead of reading it as YAML.
 	// A backslash keeps a dot or a bracket in a key. These entries are applied last.
@@ -114,6 +123,26 @@ type ChartFileReference struct {
 	Path string `json:"path"`
 
 	// Go on without it if the chart has no such file.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
+}
+
+// SourceFileReference names a file in a Git repository.
+type SourceFileReference struct {
+	// A ChartSource of the type `git`.
+	SourceRef ObjectReference `json:"sourceRef"`
+
+	// A branch, a tag or a commit. Empty is the remote's HEAD.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Ref string `json:"ref,omitempty"`
+
+	// The file's path from the root of the repository.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Path string `json:"path"`
+
+	// Go on without it if the commit has no such file. A missing ChartSource or ref is an error all the same.
 	// +optional
 	Optional bool `json:"optional,omitempty"`
 }

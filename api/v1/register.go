@@ -26,7 +26,7 @@ const (
 	SpecHashAnnotation = "helmward.io/spec-hash"
 	// AdoptAnnotation with the value "true" lets a HelmRelease take over a Helm release that it did not install.
 	AdoptAnnotation = "helmward.io/adopt"
-	// SyncAnnotation with any new value has a release's sources asked at once.
+	// SyncAnnotation with any new value has the sources of a HelmRelease, or a ChartSource, asked at once.
 	SyncAnnotation = "helmward.io/sync"
 	// VouchAnnotation vouches for a revision that was made or changed by hand. The status gives the value to
 	// use, and only a user who may get that record may set it.

@@ -20,7 +20,8 @@ type HelmReleaseStatus struct {
 	// +optional
 	ReleaseStatus string `json:"releaseStatus,omitempty"`
 
-	// The source revision that is deployed: a chart version, or a Git commit.
+	// The source revision that is deployed: a chart version, a Git commit, or for a `ref` in a registry the digest of
+	// the manifest.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
@@ -43,6 +44,10 @@ type HelmReleaseStatus struct {
 	// Digest of the chart that is deployed.
 	// +optional
 	ChartDigest string `json:"chartDigest,omitempty"`
+
+	// Who signed the chart that is deployed, if it has been verified.
+	// +optional
+	SignedBy string `json:"signedBy,omitempty"`
 
 	// The value of the annotation `helmward.io/sync` for which the sources were last asked.
 	// +optional
@@ -126,6 +131,10 @@ type Revision struct {
 	// Version of its chart.
 	// +optional
 	ChartVersion string `json:"chartVersion,omitempty"`
+
+	// Who signed its chart, if that was verified before it was deployed.
+	// +optional
+	SignedBy string `json:"signedBy,omitempty"`
 
 	// Why it was made, in one word.
 	// +optional
@@ -256,6 +265,7 @@ const (
 	ReasonAccessDenied       = "AccessDenied"
 	ReasonChartNotFound      = "ChartNotFound"
 	ReasonInvalidChart       = "InvalidChart"
+	ReasonVerificationFailed = "VerificationFailed"
 	ReasonVersionWithdrawn   = "VersionWithdrawn"
 	ReasonNamespaceMissing   = "NamespaceMissing"
 	ReasonNotOwned           = "NotOwned"

@@ -20,6 +20,13 @@ extraEnv: []
 # The most that each pod's cache of charts holds, in MiB.
 cacheSizeMiB: 1024
 
+# Let a ChartSource that names no service account log in to its cloud as Helmward. Whoever may write a ChartSource can
+# then pull all that Helmward may.
+allowOwnIdentity: false
+# For the service accounts and the pods of both processes, which is how a cloud gives them an identity.
+serviceAccountAnnotations: {}
+podLabels: {}
+
 tls:
   # self-managed, cert-manager, or secret for one that you bring.
   mode: self-managed
@@ -71,6 +78,13 @@ reconciler:
   affinity: {}
   priorityClassName: ""
 
+receiver:
+  # Take pushes from Git hosts and registries, at the Service helmward-receiver. It speaks plain HTTP, so put an Ingress or
+  # a Gateway with TLS before it.
+  enabled: false
+  serviceType: ClusterIP
+  serviceAnnotations: {}
+
 rbac:
   # Add the right to read HelmReleases and ChartSources to Kubernetes' view, edit and admin roles.
   aggregateView: true
@@ -78,15 +92,17 @@ rbac:
   aggregateEdit: false
 
 networkPolicy:
-  # Close every port of the pods but those of the webhook, the metrics, the probes and --listen.
+  # Close every port of the pods but those of the webhook, the metrics, the probes, the receiver and --listen.
   enabled: true
-  # Peers, as in a NetworkPolicy, that may reach the webhook and the metrics. Empty is everyone. Where the API server's
-  # calls come from depends on the cluster: its own addresses, its node's, or the pods of a tunnel.
+  # Peers, as in a NetworkPolicy, that may reach the webhook, the metrics and the receiver. Empty is everyone. Where the API
+  # server's calls come from depends on the cluster: its own addresses, its node's, or the pods of a tunnel.
   webhookFrom: []
   metricsFrom: []
+  receiverFrom: []
   # Further ingress rules for the pods of both processes.
   extraIngress: []
-  # Egress rules. With any, all else is closed, so they must cover DNS, the API server, every source and reconciler.eventsAddr.
+  # Egress rules. With any, all else is closed, so they must cover DNS, the API server, every source and
+  # token service, and reconciler.eventsAddr.
   egress: []
 
 metrics:

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"net/netip"
+	"os"
 	"strconv"
 	"strings"
 
@@ -46,5 +47,15 @@ func addInputFlags(flags *pflag.FlagSet, sources *source.Options, gathering *inp
 		return !update, err
 	}}, "update-chart-deps", "true", "fetch the dependencies of charts from Git")
 	flags.Lookup("update-chart-deps").NoOptDefVal = "true"
+	flags.BoolVar(&gathering.AllowOwnIdentity, "allow-own-identity", false,
+		"let a ChartSource whose identity names no service account log in to its cloud as this process")
+	flags.StringVar(&sources.SigstoreMirror, "sigstore-mirror", "",
+		"TUF repository with the trusted root that identities are checked against; without it, that of the public Sigstore")
+	addFlag(flags, &checked[[]byte]{target: &sources.SigstoreRoot, kind: "file", parse: func(path string) ([]byte, error) {
+		if path == "" {
+			return nil, nil
+		}
+		return os.ReadFile(path) //nolint:gosec // Whoever runs the process names it.
+	}}, "sigstore-tuf-root", "", "root.json of that repository, if it is not a copy of the public one")
 	countFlag(flags, &gathering.MaxValuesReferences, "max-values-references", "100", "most references to values in one release")
 }

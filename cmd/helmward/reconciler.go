@@ -53,6 +53,7 @@ func reconcilerCommand() *cobra.Command {
 	durationFlag(flags, &options.HealthDelay, "health-delay", "10s", "how long trouble with an object, or its recovery, must last before the condition Healthy changes")
 	flags.BoolVar(&options.LogDiffs, "log-release-diffs", false, "log how each upgrade changes the objects, with secrets masked")
 	flags.StringVarP(&options.Listen, "listen", "l", "", "address of POST /api/v1/sync-git, /healthz and /metrics; without it, none")
+	flags.StringVar(&options.ReceiverAddr, "receiver-addr", "", "address of POST /hooks/<namespace>/<name>, which has a ChartSource asked at once; without it, none")
 	// It is checked later, as the error of a flag quotes its value, and this one may hold credentials.
 	flags.StringVar(&eventsAddr, "events-addr", "", "URL of Flux's notification-controller, to which each event is also posted; without it, none")
 	durationFlag(flags, &options.StallTimeout, "stall-timeout", "5m", "how long queued work may stand still before /healthz fails")

@@ -58,7 +58,7 @@ func statusCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				tools.Inputs.Objects = cluster
+				tools.Inputs.Objects, tools.Inputs.Accounts = cluster, cluster
 				status := cli.Status{Inputs: &tools.Inputs, Out: command.OutOrStdout(), Notes: command.ErrOrStderr()}
 				if !all {
 					status.Key.Namespace = tools.Namespace

@@ -29,7 +29,7 @@ type toolFlags struct {
 // add hides the webhook's settings, which are seldom needed here, from the help.
 func (t *toolFlags) add(flags *pflag.FlagSet) {
 	addInputFlags(flags, &t.sources, &t.inputs, &t.caps)
-	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "cache-dir" })
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "cache-dir" && flag.Name != "allow-own-identity" })
 	t.cluster.add(flags)
 }
 

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "1"
+    helmward.io/crd-revision: "2"
   name: chartsources.helmward.io
 spec:
   group: helmward.io
@@ -104,6 +104,28 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              identity:
+                description: Log in to the registry of a cloud with a token that the
+                  cloud issues, instead of a password.
+                properties:
+                  provider:
+                    description: 'The cloud: `aws` for ECR, `gcp` for Artifact Registry,
+                      or `azure` for ACR.'
+                    enum:
+                    - aws
+                    - gcp
+                    - azure
+                    type: string
+                  serviceAccountName:
+                    description: |-
+                      A service account in this namespace that the cloud trusts. Without one, Helmward's own identity is used, if it
+                      runs with `--allow-own-identity`.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - provider
+                type: object
               interval:
                 description: How often the source is polled, 1s or more, for releases
                   that set no interval of their own.
@@ -135,7 +157,7 @@ spec:
               type:
                 description: |-
                   The kind of source: `helm`, `oci` or `git`. Unset, `oci://` is `oci`, an SSH address or one that ends in `.git`
-                  is `git`, and any other is `helm`.
+                  or holds `/_git/` is `git`, and any other is `helm`.
                 enum:
                 - helm
                 - oci
@@ -152,10 +174,98 @@ spec:
                   rule: self.matches('^((https?|oci|ssh)://[^/]|[^/:@]+@[^/:]+:.)')
                 - message: must not hold credentials; put them in a Secret and name
                     it in secretRef
-                  rule: '!self.matches(''^((https?|oci)://[^/]*|ssh://[^/]*:[^/]*)@'')'
+                  rule: '!self.matches(''^(oci://[^/]*|(https?|ssh)://[^/]*:[^/]*)@'')'
+              verify:
+                description: The signature that every chart and values file from this
+                  source must have.
+                properties:
+                  identities:
+                    description: Who may sign with cosign without a key.
+                    items:
+                      description: |-
+                        SignerIdentity is a signer as a certificate of Sigstore names them. Each field is plain text, or a regular expression
+                        that must match the whole value.
+                      properties:
+                        issuer:
+                          description: The OIDC issuer that the signer has logged
+                            in with.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        subject:
+                          description: The signer's email address, or the URL of their
+                            workflow.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                      required:
+                      - issuer
+                      - subject
+                      type: object
+                    maxItems: 50
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  provider:
+                    description: |-
+                      The kind of signature: `cosign`; `helm`, for a provenance file; or `git`, for a commit or a tag that is signed
+                      by PGP or SSH.
+                    enum:
+                    - cosign
+                    - helm
+                    - git
+                    type: string
+                  secretRef:
+                    description: |-
+                      A Secret in this namespace with public keys, under names that end in `.pub`, `.asc`, `.gpg` or `.sshpub`. With
+                      `trusted_root.json` in it, identities are checked against that Sigstore instead of the public one.
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - provider
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .secretRef
+                  message: name a Secret with public keys, or for cosign without keys
+                    set identities
+                  reason: FieldValueRequired
+                  rule: has(self.secretRef) || has(self.identities)
+                - fieldPath: .identities
+                  message: only the provider cosign has identities
+                  reason: FieldValueForbidden
+                  rule: '!has(self.identities) || self.provider == ''cosign'''
+              webhookSecretRef:
+                description: |-
+                  A Secret in this namespace with the key `token`. A sender that proves it may have this source asked again at once,
+                  by a POST to `/hooks/<namespace>/<name>` on the reconciler's `--receiver-addr`.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
             required:
             - url
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .identity
+              message: only a registry, whose URL begins with oci://, takes an identity
+              reason: FieldValueForbidden
+              rule: '!has(self.identity) || self.url.startsWith(''oci://'')'
+            - fieldPath: .plainHTTP
+              message: the token of an identity is never sent without TLS
+              reason: FieldValueForbidden
+              rule: '!has(self.identity) || !(has(self.plainHTTP) && self.plainHTTP)'
           status:
             default:
               observedGeneration: -1

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "2"
+    helmward.io/crd-revision: "3"
   name: helmreleasepolicies.helmward.io
 spec:
   group: helmward.io
@@ -269,11 +269,86 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               requirePinnedVersion:
-                description: Require an exact version, a Git commit or a chart digest.
+                description: |-
+                  Require an exact version, a Git commit, the digest of a manifest or a chart digest, and a commit for each values
+                  file from Git.
                 type: boolean
               requireServiceAccount:
                 description: Require `serviceAccountName`.
                 type: boolean
+              requireSignatures:
+                description: The signatures that charts must have, by this policy's
+                  own keys.
+                items:
+                  description: SignatureRule requires a signature of the charts from
+                    some sources.
+                  properties:
+                    identities:
+                      description: Who may sign with cosign without a key.
+                      items:
+                        description: |-
+                          SignerIdentity is a signer as a certificate of Sigstore names them. Each field is plain text, or a regular expression
+                          that must match the whole value.
+                        properties:
+                          issuer:
+                            description: The OIDC issuer that the signer has logged
+                              in with.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          subject:
+                            description: The signer's email address, or the URL of
+                              their workflow.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                        required:
+                        - issuer
+                        - subject
+                        type: object
+                      maxItems: 50
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    keys:
+                      description: 'Public keys as text: PEM, armoured PGP, or lines
+                        of `authorized_keys`. One entry may be a `trusted_root.json`.'
+                      items:
+                        type: string
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    provider:
+                      description: 'The kind of signature: `cosign`, `helm` or `git`.'
+                      enum:
+                      - cosign
+                      - helm
+                      - git
+                      type: string
+                    sources:
+                      description: Patterns as in `allowedSources`. Without any, the
+                        rule is for all sources.
+                      items:
+                        type: string
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - provider
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .keys
+                    message: list public keys, or for cosign without keys set identities
+                    reason: FieldValueRequired
+                    rule: has(self.keys) || has(self.identities)
+                  - fieldPath: .identities
+                    message: only the provider cosign has identities
+                    reason: FieldValueForbidden
+                    rule: '!has(self.identities) || self.provider == ''cosign'''
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
               validations:
                 description: Rules in CEL, with Kubernetes' own libraries.
                 items:

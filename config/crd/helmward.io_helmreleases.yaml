@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "5"
+    helmward.io/crd-revision: "6"
   name: helmreleases.helmward.io
 spec:
   group: helmward.io
@@ -128,8 +128,9 @@ spec:
                     minLength: 1
                     type: string
                   ref:
-                    description: A Git branch, tag or commit. Empty is the remote's
-                      HEAD.
+                    description: |-
+                      Instead of `version`: a Git branch, tag or commit, or in a registry any tag or the digest of a manifest. Without
+                      either, a chart from Git is at the remote's HEAD.
                     maxLength: 256
                     type: string
                   repository:
@@ -141,7 +142,7 @@ spec:
                   secretRef:
                     description: |-
                       A Secret with credentials for the source: `username` and `password`, `ca.crt`, `tls.crt` and `tls.key`,
-                      `identity` and `known_hosts`, or `.dockerconfigjson`.
+                      `identity` and `known_hosts`, `.dockerconfigjson`, `bearerToken`, or the keys of a GitHub App.
                     properties:
                       name:
                         description: Name of the object.
@@ -178,9 +179,76 @@ spec:
                     required:
                     - name
                     type: object
+                  verify:
+                    description: Deploy only a chart with this signature. One that
+                      the ChartSource asks for is needed too.
+                    properties:
+                      identities:
+                        description: Who may sign with cosign without a key.
+                        items:
+                          description: |-
+                            SignerIdentity is a signer as a certificate of Sigstore names them. Each field is plain text, or a regular expression
+                            that must match the whole value.
+                          properties:
+                            issuer:
+                              description: The OIDC issuer that the signer has logged
+                                in with.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                            subject:
+                              description: The signer's email address, or the URL
+                                of their workflow.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                          required:
+                          - issuer
+                          - subject
+                          type: object
+                        maxItems: 50
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      provider:
+                        description: |-
+                          The kind of signature: `cosign`; `helm`, for a provenance file; or `git`, for a commit or a tag that is signed
+                          by PGP or SSH.
+                        enum:
+                        - cosign
+                        - helm
+                        - git
+                        type: string
+                      secretRef:
+                        description: |-
+                          A Secret in this namespace with public keys, under names that end in `.pub`, `.asc`, `.gpg` or `.sshpub`. With
+                          `trusted_root.json` in it, identities are checked against that Sigstore instead of the public one.
+                        properties:
+                          name:
+                            description: Name of the object.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - provider
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .secretRef
+                      message: name a Secret with public keys, or for cosign without
+                        keys set identities
+                      reason: FieldValueRequired
+                      rule: has(self.secretRef) || has(self.identities)
+                    - fieldPath: .identities
+                      message: only the provider cosign has identities
+                      reason: FieldValueForbidden
+                      rule: '!has(self.identities) || self.provider == ''cosign'''
                   version:
                     description: An exact version or a semver range, in quotes. Empty
-                      is the newest stable version. Not for Git.
+                      is the newest stable version. For Git, it selects among the
+                      tags.
                     maxLength: 256
                     type: string
                 type: object
@@ -901,6 +969,46 @@ spec:
                       required:
                       - name
                       type: object
+                    sourceFileRef:
+                      description: A file in a Git repository, polled as the chart's
+                        source is.
+                      properties:
+                        optional:
+                          description: Go on without it if the commit has no such
+                            file. A missing ChartSource or ref is an error all the
+                            same.
+                          type: boolean
+                        path:
+                          description: The file's path from the root of the repository.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        ref:
+                          description: A branch, a tag or a commit. Empty is the remote's
+                            HEAD.
+                          maxLength: 256
+                          type: string
+                        sourceRef:
+                          description: A ChartSource of the type `git`.
+                          properties:
+                            name:
+                              description: Name of the object.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                            namespace:
+                              description: Namespace of the object. Defaults to the
+                                HelmRelease's own.
+                              maxLength: 63
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - path
+                      - sourceRef
+                      type: object
                     targetPath:
                       description: |-
                         Set the content as one literal string at this path, such as `a.b[0].c`, instead of reading it as YAML.
@@ -909,10 +1017,11 @@ spec:
                       type: string
                   type: object
                   x-kubernetes-validations:
-                  - message: set exactly one of configMapKeyRef, secretKeyRef, externalSourceRef
-                      and chartFileRef
+                  - message: set exactly one of configMapKeyRef, secretKeyRef, externalSourceRef,
+                      chartFileRef and sourceFileRef
                     rule: '[has(self.configMapKeyRef), has(self.secretKeyRef), has(self.externalSourceRef),
-                      has(self.chartFileRef)].exists_one(x, x)'
+                      has(self.chartFileRef), has(self.sourceFileRef)].exists_one(x,
+                      x)'
                 maxItems: 1000
                 type: array
                 x-kubernetes-list-type: atomic
@@ -1063,6 +1172,10 @@ spec:
                     revision:
                       description: Helm's revision number.
                       type: integer
+                    signedBy:
+                      description: Who signed its chart, if that was verified before
+                        it was deployed.
+                      type: string
                     status:
                       description: Helm's status of the revision.
                       type: string
@@ -1224,8 +1337,9 @@ spec:
                   or `failed`.
                 type: string
               revision:
-                description: 'The source revision that is deployed: a chart version,
-                  or a Git commit.'
+                description: |-
+                  The source revision that is deployed: a chart version, a Git commit, or for a `ref` in a registry the digest of
+                  the manifest.
                 type: string
               rollbackCount:
                 description: How often the change that is wanted now has been rolled
@@ -1261,6 +1375,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              signedBy:
+                description: Who signed the chart that is deployed, if it has been
+                  verified.
+                type: string
               soaks:
                 description: How long the release has been Healthy with each of up
                   to 20 charts, oldest first. Others are promoted by this.

@@ -18,6 +18,7 @@ rules:
   - ""
   resources:
   - events
+  - serviceaccounts/token
   verbs:
   - create
 - apiGroups:
@@ -25,6 +26,7 @@ rules:
   resources:
   - serviceaccounts
   verbs:
+  - get
   - impersonate
 - apiGroups:
   - apiextensions.k8s.io
@@ -45,10 +47,11 @@ rules:
   - helmward.io
   resources:
   - chartsources
-  - helmreleasepolicies
+  - helmreleases
   verbs:
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - helmward.io
@@ -69,11 +72,10 @@ rules:
 - apiGroups:
   - helmward.io
   resources:
-  - helmreleases
+  - helmreleasepolicies
   verbs:
   - get
   - list
-  - patch
   - watch
 - apiGroups:
   - storage.k8s.io

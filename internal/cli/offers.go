@@ -77,9 +77,11 @@ func offerFor(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRe
 			found.allowed = versionOf(resolved.Chart.Version, resolved.Revision)
 			found.newest = found.allowed
 		}
-		if chart.Request.Version = ""; chart.Request.Type != v1.SourceTypeGit {
+		// A branch has nothing newer than its own tip.
+		if followsBranch := chart.Request.Type == v1.SourceTypeGit && chart.Request.Version == ""; !followsBranch {
+			chart.Request.Version, chart.Request.Ref = "*", ""
 			if newest, err := resolver.Sources.Resolve(ctx, chart.Request, fresh); err == nil {
-				found.newest = newest.Revision
+				found.newest = versionOf(newest.Chart.Version, newest.Revision)
 			}
 		}
 	}

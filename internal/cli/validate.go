@@ -46,7 +46,7 @@ func Validate(ctx context.Context, tools Tools, apis webhook.APIs, found []docum
 // newBatch checks each document by itself. cluster may be nil.
 func newBatch(ctx context.Context, tools Tools, apis webhook.APIs, cluster client.Client, found []documents.Document) *batch {
 	b := &batch{namespace: tools.Namespace, Report: Report{Valid: true, Findings: []Finding{}}, files: &files{Client: cluster, objects: map[objectName]*unstructured.Unstructured{}}}
-	tools.Inputs.Objects = b.files
+	tools.Inputs.Objects, tools.Inputs.Accounts = b.files, cluster
 	b.admission = &webhook.Admission{
 		Inputs: &tools.Inputs, Pool: tools.Pool, APIs: apis, Owners: webhook.Claims{}, Policies: policy.NewStore(b.files, b.files), Patient: true,
 	}

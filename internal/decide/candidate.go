@@ -273,7 +273,7 @@ func (f Facts) mark(chart *Chart) record.Mark {
 	return record.Mark{
 		Owner: record.OwnerToken(f.HelmRelease), SpecHash: f.Values.SpecHash, ChartDigest: chart.Digest,
 		ChartName: chart.Name, ChartVersion: chart.Version, SourceRevision: chart.Revision, Source: chart.Source,
-		Goal: f.goal(chart), Attempt: 1, Sensitive: len(f.Values.Secrets) > 0,
+		SourceTag: chart.Tag, SignedBy: chart.SignedBy, Goal: f.goal(chart), Attempt: 1, Sensitive: len(f.Values.Secrets) > 0,
 	}
 }
 

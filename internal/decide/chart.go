@@ -24,6 +24,8 @@ type Source struct {
 	StaleFromDisk bool
 	// AwaitingFirst is true while the first answer about a chart that the spec has just named is on its way.
 	AwaitingFirst bool
+	// UnsignedIsNew is true if a policy denies the chart for its signature, and that chart is not the deployed one.
+	UnsignedIsNew bool
 	// Cached is the chart of the revision that Kept returns, if the cache still has it.
 	Cached *charts.Chart
 	// Offer is what the gates know of the answer. Chosen, unless nil, is the chart that they take, which may be an earlier one.
@@ -44,7 +46,7 @@ func (s Source) FailedWith(reason string) bool {
 // Current is true of the newest answer that the source is known to have given.
 func (s Source) Current() bool {
 	unanswered := s.FailedWith(v1.ReasonProgressing) || s.FailedWith(v1.ReasonSourceUnreachable) ||
-		s.FailedWith(v1.ReasonPolicyViolated)
+		s.FailedWith(v1.ReasonPolicyViolated) && !s.UnsignedIsNew
 	return !s.StaleFromDisk && !unanswered
 }
 
@@ -53,6 +55,8 @@ type Chart struct {
 	Name, Version, Digest string
 	// Revision is what the source calls it, and Source is a token of the source's URL.
 	Revision, Source string
+	// Tag is the Git tag that a range has selected, and SignedBy is who has signed the chart. Either may be empty.
+	Tag, SignedBy string
 	// Content is nil if the chart is that of a revision, and can no longer be had.
 	Content *charts.Chart
 	// Withdrawn, unless empty, says that the source has taken this chart back.
@@ -70,6 +74,8 @@ func chartOf(r *record.Record) *Chart {
 		Digest:   r.ChartDigest,
 		Revision: sourceRevision(r),
 		Source:   r.Source,
+		Tag:      r.SourceTag,
+		SignedBy: r.SignedBy,
 	}
 }
 
@@ -93,15 +99,16 @@ func (f Facts) Chart() *Chart {
 		}
 		return chart
 	}
-	// A stale answer is taken only for a version that the spec has moved to. In Git there is no version to go by.
+	// A stale answer is taken only for a version that the spec has moved to. With a ref there is no version to go by.
 	taken := f.Source.Taken()
 	offered := taken.Chart
-	if offered == nil || f.Source.StaleFromDisk && f.Spec.Chart.Name == "" && f.History.Last() != nil {
+	followsRef := f.Spec.Chart.Name == "" || f.Spec.Chart.Ref != ""
+	if offered == nil || f.Source.StaleFromDisk && followsRef && f.History.Last() != nil {
 		return nil
 	}
 	return &Chart{
 		Name: offered.Name, Version: offered.Version, Digest: offered.Digest,
-		Revision: taken.Revision, Source: f.Source.Address, Content: offered,
+		Revision: taken.Revision, Source: f.Source.Address, Content: offered, Tag: taken.Tag, SignedBy: taken.Signatures.SignedBy,
 	}
 }
 
@@ -130,11 +137,16 @@ func (f Facts) Kept() *record.Record {
 
 // isWithdrawn is true if the source that a revision's chart came from now offers only lower versions in the range.
 func (f Facts) isWithdrawn(r *record.Record) bool {
-	if !f.allows(r) || f.movedFrom(r) {
+	spec, offered := f.Spec.Chart, f.Source.Chart
+	byGitTag := spec.Path != "" && spec.Version != "" && source.Allows(spec.Version, r.SourceTag)
+	switch {
+	case f.movedFrom(r) || spec.Ref != "" || !byGitTag && !f.allows(r):
 		return false
-	}
-	if offered := f.Source.Chart; offered != nil {
-		return source.Withdrawn(f.Spec.Chart.Version, r.ChartVersion, offered.Version)
+	case offered != nil && byGitTag:
+		isPinnedElsewhere := spec.Digest != "" && spec.Digest != r.ChartDigest
+		return offered.Name == r.ChartName && !isPinnedElsewhere && source.Withdrawn(spec.Version, r.SourceTag, f.Source.Tag)
+	case offered != nil:
+		return source.Withdrawn(spec.Version, r.ChartVersion, offered.Version)
 	}
 	return f.Source.FailedWith(v1.ReasonChartNotFound) && f.Source.Problem.Field.Field == "spec.chart.version"
 }
@@ -171,11 +183,15 @@ func (f Facts) unrecordedSource() *record.Record {
 	return deployed
 }
 
-// allows tells, without the source, whether the spec can mean the chart of a revision. It cannot tell for Git.
+// allows tells, without the source, whether the spec can mean the chart of a revision. It cannot tell for Git, or for a
+// tag that ref names.
 func (f Facts) allows(r *record.Record) bool {
 	spec := f.Spec.Chart
-	return spec.Name == r.ChartName && (spec.Digest == "" || spec.Digest == r.ChartDigest) &&
-		source.Allows(spec.Version, r.ChartVersion)
+	isNamed := source.Allows(spec.Version, r.ChartVersion)
+	if spec.Ref != "" {
+		isNamed = source.DigestIn(spec.Ref) == sourceRevision(r)
+	}
+	return spec.Name == r.ChartName && (spec.Digest == "" || spec.Digest == r.ChartDigest) && isNamed
 }
 
 func (f Facts) wasReadyWith(deployed *record.Record) bool {

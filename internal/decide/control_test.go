@@ -138,7 +138,7 @@ var controlRows = []row{
 		back := s.rolledBack(rollbackOn, 1, deployed)
 		back.SpecHash, back.ChartDigest = "H", "older"
 		s.Source = offering("1.0.1", "newer")
-		s.Source.Offer = s.WithCurrentChart(gates.Offer{FromGit: true})
+		s.Source.Offer = s.WithCurrentChart(gates.Offer{FollowsRef: true})
 		s.gated(needsAge)
 	}},
 	{"an adoption does not wait for the age of the chart that runs", does(OutOfSync, Upgrade, v1.CauseAdoption), func(s *scene) {

@@ -11,8 +11,8 @@ func (f Facts) WithCurrentChart(offer gates.Offer) gates.Offer {
 	for _, own := range f.passedRevisions() {
 		seen := f.Control.Sightings.Find(offer.Source, own.ChartDigest)
 		isAllowed := f.allows(own) && !f.movedFrom(own)
-		if offer.FromGit {
-			// A record does not name its Git ref. Only a sighting, or an unchanged spec, shows that the commit came from this one.
+		if offer.FollowsRef {
+			// A record does not name its ref. Only a sighting, or an unchanged spec, shows that its chart came from this one.
 			isAllowed = seen != nil || f.hasSpecOf(own) && !f.movedFrom(own)
 		}
 		if isAllowed || own.ChartDigest == offer.Newest.Digest {

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +43,7 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	if deployed != nil && deployed.Marked && deployed.Revision == f.History.Deployed().Revision {
 		status.Revision, status.ChartVersion = sourceRevision(deployed), deployed.ChartVersion
 		status.SpecHash, status.ChartDigest = deployed.SpecHash, deployed.ChartDigest
+		status.SignedBy = f.signedBy(deployed)
 	}
 	switch {
 	case f.Owned():
@@ -72,6 +74,26 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	f.setPending(&status, &c, d)
 	status.Conditions, status.Soaks = c.list, f.soaks(c.list)
 	return status
+}
+
+// signedBy returns the last verdict on the deployed chart. That may be newer than its record, because neither adding
+// verify nor changing its keys makes a revision.
+func (f Facts) signedBy(deployed *record.Record) string {
+	known := deployed.SignedBy
+	if f.Status.ChartDigest == deployed.ChartDigest && f.Status.Revision == sourceRevision(deployed) {
+		known = f.Status.SignedBy
+	}
+	taken := f.Source.Taken()
+	isOffered := taken.Chart != nil && taken.Chart.Digest == deployed.ChartDigest
+	switch {
+	case !isOffered && taken.Signatures.RefusedDigest != deployed.ChartDigest:
+		return known
+	case taken.Revision == sourceRevision(deployed) || isOffered && taken.Signatures.SignedBy == "" && len(taken.Signatures.Breaches) == 0:
+		return taken.Signatures.SignedBy
+	default:
+		// A later commit or manifest has the same chart. Its signer counts only if that of the deployed one is not known.
+		return cmp.Or(known, taken.Signatures.SignedBy)
+	}
 }
 
 // aliasedSources keeps those of the old status while the chart cannot be had, as its dependencies may not be known then.
@@ -227,9 +249,11 @@ func (f Facts) entries() []v1.Revision {
 			entry.ChartName, entry.ChartVersion = r.ChartName, r.ChartVersion
 			entry.Reason, entry.Message, entry.Failure = r.Cause, r.Message, r.Failure
 			entry.ApprovalID, entry.ApprovedBy = r.ApprovalID, r.ApprovedBy
+			entry.SignedBy = r.SignedBy
 		}
 		if known := FindEntry(f.Status.History, entry); known != nil && entry.Reason == "" {
 			entry.Reason, entry.Message, entry.Failure, entry.ApprovedBy = known.Reason, known.Message, known.Failure, known.ApprovedBy
+			entry.SignedBy = known.SignedBy
 		}
 		entries = append(entries, entry)
 	}

@@ -11,15 +11,16 @@ import (
 // Option is a chart that a release could take.
 type Option struct {
 	Digest string
-	// Revision is a chart version, or a Git commit.
+	// Revision is a chart version, a Git commit, or the digest of a manifest.
 	Revision string
 }
 
 // Offer is what a release's source has for it, and what the release has already.
 type Offer struct {
 	// Source is a token of where the chart comes from.
-	Source  string
-	FromGit bool
+	Source string
+	// FollowsRef is true of a chart from Git, and of one that a ref names in a registry. Its revisions are no versions.
+	FollowsRef bool
 	// Range is spec.chart.version.
 	Range string
 	// Newest is what the range or the ref resolves to.
@@ -88,7 +89,7 @@ func (c Control) options(offer Offer) []Option {
 	for _, seen := range slices.Backward(c.Sightings) {
 		between = append(between, Option{Digest: seen.ChartDigest, Revision: seen.Revision})
 	}
-	if !offer.FromGit {
+	if !offer.FollowsRef {
 		between = c.inRange(offer, between)
 	}
 	options := []Option{offer.Newest}

@@ -65,7 +65,7 @@ func TestChoose(t *testing.T) {
 		{why: "another source is not asked for it", current: "1.0.0", offered: "1.3.0", soaks: Soaks{elsewhere}, ready: "1.0.0", upcoming: "1.3.0"},
 		{why: "but what a mirror has offered counts", current: "1.0.0", offered: "1.1.0 1.3.0", soaks: Soaks{elsewhere}, ready: "1.1.0 1.0.0", upcoming: "1.3.0"},
 	} {
-		control, offer := Control{Rules: withAge(2 * time.Hour)}, Offer{Source: "here", Range: "1.x", FromGit: c.fromGit, Current: option(c.current)}
+		control, offer := Control{Rules: withAge(2 * time.Hour)}, Offer{Source: "here", Range: "1.x", FollowsRef: c.fromGit, Current: option(c.current)}
 		if c.soaks != nil {
 			control = Control{Upstream: &Upstream{Soak: time.Hour, Soaks: c.soaks}}
 		}
@@ -98,7 +98,7 @@ func TestFrequentPublishingStarvesNothing(t *testing.T) {
 	for seed := range uint64(8) {
 		random, published := rand.New(rand.NewPCG(seed, 0)), map[Option]time.Time{}
 		control := Control{Rules: withAge(age)}
-		offer := Offer{Source: "here", Range: "1.x", FromGit: seed%2 == 0, Current: option("1.0.0")}
+		offer := Offer{Source: "here", Range: "1.x", FollowsRef: seed%2 == 0, Current: option("1.0.0")}
 		now, upgraded := noon, noon
 		for i := 1; i < 300; i++ {
 			now = now.Add(time.Duration(1+random.IntN(5)) * time.Minute)

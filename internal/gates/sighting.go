@@ -51,7 +51,7 @@ func (c Control) Observe(offer Offer, firstSeen func(digest string) time.Time) S
 	if s.index(offer.Newest.Digest) < 0 {
 		s = append(s, sight(offer.Newest))
 	}
-	if offer.FromGit {
+	if offer.FollowsRef {
 		return s.ofBranch(offer).thinned()
 	}
 	s = s.ofRange(offer).thinned()

@@ -21,6 +21,8 @@ type Origin struct {
 	Interval time.Duration
 	// url and secret are the fields to blame for the address and for the credentials.
 	url, secret blamed
+	// required are the signatures that what comes from the source must have.
+	required []requirement
 }
 
 // blamed is a field with its value, and words to put before a message about it.
@@ -39,9 +41,13 @@ type Chart struct {
 	Request source.Request
 	// pin, unless empty, is the only chart digest that will do.
 	pin string
+	// byDigest is true if the spec names the content itself, so that it does not matter what the source lists that as.
+	byDigest bool
+	// ofDependencies has the requirements of the ChartSources that a fetch has found for dependencies, by repository.
+	ofDependencies map[string][]requirement
 }
 
-// Locate reads the ChartSource and the credentials of a release. It fetches nothing.
+// Locate reads the ChartSource, the credentials and the keys of a release. It fetches nothing.
 func (r *Resolver) Locate(ctx context.Context, release *v1.HelmRelease) (Chart, *Problem) {
 	origin, problem := r.origin(ctx, release)
 	if release.Spec.Interval != nil {
@@ -49,27 +55,53 @@ func (r *Resolver) Locate(ctx context.Context, release *v1.HelmRelease) (Chart, 
 	}
 	spec := release.Spec.Chart
 	if problem == nil {
-		problem = cmp.Or(misplaced(spec, origin.Location.Type), r.forbids(origin.url.path, origin.Location.URL, spec.Name))
+		problem = cmp.Or(misplaced(spec, origin.Location.Type), r.forbidsOrigin(origin, spec.Name))
 	}
-	var files []string
+	if spec.Verify != nil {
+		own, unread := r.requirementOf(ctx, release.Namespace, spec.Verify, chartPath.Child("verify"))
+		origin.required, problem = append(origin.required, own), cmp.Or(problem, unread)
+	}
+	origin.required = append(origin.required, r.requiredByPolicies(chartPath, origin.Location, spec.Name)...)
+	chart := Chart{
+		Origin: origin, Request: r.requestOf(release, origin.Location), pin: spec.Digest,
+		byDigest: spec.Digest != "" || source.DigestIn(spec.Ref) != "", ofDependencies: map[string][]requirement{},
+	}
+	chart.Request.Dependency = func(ctx context.Context, repository string) (source.Location, *source.Error) {
+		found, err := r.dependency(ctx, release.Namespace, repository)
+		if err != nil {
+			return found.Location, err
+		}
+		found.url.path, found.secret.path = chartPath.Child("path"), chartPath.Child("path")
+		if problem := r.forbidsOrigin(found, ""); problem != nil {
+			return found.Location, &source.Error{Kind: source.Forbidden, Part: source.PartPath, Message: problem.Field.Detail}
+		}
+		chart.ofDependencies[repository] = found.required
+		return found.Location, nil
+	}
+	return chart, problem
+}
+
+func (r *Resolver) requestOf(release *v1.HelmRelease, location source.Location) source.Request {
+	spec := release.Spec.Chart
+	request := source.Request{
+		Location: location, Name: spec.Name, Version: spec.Version, Ref: spec.Ref, Path: spec.Path,
+		SkipDepUpdate: spec.SkipDepUpdate || r.Options.SkipDepUpdate,
+	}
+	if location.Type == v1.SourceTypeGit && spec.Version == "" {
+		request.Ref = cmp.Or(spec.Ref, r.Options.GitDefaultRef)
+	}
 	for _, from := range release.Spec.ValuesFrom {
 		if from.ChartFileRef != nil {
-			files = append(files, from.ChartFileRef.Path)
+			request.Files = append(request.Files, from.ChartFileRef.Path)
 		}
 	}
-	return Chart{Origin: origin, pin: spec.Digest, Request: source.Request{
-		Location: origin.Location, Name: spec.Name, Version: spec.Version, Ref: cmp.Or(spec.Ref, r.Options.GitDefaultRef), Path: spec.Path, Files: files, SkipDepUpdate: spec.SkipDepUpdate || r.Options.SkipDepUpdate,
-		Dependency: func(ctx context.Context, repository string) (source.Location, *source.Error) {
-			location, err := r.dependency(ctx, release.Namespace, repository)
-			if err != nil {
-				return location, err
-			}
-			if problem := r.forbids(chartPath.Child("path"), location.URL, ""); problem != nil {
-				return location, &source.Error{Kind: source.Forbidden, Part: source.PartPath, Message: problem.Field.Detail}
-			}
-			return location, nil
-		},
-	}}, problem
+	// What is pinned, or runs already, is right whatever an index says of its archive.
+	for _, digest := range []string{spec.Digest, release.Status.ChartDigest} {
+		if digest != "" {
+			request.KnownDigests = append(request.KnownDigests, digest)
+		}
+	}
+	return request
 }
 
 // misplaced finds a field that this kind of source needs and lacks, or would ignore.
@@ -80,16 +112,16 @@ func misplaced(spec v1.Chart, kind v1.SourceType) *Problem {
 	switch git := kind == v1.SourceTypeGit; {
 	case git && spec.Path == "":
 		return required("path", "the source is a Git repository; name the chart's folder in it")
-	case git && spec.Version != "":
-		return invalid(v1.ReasonInvalidSpec, chartPath.Child("version"), spec.Version, "a chart from Git has no range; name a branch, tag or commit in ref")
 	case git && spec.Name != "":
 		return invalid(v1.ReasonInvalidSpec, chartPath.Child("name"), spec.Name, "a chart from Git is named by its path; remove this")
 	case !git && spec.Name == "":
 		return required("name", "name the chart; if the source is a Git repository, give its ChartSource type: git")
 	case !git && spec.Path != "":
 		return invalid(v1.ReasonInvalidSpec, chartPath.Child("path"), spec.Path, "only a chart from Git has a path; remove this")
-	case !git && spec.Ref != "":
-		return invalid(v1.ReasonInvalidSpec, chartPath.Child("ref"), spec.Ref, "only a chart from Git has a ref; use version")
+	case kind == v1.SourceTypeHelm && spec.Ref != "":
+		return invalid(v1.ReasonInvalidSpec, chartPath.Child("ref"), spec.Ref, "only a chart from Git or a registry has a ref; use version")
+	case spec.Ref != "" && spec.Version != "":
+		return invalid(v1.ReasonInvalidSpec, chartPath.Child("version"), spec.Version, "ref names the chart already; remove one of the two")
 	default:
 		return nil
 	}
@@ -98,7 +130,7 @@ func misplaced(spec v1.Chart, kind v1.SourceType) *Problem {
 func (r *Resolver) origin(ctx context.Context, release *v1.HelmRelease) (Origin, *Problem) {
 	spec := release.Spec.Chart
 	if spec.SourceRef != nil {
-		return r.sharedOrigin(ctx, release.Namespace, *spec.SourceRef)
+		return r.sharedOrigin(ctx, release.Namespace, *spec.SourceRef, chartPath.Child("sourceRef"))
 	}
 	origin := Origin{Location: repositoryAt(spec.Repository), url: blamed{path: chartPath.Child("repository"), value: source.Shown(spec.Repository)}}
 	if spec.Git != "" {
@@ -138,13 +170,13 @@ func (r *Resolver) withCredentials(ctx context.Context, origin Origin, secret *R
 		return origin, problem
 	}
 	var err error
-	if origin.Location.Credentials, err = source.ReadCredentials(data); err != nil {
+	if origin.Location.Credentials, err = source.ReadCredentialsFor(origin.Location.URL, data); err != nil {
 		return origin, origin.secret.problem(v1.ReasonAccessDenied, secret.String()+" cannot be used: "+err.Error())
 	}
 	return origin, nil
 }
 
-// Fetch resolves a chart. The Expiry of the result is set with a problem too.
+// Fetch resolves a chart, and verifies it. The Expiry of the result is set with a problem too.
 func (r *Resolver) Fetch(ctx context.Context, chart Chart, fresh source.Freshness) (source.Resolved, *Problem) {
 	resolved, err := r.Sources.Resolve(ctx, chart.Request, fresh)
 	if err == nil {
@@ -153,13 +185,10 @@ func (r *Resolver) Fetch(ctx context.Context, chart Chart, fresh source.Freshnes
 			return resolved, invalid(v1.ReasonInvalidChart, chartPath.Child("digest"), chart.pin,
 				"%s %s has the chart digest %s; if you trust that content, pin it instead", found.Name, found.Version, found.Digest)
 		}
-		return resolved, nil
+		return r.verifyChart(ctx, chart, resolved, fresh)
 	}
+	err = unlessOutdated(err, resolved.Outage)
 	message := err.Message
-	if resolved.Outage != nil && err.Kind == source.NotFound {
-		// The last good answer cannot prove that the chart is not there now.
-		err, message = &source.Error{Kind: source.Unreachable, Part: err.Part}, message+"; that is from an earlier answer, as "+resolved.Outage.Message
-	}
 	switch err.Part {
 	case source.PartName:
 		return resolved, invalid(reasons[err.Kind], chartPath.Child("name"), chart.Request.Name, "%s", message)
@@ -174,8 +203,20 @@ func (r *Resolver) Fetch(ctx context.Context, chart Chart, fresh source.Freshnes
 	}
 }
 
+// unlessOutdated turns a failure to find something into the outage, if there is one. The last good answer cannot prove
+// that it is not there now.
+func unlessOutdated(err, outage *source.Error) *source.Error {
+	if outage == nil || err.Kind != source.NotFound {
+		return err
+	}
+	return &source.Error{Kind: source.Unreachable, Part: err.Part, Message: err.Message + "; that is from an earlier answer, as " + outage.Message}
+}
+
 // blame turns a failure of a source into a problem of the field that describes it.
 func (o Origin) blame(err *source.Error) *Problem {
+	if err.Part == source.PartAccount {
+		return o.secret.problem(v1.ReasonReferenceNotFound, err.Message)
+	}
 	if err.Part == source.PartCredentials {
 		return o.secret.problem(reasons[err.Kind], err.Message)
 	}

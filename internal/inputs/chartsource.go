@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -14,21 +15,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/receiver"
 	"github.com/helmward/helmward/internal/source"
 )
 
-func (r *Resolver) sharedOrigin(ctx context.Context, namespace string, ref v1.ObjectReference) (Origin, *Problem) {
-	path, target := chartPath.Child("sourceRef", "name"), Reference{KindChartSource, ref.From(namespace)}
+// sharedOrigin reads the ChartSource that a release of a namespace names in the field at.
+func (r *Resolver) sharedOrigin(ctx context.Context, namespace string, ref v1.ObjectReference, at *field.Path) (Origin, *Problem) {
+	path, target := at.Child("name"), Reference{KindChartSource, ref.From(namespace)}
 	var shared v1.ChartSource
 	if problem := r.get(ctx, path, target, &shared, ""); problem != nil {
 		return Origin{}, problem
 	}
-	if problem := r.MayUse(ctx, namespace, &shared); problem != nil {
+	if problem := r.mayUse(ctx, namespace, &shared, at.Child("namespace")); problem != nil {
 		return Origin{}, problem
 	}
 	origin, problem := r.sourceOrigin(ctx, &shared)
 	origin.url = blamed{path: path, value: ref.Name}
 	origin.secret = blamed{path: path, value: ref.Name, prefix: "mend this ChartSource: "}
+	for i := range origin.required {
+		origin.required[i].blamed = origin.url
+	}
 	if problem != nil {
 		problem = origin.secret.problem(problem.Reason, problem.Field.Error())
 	}
@@ -37,10 +43,13 @@ func (r *Resolver) sharedOrigin(ctx context.Context, namespace string, ref v1.Ob
 
 // MayUse says why the releases of a namespace may not use a ChartSource, or returns nil.
 func (r *Resolver) MayUse(ctx context.Context, namespace string, shared *v1.ChartSource) *Problem {
+	return r.mayUse(ctx, namespace, shared, chartPath.Child("sourceRef", "namespace"))
+}
+
+func (r *Resolver) mayUse(ctx context.Context, namespace string, shared *v1.ChartSource, path *field.Path) *Problem {
 	if shared.Namespace == namespace {
 		return nil
 	}
-	path := chartPath.Child("sourceRef", "namespace")
 	user := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
 	if problem := r.get(ctx, path, Reference{user.Kind, types.NamespacedName{Name: namespace}}, user, ""); problem != nil {
 		return problem
@@ -54,7 +63,7 @@ func (r *Resolver) MayUse(ctx context.Context, namespace string, shared *v1.Char
 
 // dependency finds where a chart from Git gets a dependency: through a ChartSource of the release's namespace that has
 // its URL or its alias, or else with no credentials.
-func (r *Resolver) dependency(ctx context.Context, namespace, repository string) (source.Location, *source.Error) {
+func (r *Resolver) dependency(ctx context.Context, namespace, repository string) (Origin, *source.Error) {
 	alias, isAlias := strings.CutPrefix(repository, "@")
 	if !isAlias {
 		alias, isAlias = strings.CutPrefix(repository, "alias:")
@@ -64,30 +73,30 @@ func (r *Resolver) dependency(ctx context.Context, namespace, repository string)
 	}
 	var all v1.ChartSourceList
 	if err := r.Objects.List(ctx, &all, client.InNamespace(namespace)); err != nil {
-		return source.Location{}, &source.Error{Kind: source.Unreachable, Part: source.PartPath, Message: err.Error()}
+		return Origin{}, &source.Error{Kind: source.Unreachable, Part: source.PartPath, Message: err.Error()}
 	}
 	slices.SortFunc(all.Items, func(a, b v1.ChartSource) int { return cmp.Compare(a.Name, b.Name) })
 	for _, shared := range all.Items {
 		if isAlias && shared.Name == alias || strings.TrimRight(shared.Spec.URL, "/") == strings.TrimRight(repository, "/") {
 			origin, problem := r.sourceOrigin(ctx, &shared)
 			if problem != nil {
-				return source.Location{}, &source.Error{Kind: source.Denied, Part: source.PartPath, Message: "ChartSource " + shared.Name + ": " + problem.Field.Error()}
+				return Origin{}, &source.Error{Kind: source.Denied, Part: source.PartPath, Message: "ChartSource " + shared.Name + ": " + problem.Field.Error()}
 			}
-			return origin.Location, nil
+			return origin, nil
 		}
 	}
 	if isAlias {
-		return source.Location{}, &source.Error{
+		return Origin{}, &source.Error{
 			Kind: source.NotFound, Part: source.PartPath, Message: repository + " names no ChartSource in namespace " + namespace + "; create one of that name",
 		}
 	}
-	return repositoryAt(repository), nil
+	return Origin{Location: repositoryAt(repository)}, nil
 }
 
 // Probe checks that a ChartSource answers, and describes it. Its own interval, if it has one, is the age to use.
 func (r *Resolver) Probe(ctx context.Context, shared *v1.ChartSource, fresh source.Freshness) (string, source.Expiry, *Problem) {
 	origin, problem := r.sourceOrigin(ctx, shared)
-	if problem = cmp.Or(r.forbids(origin.url.path, origin.Location.URL, ""), problem); problem != nil {
+	if problem = cmp.Or(r.forbidsOrigin(origin, ""), problem); problem != nil {
 		return "", source.Expiry{}, problem
 	}
 	fresh.MaxAge = cmp.Or(origin.Interval, fresh.MaxAge)
@@ -95,26 +104,72 @@ func (r *Resolver) Probe(ctx context.Context, shared *v1.ChartSource, fresh sour
 	if err != nil {
 		return "", expiry, origin.blame(err)
 	}
-	return summary, expiry, nil
+	return summary, expiry, r.checkWebhookSecret(ctx, shared)
 }
 
-// sourceOrigin reads the credentials of a ChartSource.
+func locationOf(shared *v1.ChartSource) source.Location {
+	spec := shared.Spec
+	return source.Location{
+		Type: cmp.Or(spec.Type, source.InferType(spec.URL)), URL: spec.URL, PassCredentials: spec.PassCredentials, PlainHTTP: spec.PlainHTTP,
+	}
+}
+
+var sourceSecretPath = field.NewPath("spec", "secretRef", "name")
+
+// sourceOrigin reads the credentials and the keys of a ChartSource.
 func (r *Resolver) sourceOrigin(ctx context.Context, shared *v1.ChartSource) (Origin, *Problem) {
 	spec := shared.Spec
-	origin := Origin{
-		Location: source.Location{Type: cmp.Or(spec.Type, source.InferType(spec.URL)), URL: spec.URL, PassCredentials: spec.PassCredentials, PlainHTTP: spec.PlainHTTP},
-		url:      blamed{path: field.NewPath("spec", "url"), value: source.Shown(spec.URL)},
-	}
+	origin := Origin{Location: locationOf(shared), url: blamed{path: field.NewPath("spec", "url"), value: source.Shown(spec.URL)}}
 	if spec.Interval != nil {
 		origin.Interval = spec.Interval.Duration
 	}
-	return r.withCredentials(ctx, origin, SourceSecret(shared), field.NewPath("spec", "secretRef", "name"))
+	if r.PushedAt != nil {
+		origin.Location.PushedAt = r.PushedAt(shared)
+	}
+	origin, problem := r.withCredentials(ctx, origin, localSecret(shared, spec.SecretRef), sourceSecretPath)
+	if problem == nil && spec.Identity != nil {
+		origin, problem = r.withIdentity(origin, shared)
+	}
+	if spec.Verify != nil {
+		required, unread := r.requirementOf(ctx, shared.Namespace, spec.Verify, field.NewPath("spec", "verify"))
+		origin.required, problem = []requirement{required}, cmp.Or(problem, unread)
+	}
+	return origin, problem
 }
 
-// SourceSecret returns the Secret that a ChartSource names, or nil.
-func SourceSecret(shared *v1.ChartSource) *Reference {
-	if shared.Spec.SecretRef == nil {
+// SourceSecrets lists the Secrets that a ChartSource names.
+func SourceSecrets(shared *v1.ChartSource) (found []Use) {
+	add := func(secret *Reference, path *field.Path) {
+		if secret != nil {
+			found = append(found, Use{*secret, path})
+		}
+	}
+	add(localSecret(shared, shared.Spec.SecretRef), sourceSecretPath)
+	add(keysSecret(shared.Namespace, shared.Spec.Verify), field.NewPath("spec", "verify", "secretRef", "name"))
+	add(localSecret(shared, shared.Spec.WebhookSecretRef), webhookSecretPath)
+	return found
+}
+
+// localSecret returns nil if ref is nil.
+func localSecret(shared *v1.ChartSource, ref *v1.LocalReference) *Reference {
+	if ref == nil {
 		return nil
 	}
-	return &Reference{KindSecret, types.NamespacedName{Namespace: shared.Namespace, Name: shared.Spec.SecretRef.Name}}
+	return &Reference{KindSecret, types.NamespacedName{Namespace: shared.Namespace, Name: ref.Name}}
+}
+
+var webhookSecretPath = field.NewPath("spec", "webhookSecretRef", "name")
+
+// checkWebhookSecret says why no push can be taken. The receiver itself tells a sender nothing.
+func (r *Resolver) checkWebhookSecret(ctx context.Context, shared *v1.ChartSource) *Problem {
+	secret := localSecret(shared, shared.Spec.WebhookSecretRef)
+	if secret == nil {
+		return nil
+	}
+	data, problem := r.data(ctx, webhookSecretPath, *secret, "")
+	if problem == nil && len(bytes.TrimSpace(data[receiver.TokenKey])) == 0 {
+		return invalid(v1.ReasonReferenceNotFound, webhookSecretPath, secret.Name,
+			"%s has no %s, so every push is refused; add that key", secret, receiver.TokenKey)
+	}
+	return problem
 }

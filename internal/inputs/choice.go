@@ -15,16 +15,25 @@ import (
 func (c Chart) Offer(newest source.Resolved) gates.Offer {
 	const tokenLength = 12
 	asked := c.Request
-	token := record.Token(fmt.Sprintf("%q %q %q %q", strings.TrimRight(asked.URL, "/"), asked.Name, asked.Path, asked.Ref))
+	named := fmt.Sprintf("%q %q %q %q", strings.TrimRight(asked.URL, "/"), asked.Name, asked.Path, asked.Ref)
+	if asked.Type == v1.SourceTypeGit && asked.Version != "" {
+		named += " " + asked.Version // A commit does not show whether a range allows it.
+	}
 	return gates.Offer{
-		Source: token[:tokenLength], FromGit: asked.Type == v1.SourceTypeGit, Range: asked.Version,
+		Source: record.Token(named)[:tokenLength], FollowsRef: c.followsRef(), Range: asked.Version,
 		Newest: gates.Option{Digest: newest.Chart.Digest, Revision: newest.Revision},
 	}
 }
 
+// followsRef is true if revisions are commits or digests, which have no order but that in which they were seen.
+func (c Chart) followsRef() bool {
+	return c.Request.Type == v1.SourceTypeGit || c.Request.Ref != ""
+}
+
 // FetchFirst returns the first of some options that the source still has with that very content. The result has no chart
 // if there is none. It stops with a problem at an option about which the source has not answered, as going on to the next
-// would change the choice, and so void an approval.
+// would change the choice, and so void an approval. It also stops at one that is not verified, so that an older chart is
+// never taken in silence.
 func (r *Resolver) FetchFirst(
 	ctx context.Context, chart Chart, newest source.Resolved, current gates.Option, options []gates.Option, fresh source.Freshness,
 ) (source.Resolved, *Problem) {
@@ -33,12 +42,12 @@ func (r *Resolver) FetchFirst(
 			return newest, nil
 		}
 		found, problem := r.fetchOption(ctx, chart, option, fresh)
-		if problem == nil && found.Chart.Digest == option.Digest || problem.IsFetching() {
+		if problem == nil && found.Chart.Digest == option.Digest || problem.IsFetching() || found.Signatures.RefusedDigest == option.Digest {
 			return found, problem
 		}
 		// A release may stay with a chart that its source has dropped since.
 		if option == current {
-			if kept := r.Sources.Remembered(ctx, chart.Request, option.Revision); kept != nil && kept.Digest == option.Digest {
+			if kept := r.Remembered(ctx, chart, option.Revision); kept != nil && kept.Digest == option.Digest {
 				return source.Resolved{Chart: kept, Revision: option.Revision}, nil
 			}
 		}
@@ -51,7 +60,7 @@ func (r *Resolver) FetchFirst(
 
 // fetchOption takes the last good answer while a new one is on its way, so that a slow poll changes no choice.
 func (r *Resolver) fetchOption(ctx context.Context, chart Chart, option gates.Option, fresh source.Freshness) (source.Resolved, *Problem) {
-	if chart.Request.Type == v1.SourceTypeGit {
+	if chart.followsRef() {
 		chart.Request.Ref = option.Revision
 	} else {
 		chart.Request.Version = option.Revision

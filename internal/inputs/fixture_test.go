@@ -25,7 +25,18 @@ const password = "hunter2"
 // cluster holds objects by namespace/name. Reading one that is named unreadable fails.
 type cluster map[string]client.Object
 
-func (cluster) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
+// List finds only ChartSources.
+func (c cluster) List(_ context.Context, into client.ObjectList, _ ...client.ListOption) error {
+	list, isWanted := into.(*v1.ChartSourceList)
+	for key, object := range c {
+		if shared, ok := object.(*v1.ChartSource); ok && isWanted {
+			named := *shared
+			named.Namespace, named.Name, _ = strings.Cut(key, "/")
+			list.Items = append(list.Items, named)
+		}
+	}
+	return nil
+}
 
 func (c cluster) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	if key.Name == "unreadable" {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,15 +16,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/source"
 )
 
-// Options are the limits on the values of one release, and the defaults for a chart from Git.
+// Options are the limits on the values of one release, and the settings for its sources.
 type Options struct {
 	MaxValuesSize       int64
 	MaxValuesReferences int
 	GitDefaultRef       string
 	SkipDepUpdate       bool
+	// AllowOwnIdentity lets a ChartSource log in to a cloud as this process.
+	AllowOwnIdentity bool
 }
 
 // TooMany is the problem of a release with so many references.
@@ -38,26 +42,29 @@ type Resolver struct {
 	Objects client.Reader
 	Sources *source.Sources
 	Options Options
-	permit  Permit
-	// These may be nil. See Withholding and NotingAliases.
+	// Accounts reads service accounts and requests their tokens. It is nil where there is no cluster.
+	Accounts client.Client
+	// PushedAt, unless nil, returns when a ChartSource was last said to have changed.
+	PushedAt func(*v1.ChartSource) time.Time
+
+	// These may be nil. See Permitting, Withholding and NotingAliases.
+	gate     *policy.Gate
 	withheld func(Reference)
 	aliased  func(string)
 }
 
-// Permit is asked before anything is fetched. field is where the release names the URL.
-type Permit func(field, url, chartName string) error
-
-// Permitting returns a resolver that fetches only what is permitted.
-func (r *Resolver) Permitting(permit Permit) *Resolver {
+// Permitting returns a resolver that fetches only what the gate's policies allow, and checks the signatures that they require.
+func (r *Resolver) Permitting(gate *policy.Gate) *Resolver {
 	guarded := *r
-	guarded.permit = permit
+	guarded.gate = gate
 	return &guarded
 }
 
 // ReasonWithheld is that of the problem with an object that was not read.
 const ReasonWithheld = "Withheld"
 
-// Withholding returns a resolver that reads no Secret or ConfigMap. It calls a function with each that it would have.
+// Withholding returns a resolver that reads no Secret or ConfigMap, and uses no identity. It calls a function with each
+// object that it would have read.
 func (r *Resolver) Withholding(withheld func(Reference)) *Resolver {
 	changed := *r
 	changed.withheld = withheld
@@ -72,13 +79,22 @@ func (r *Resolver) NotingAliases(aliased func(string)) *Resolver {
 }
 
 func (r *Resolver) forbids(path *field.Path, url, chartName string) *Problem {
-	if r.permit == nil {
+	if r.gate == nil {
 		return nil
 	}
-	if err := r.permit(path.String(), url, chartName); err != nil {
+	if err := r.gate.Permit(path.String(), url, chartName); err != nil {
 		return &Problem{Reason: v1.ReasonPolicyViolated, Field: field.Forbidden(path, err.Error())}
 	}
 	return nil
+}
+
+// forbidsOrigin asks about a source, and about any other server that its credentials would have called.
+func (r *Resolver) forbidsOrigin(origin Origin, chartName string) *Problem {
+	problem := r.forbids(origin.url.path, origin.Location.URL, chartName)
+	if service := source.ThirdParty(origin.Location); problem == nil && service != "" {
+		problem = r.forbids(origin.secret.path, service, "")
+	}
+	return problem
 }
 
 // Problem is why an input cannot be had.
@@ -116,9 +132,10 @@ func Describe(problems []Problem) string {
 
 // The kinds of object that a release refers to.
 const (
-	KindConfigMap   = "ConfigMap"
-	KindSecret      = "Secret"
-	KindChartSource = "ChartSource"
+	KindConfigMap      = "ConfigMap"
+	KindSecret         = "Secret"
+	KindChartSource    = "ChartSource"
+	KindServiceAccount = "ServiceAccount"
 )
 
 // Reference is an object that a release refers to.
@@ -151,9 +168,15 @@ func References(release *v1.HelmRelease) []Use {
 	if ref, path := chartSecret(release); ref != nil {
 		found = append(found, Use{*ref, path})
 	}
+	if ref := keysSecret(release.Namespace, release.Spec.Chart.Verify); ref != nil {
+		found = append(found, Use{*ref, chartPath.Child("verify", "secretRef", "name")})
+	}
 	for _, entry := range valuesEntries(release) {
 		if entry.key != nil {
 			found = append(found, Use{entry.object, entry.refPath.Child("name")})
+		} else if entry.inGit != nil {
+			shared := Reference{KindChartSource, entry.inGit.SourceRef.From(release.Namespace)}
+			found = append(found, Use{shared, entry.refPath.Child("sourceRef", "name")})
 		}
 	}
 	return found

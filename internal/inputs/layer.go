@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/signature"
 	"github.com/helmward/helmward/internal/source"
 	"github.com/helmward/helmward/internal/suggest"
 	"github.com/helmward/helmward/internal/values"
@@ -21,15 +22,19 @@ import (
 type reading struct {
 	*Resolver
 	Supplies
+	release *v1.HelmRelease
 	// size counts the bytes of all content that has been read.
 	size atomic.Int64
 }
 
-// download is what has come of an entry for a file on the web.
+// download is what has come of an entry for a file on the web or in Git.
 type download struct {
 	content []byte
 	problem *Problem
 	expiry  source.Expiry
+	// See the fields of Values.
+	stale    *Problem
+	breaches []signature.Breach
 }
 
 func (r *reading) limit() values.SizeLimit {
@@ -40,18 +45,22 @@ func (r *reading) tooLarge() bool {
 	return r.size.Load() > r.limit().Total()
 }
 
-// downloadAll fetches the files on the web together, so that they share one wait. It returns a result for each entry.
+// downloadAll fetches the files on the web and in Git together, so that they share one wait. It returns a result for each entry.
 func (r *reading) downloadAll(ctx context.Context, entries []entry) []download {
 	downloads := make([]download, len(entries))
 	var running sync.WaitGroup
 	for i, e := range entries {
-		if e.external == nil {
-			continue
-		}
-		// A Permit is not safe for concurrent use.
-		downloads[i].problem = r.forbids(e.refPath.Child("url"), e.external.URL, "")
-		if downloads[i].problem == nil {
-			running.Go(func() { downloads[i] = r.fromWeb(ctx, e) })
+		// Only the fetches run at once, as a policy's gate is not safe for concurrent use.
+		switch {
+		case e.external != nil:
+			if downloads[i].problem = r.forbids(e.refPath.Child("url"), e.external.URL, ""); downloads[i].problem == nil {
+				running.Go(func() { downloads[i] = r.fromWeb(ctx, e) })
+			}
+		case e.inGit != nil:
+			file, problem := r.locateFile(ctx, e)
+			if downloads[i].problem = problem; problem == nil {
+				running.Go(func() { downloads[i] = r.fromGit(ctx, file) })
+			}
 		}
 	}
 	running.Wait()
@@ -75,7 +84,7 @@ func (r *reading) layer(ctx context.Context, e entry, downloaded download) (*val
 	case e.key != nil:
 		content, problem = r.fromKey(ctx, e)
 		r.size.Add(int64(len(content)))
-	case e.external != nil:
+	case e.external != nil || e.inGit != nil:
 		content, problem = downloaded.content, downloaded.problem
 	case r.Chart != nil:
 		content, problem = r.fromChart(e)
@@ -117,11 +126,7 @@ func (r *reading) fromKey(ctx context.Context, e entry) ([]byte, *Problem) {
 func (r *reading) fromWeb(ctx context.Context, e entry) download {
 	content, _, expiry, err := r.Sources.File(ctx, e.external.URL, r.Options.MaxValuesSize, r.Web)
 	if err != nil && err.Kind == source.Pending {
-		fallback := r.Web
-		if fallback.LastGood = true; r.Insist {
-			fallback.Patience = 0
-		}
-		content, _, _, err = r.Sources.File(ctx, e.external.URL, r.Options.MaxValuesSize, fallback)
+		content, _, _, err = r.Sources.File(ctx, e.external.URL, r.Options.MaxValuesSize, r.lastGood(r.Web))
 	}
 	r.size.Add(int64(len(content)))
 	if r.tooLarge() {
@@ -131,8 +136,21 @@ func (r *reading) fromWeb(ctx context.Context, e entry) download {
 	if err == nil {
 		return download{content: content, expiry: expiry}
 	}
-	reason := cmp.Or(map[source.Kind]string{source.NotFound: v1.ReasonSourceNotFound, source.BadChart: v1.ReasonInvalidValues}[err.Kind], reasons[err.Kind])
-	return download{problem: e.blamed().problem(reason, err.Message).isMissing(err.Kind == source.NotFound), expiry: expiry}
+	return download{problem: e.blamed().problem(valuesReason(err), err.Message).isMissing(err.Kind == source.NotFound), expiry: expiry}
+}
+
+// lastGood returns the Freshness for a file whose fetch takes too long.
+func (r *reading) lastGood(fresh source.Freshness) source.Freshness {
+	fresh.LastGood = true
+	if r.Insist {
+		fresh.Patience = 0
+	}
+	return fresh
+}
+
+// valuesReason is the reason for a failure to get a file of values.
+func valuesReason(err *source.Error) string {
+	return cmp.Or(map[source.Kind]string{source.NotFound: v1.ReasonSourceNotFound, source.BadChart: v1.ReasonInvalidValues}[err.Kind], reasons[err.Kind])
 }
 
 func (r *reading) fromChart(e entry) ([]byte, *Problem) {
@@ -153,6 +171,8 @@ func (e entry) blamed() blamed {
 		return blamed{path: e.refPath.Child("url"), value: source.Shown(e.external.URL)}
 	case e.file != nil:
 		return blamed{path: e.refPath.Child("path"), value: e.file.Path}
+	case e.inGit != nil:
+		return blamed{path: e.refPath.Child("path"), value: e.inGit.Path}
 	case e.path == e.refPath:
 		return blamed{path: e.path, value: e.key.GetKey()}
 	default:

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/helmward/helmward/internal/fingerprint"
 	"github.com/helmward/helmward/internal/postrender"
 	"github.com/helmward/helmward/internal/redact"
+	"github.com/helmward/helmward/internal/signature"
 	"github.com/helmward/helmward/internal/source"
 	"github.com/helmward/helmward/internal/values"
 )
@@ -23,7 +25,12 @@ type Values struct {
 	Secrets redact.Secrets
 	// SpecHash is empty if there are problems, or if a file of the chart is needed and the chart was not supplied.
 	SpecHash string
-	// Expiry is that of the files from the web.
+	// Stale is set if a file from Git may be older than what is deployed. These values must then not cause a change, and
+	// this is the problem to report if they would.
+	Stale *Problem
+	// Breaches are those of the files from Git.
+	Breaches []signature.Breach
+	// Expiry is that of the files from the web and from Git.
 	source.Expiry
 }
 
@@ -32,13 +39,13 @@ type Supplies struct {
 	Chart *charts.Chart
 	// Files lie beside the chart in Git.
 	Files map[string][]byte
-	// Web says how fresh a file from the web must be. If that takes too long, its last good content will do.
+	// Web says how fresh a file from the web or from Git must be. If that takes too long, its last good content will do.
 	Web source.Freshness
 	// Insist waits for a file of which there is none, for as long as the context allows.
 	Insist bool
 }
 
-// entry is one reference to values. One of key, external and file is set.
+// entry is one reference to values. One of key, external, file and inGit is set.
 type entry struct {
 	// path is that of the list item, and refPath that of the reference in it.
 	path, refPath *field.Path
@@ -49,6 +56,7 @@ type entry struct {
 	object   Reference
 	external *v1.ExternalReference
 	file     *v1.ChartFileReference
+	inGit    *v1.SourceFileReference
 	// unknown is an entry of a kind that only a newer Helmward has.
 	unknown bool
 }
@@ -70,6 +78,8 @@ func valuesEntries(release *v1.HelmRelease) []entry {
 			e.refPath, e.external, e.optional = e.path.Child("externalSourceRef"), from.ExternalSourceRef, from.ExternalSourceRef.Optional
 		case from.ChartFileRef != nil:
 			e.refPath, e.file, e.optional = e.path.Child("chartFileRef"), from.ChartFileRef, from.ChartFileRef.Optional
+		case from.SourceFileRef != nil:
+			e.refPath, e.inGit, e.optional = e.path.Child("sourceFileRef"), from.SourceFileRef, from.SourceFileRef.Optional
 		default:
 			e.unknown = true
 		}
@@ -101,7 +111,7 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies
 		return Values{}, []Problem{r.Options.TooMany(len(entries))}
 	}
 	var (
-		reading  = &reading{Resolver: r, Supplies: supplies}
+		reading  = &reading{Resolver: r, Supplies: supplies, release: release}
 		problems []Problem
 		layers   []values.Layer
 		// blame turns the failure of the layer at the same position into a problem.
@@ -110,6 +120,7 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies
 	downloads := reading.downloadAll(ctx, entries)
 	result := Values{Expiry: commonExpiry(downloads)}
 	for i, e := range entries {
+		result.Stale, result.Breaches = cmp.Or(result.Stale, downloads[i].stale), append(result.Breaches, downloads[i].breaches...)
 		layer, problem := reading.layer(ctx, e, downloads[i])
 		if reading.tooLarge() {
 			return result, []Problem{*valuesProblem(v1.ReasonInvalidValues, "valuesFrom", reading.limit().TotalError())}

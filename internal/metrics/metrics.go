@@ -43,6 +43,9 @@ var (
 	FetchDuration = registered.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "helmward_source_fetch_duration_seconds", Help: "Time that a fetch from a source took.", Buckets: quick,
 	}, []string{"kind"})
+	Pushes = registered.NewCounterVec(prometheus.CounterOpts{
+		Name: "helmward_pushes_total", Help: "Requests to --receiver-addr, by how they were answered.",
+	}, []string{"result"})
 	Notifications = registered.NewCounterVec(prometheus.CounterOpts{
 		Name: "helmward_notifications_total", Help: "Events for --events-addr, by what became of them.",
 	}, []string{"result"})

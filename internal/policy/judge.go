@@ -77,7 +77,7 @@ func (t *trial) violate(field, rule, format string, args ...any) {
 	t.found = append(t.found, Violation{Violation: v1.Violation{Policy: t.Name, Action: t.spec.Action, Message: message}, Field: field, OfContent: strings.HasPrefix(rule, "validations")})
 }
 
-// Judge applies every rule but allowedSources.
+// Judge applies every rule but allowedSources and requireSignatures, which are applied as a source is fetched.
 func (s Set) Judge(ctx context.Context, subject Subject) Violations {
 	var (
 		found     Violations
@@ -124,8 +124,8 @@ func (t *trial) judgeSpec() {
 	if t.spec.RequireServiceAccount && spec.ServiceAccountName == "" {
 		t.violate("spec.serviceAccountName", "requireServiceAccount", "name a service account")
 	}
-	if t.spec.RequirePinnedVersion && spec.Chart.Digest == "" && !source.IsExact(spec.Chart.Version) && !commit.MatchString(spec.Chart.Ref) {
-		t.violate("spec.chart", "requirePinnedVersion", "name an exact version, a Git commit or a digest")
+	if t.spec.RequirePinnedVersion {
+		t.judgePins()
 	}
 	var patterns []string
 	for _, pattern := range t.spec.AllowedTargetNamespaces {
@@ -146,6 +146,24 @@ func (t *trial) judgeSpec() {
 			return !allowed(o.GetNamespace()) || o.GetKind() == "Namespace" && !allowed(o.GetName())
 		}); at >= 0 {
 			t.violate("spec.chart", rule, format, manifest.Name(t.Objects[at]), strings.Join(patterns, ", "))
+		}
+	}
+}
+
+func (t *trial) judgePins() {
+	const rule = "requirePinnedVersion"
+	chart := t.Release.Spec.Chart
+	// A tag can be moved, whether it is a version in Git or looks like a commit in a registry.
+	isPinned := source.IsExact(chart.Version) && chart.Ref == "" || source.DigestIn(chart.Ref) != ""
+	if fromGit := chart.Path != ""; fromGit {
+		isPinned = commit.MatchString(chart.Ref)
+	}
+	if !isPinned && chart.Digest == "" {
+		t.violate("spec.chart", rule, "name an exact version, a Git commit or a digest")
+	}
+	for i, from := range t.Release.Spec.ValuesFrom {
+		if from.SourceFileRef != nil && !commit.MatchString(from.SourceFileRef.Ref) {
+			t.violate(fmt.Sprintf("spec.valuesFrom[%d].sourceFileRef.ref", i), rule, "name a Git commit for the values")
 		}
 	}
 }

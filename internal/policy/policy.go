@@ -27,6 +27,7 @@ type Policy struct {
 	sources              []sourcePattern
 	versions             []*semver.Constraints
 	rules                []rule
+	signatures           []signatureRule
 	// gates is nil if the policy has none.
 	gates *gates.Rules
 }
@@ -54,6 +55,9 @@ func Compile(object *v1.HelmReleasePolicy) *Policy {
 	}
 	for i, pattern := range p.spec.AllowedTargetNamespaces {
 		p.checkGlob(spec.Child("allowedTargetNamespaces").Index(i), pattern)
+	}
+	for i, rule := range p.spec.RequireSignatures {
+		p.compileSignatureRule(spec.Child("requireSignatures").Index(i), rule)
 	}
 	for i, validation := range p.spec.Validations {
 		compiled, err := compileRule(validation)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -70,7 +71,9 @@ type Process struct {
 	Cluster *cluster.Cluster
 	Pool    *render.Pool
 
-	live      client.Client
+	live client.Client
+	// unfenced is the configuration without the check of the lease.
+	unfenced  *rest.Config
 	discovery *discovery.DiscoveryClient
 	required  []healthz.Checker
 	options   Options
@@ -87,7 +90,8 @@ type Process struct {
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(
-		corev1.AddToScheme, admissionregistrationv1.AddToScheme, authorizationv1.AddToScheme, coordinationv1.AddToScheme,
+		corev1.AddToScheme, admissionregistrationv1.AddToScheme, authenticationv1.AddToScheme, authorizationv1.AddToScheme,
+		coordinationv1.AddToScheme,
 		apiextensionsv1.AddToScheme, certs.AddToScheme, v1.AddToScheme,
 	)
 	if err := builder.AddToScheme(scheme); err != nil {
@@ -101,7 +105,7 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 	config = rest.CopyConfig(config)
 	// The API server's fairness limits us better than a client's guess.
 	config.QPS = -1
-	p := &Process{options: options, failures: make(chan error, 1)}
+	p := &Process{options: options, unfenced: rest.CopyConfig(config), failures: make(chan error, 1)}
 	p.fail = func(err error) {
 		select {
 		case p.failures <- err:
@@ -140,7 +144,7 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Process, e
 	if err != nil {
 		return nil, err
 	}
-	p.Inputs = inputs.Resolver{Objects: p.live, Sources: sources, Options: options.Inputs}
+	p.Inputs = inputs.Resolver{Objects: p.live, Accounts: p.live, Sources: sources, Options: options.Inputs}
 	if p.Cluster, err = cluster.New(config); err != nil {
 		return nil, err
 	}
@@ -207,6 +211,14 @@ func (p *Process) managerOptions(ctx context.Context, scheme *runtime.Scheme, bo
 // Live returns a client that has no cache, and a deadline on every request.
 func (p *Process) Live() client.Client {
 	return p.live
+}
+
+// Unfenced returns a client that writes even while the process stands by. It is only for writes that do no harm if two
+// replicas make them.
+func (p *Process) Unfenced() (client.Writer, error) {
+	config := rest.CopyConfig(p.unfenced)
+	config.Timeout = requestTimeout
+	return client.New(config, client.Options{Scheme: p.live.Scheme(), Mapper: p.live.RESTMapper(), FieldOwner: "helmward"})
 }
 
 // SecuresMetrics tells whether the metrics are only for callers with the right to get them.

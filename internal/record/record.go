@@ -39,6 +39,7 @@ const (
 	labelApplied      = prefix + "applied"
 	labelRollbackTo   = prefix + "rollback-to"
 	labelSource       = prefix + "source"
+	labelSourceTag    = prefix + "source-tag"
 	labelHook         = prefix + "hook"
 	labelWaitingSince = prefix + "waiting-since"
 	labelResumed      = prefix + "resumed"
@@ -51,6 +52,7 @@ const (
 	annotationFailure        = prefix + "failure"
 	annotationSourceRevision = prefix + "source-revision"
 	annotationApprovedBy     = prefix + "approved-by"
+	annotationSignedBy       = prefix + "signed-by"
 )
 
 // Status is Helm's status of a revision.
@@ -100,6 +102,8 @@ type Mark struct {
 	ChartVersion string
 	// Source is a Token of the address that the chart came from. It is empty on records of the first format.
 	Source string
+	// SourceTag is the Git tag that a range has selected, if one has.
+	SourceTag string
 	// Goal is a Token of the fingerprints and the whole spec. Attempts are counted for one goal.
 	Goal    string
 	Attempt int
@@ -117,6 +121,7 @@ type Mark struct {
 	Cause          v1.Cause
 	Message        string
 	SourceRevision string
+	SignedBy       string
 }
 
 // Record is what the metadata of a release Secret says about a revision.
@@ -200,6 +205,7 @@ func (m Mark) labels(revision int) map[string]string {
 		labelChartName:    ifValid(m.ChartName),
 		labelChartVersion: ifValid(strings.ReplaceAll(m.ChartVersion, "+", "_")),
 		labelSource:       m.Source,
+		labelSourceTag:    ifValid(strings.ReplaceAll(m.SourceTag, "+", "_")),
 		labelGoal:         m.Goal,
 		labelAttempt:      strconv.Itoa(m.Attempt),
 		labelApprovalID:   m.ApprovalID,
@@ -227,7 +233,7 @@ func (m Mark) labels(revision int) map[string]string {
 func (m Mark) annotations() map[string]string {
 	return map[string]string{
 		annotationCause: string(m.Cause), annotationMessage: m.Message, annotationSourceRevision: m.SourceRevision,
-		annotationApprovedBy: m.ApprovedBy,
+		annotationApprovedBy: m.ApprovedBy, annotationSignedBy: m.SignedBy,
 	}
 }
 
@@ -312,6 +318,7 @@ func readRecord(secret metav1.Object) Record {
 			ChartName:      labels[labelChartName],
 			ChartVersion:   strings.ReplaceAll(labels[labelChartVersion], "_", "+"),
 			Source:         labels[labelSource],
+			SourceTag:      strings.ReplaceAll(labels[labelSourceTag], "_", "+"),
 			Goal:           labels[labelGoal],
 			Attempt:        number(labels[labelAttempt]),
 			Faults:         number(labels[labelFaults]),
@@ -323,6 +330,7 @@ func readRecord(secret metav1.Object) Record {
 			Cause:          v1.Cause(annotations[annotationCause]),
 			Message:        annotations[annotationMessage],
 			SourceRevision: annotations[annotationSourceRevision],
+			SignedBy:       annotations[annotationSignedBy],
 		},
 		Marked:          labels[labelOwner] != "" && labels[labelRevision] == labels["version"],
 		Applied:         labels[labelApplied] == labels["version"],

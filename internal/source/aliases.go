@@ -6,6 +6,8 @@ import (
 	"github.com/helmward/helmward/internal/source/backend"
 	"github.com/helmward/helmward/internal/source/cache"
 	"github.com/helmward/helmward/internal/source/failure"
+	"github.com/helmward/helmward/internal/source/git"
+	"github.com/helmward/helmward/internal/source/oci"
 	"github.com/helmward/helmward/internal/source/transport"
 	"github.com/helmward/helmward/internal/source/versions"
 )
@@ -20,6 +22,10 @@ type (
 	Request = backend.Request
 	// Resolved is the result of a Request.
 	Resolved = backend.Resolved
+	// Dependency is a chart that was fetched for another.
+	Dependency = backend.Dependency
+	// GitFile is one file of a commit.
+	GitFile = git.File
 	// Credentials are the logins, keys and certificates for a source.
 	Credentials = transport.Credentials
 	// Freshness says which cached results are acceptable, and how long to wait for a new one.
@@ -43,6 +49,7 @@ const (
 	BadChart    = failure.BadChart
 	Unreachable = failure.Unreachable
 	Pending     = failure.Pending
+	Unverified  = failure.Unverified
 )
 
 // The parts of a request.
@@ -53,12 +60,8 @@ const (
 	PartVersion     = failure.PartVersion
 	PartRef         = failure.PartRef
 	PartPath        = failure.PartPath
+	PartAccount     = failure.PartAccount
 )
-
-// ReadCredentials reads the data of a Secret. Its errors never hold any of that data.
-func ReadCredentials(data map[string][]byte) (Credentials, error) {
-	return transport.ReadCredentials(data)
-}
 
 // InferType guesses the type of a source from its URL.
 func InferType(url string) v1.SourceType { return address.InferType(url) }
@@ -79,3 +82,6 @@ func Withdrawn(wanted, deployed, resolved string) bool {
 
 // CompareVersions orders two versions, the lower first. A text that is no version is lower than any.
 func CompareVersions(a, b string) int { return versions.Compare(a, b) }
+
+// DigestIn returns the digest of a manifest that a ref names, or "" if it names none.
+func DigestIn(ref string) string { return oci.DigestIn(ref) }

@@ -5,6 +5,7 @@ package source
 import (
 	"context"
 	"maps"
+	"slices"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
@@ -21,7 +22,9 @@ import (
 type Sources struct {
 	shared   *backend.Shared
 	backends map[v1.SourceType]backend.Backend
+	git      *git.Backend
 	files    *cache.Cache[transport.Downloaded]
+	*verifier
 }
 
 // New returns Sources whose fetches run in the background until they end, time out, or ctx is done.
@@ -35,22 +38,28 @@ func New(ctx context.Context, options Options) (*Sources, error) {
 	// A chart in Git may depend on charts from these two types of source.
 	packaged := map[v1.SourceType]backend.Backend{v1.SourceTypeHelm: repositories, v1.SourceTypeOCI: registries}
 	backends := maps.Clone(packaged)
-	backends[v1.SourceTypeGit] = git.New(ctx, shared, packaged)
+	fromGit := git.New(ctx, shared, packaged)
+	backends[v1.SourceTypeGit] = fromGit
 	fileSize := func(file transport.Downloaded) int64 { return int64(len(file.Content)) }
 	return &Sources{
 		shared:   shared,
 		backends: backends,
+		git:      fromGit,
+		verifier: newVerifier(ctx, shared),
 		files:    cache.New(ctx, "values", options.Timeout, shared.Contents, shared.Slots, fileSize),
 	}, nil
 }
 
 // Resolve returns the chart that a request names. The Expiry is set with an error too.
 func (s *Sources) Resolve(ctx context.Context, request Request, fresh Freshness) (Resolved, *Error) {
-	resolved, err := s.backends[request.Type].Resolve(ctx, request, fresh)
+	resolved, err := s.backends[request.Type].Resolve(ctx, request, fresh.NotBefore(request.PushedAt))
 	if err != nil {
 		return resolved, err
 	}
 	chart := resolved.Chart
+	if resolved.Mismatch != nil && !slices.Contains(request.KnownDigests, chart.Digest) {
+		return Resolved{Expiry: resolved.Expiry}, resolved.Mismatch
+	}
 	if err := chart.Installable(); err != nil {
 		part := PartName
 		if request.Type == v1.SourceTypeGit {
@@ -62,9 +71,14 @@ func (s *Sources) Resolve(ctx context.Context, request Request, fresh Freshness)
 	return resolved, nil
 }
 
+// GitFile returns the file at a request's Path in Git. The Resolved tells of its commit, and is set with an error too.
+func (s *Sources) GitFile(ctx context.Context, request Request, fresh Freshness) (GitFile, Resolved, *Error) {
+	return s.git.File(ctx, request, fresh.NotBefore(request.PushedAt))
+}
+
 // Probe checks that a source answers, and describes it.
 func (s *Sources) Probe(ctx context.Context, location Location, fresh Freshness) (string, Expiry, *Error) {
-	return s.backends[location.Type].Probe(ctx, location, fresh)
+	return s.backends[location.Type].Probe(ctx, location, fresh.NotBefore(location.PushedAt))
 }
 
 // Remembered returns a version that was fetched earlier, whether or not the source still offers it, or nil.

@@ -79,6 +79,13 @@ func (r *Repository) PublishAs(name, version string, archive []byte) {
 	r.archives[file] = archive
 }
 
+// SetProvenance serves a .prov file beside a version's archive; nil removes it.
+func (r *Repository) SetProvenance(name, version string, provenance []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.archives[name+"-"+version+".tgz.prov"] = provenance
+}
+
 // Withdraw removes a version.
 func (r *Repository) Withdraw(name, version string) {
 	r.mu.Lock()

@@ -21,6 +21,7 @@ import (
 	"github.com/opencontainers/image-spec/specs-go"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"helm.sh/helm/v3/pkg/chart/loader"
+	"oras.land/oras-go/v2/content"
 
 	"github.com/helmward/helmward/test/chartrepo"
 )
@@ -41,9 +42,19 @@ type Registry struct {
 	refuse    chartrepo.Interceptor
 }
 
-// Start serves an empty registry: over HTTPS with a configuration, and over HTTP with nil.
+// Start serves an empty registry: over HTTPS with a configuration, and over HTTP with nil. It has no referrers API.
 func Start(config *tls.Config) *Registry {
-	r := &Registry{store: registry.New(registry.Logger(log.New(io.Discard, "", 0))), requests: map[string]int{}}
+	return start(config, false)
+}
+
+// StartWithReferrers is like Start, for a registry that has the referrers API.
+func StartWithReferrers(config *tls.Config) *Registry {
+	return start(config, true)
+}
+
+func start(config *tls.Config, hasReferrers bool) *Registry {
+	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)), registry.WithReferrersSupport(hasReferrers))
+	r := &Registry{store: store, requests: map[string]int{}}
 	r.server = httptest.NewUnstartedServer(r)
 	r.Host = r.server.Listener.Addr().String()
 	r.URL = "oci://" + r.Host + "/charts"
@@ -83,7 +94,7 @@ func (r *Registry) PushAs(name, tag string, archive []byte) {
 		Config:    upload("application/vnd.cncf.helm.config.v1+json", fmt.Appendf(nil, `{"name":%q,"version":%q}`, name, tag)),
 		Layers:    []ocispec.Descriptor{upload("application/vnd.cncf.helm.chart.content.v1.tar+gzip", archive)},
 	})
-	r.change(http.MethodPut, base+"/manifests/"+tag, manifest)
+	r.Tag(name, tag, manifest)
 }
 
 // Withdraw removes a tag.
@@ -91,12 +102,48 @@ func (r *Registry) Withdraw(name, tag string) {
 	r.change(http.MethodDelete, "/v2/charts/"+name+"/manifests/"+tag, nil)
 }
 
-func (r *Registry) change(method, target string, content []byte) {
-	request, answer := httptest.NewRequest(method, target, bytes.NewReader(content)), httptest.NewRecorder()
+// Manifest returns what a tag or a digest points to. It panics if there is nothing.
+func (r *Registry) Manifest(name, reference string) []byte {
+	return r.change(http.MethodGet, "/v2/charts/"+name+"/manifests/"+reference, nil)
+}
+
+// Digest returns the digest of what a tag points to.
+func (r *Registry) Digest(name, tag string) string {
+	return digest.FromBytes(r.Manifest(name, tag)).String()
+}
+
+// Tag stores a manifest or an index under a tag. All repositories share their blobs, so it may be another's.
+func (r *Registry) Tag(name, tag string, manifest []byte) {
+	r.change(http.MethodPut, "/v2/charts/"+name+"/manifests/"+tag, manifest)
+}
+
+// TagIndex stores an image index of the manifests that other tags point to.
+func (r *Registry) TagIndex(name, tag string, children ...string) {
+	index := ocispec.Index{Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageIndex}
+	for _, child := range children {
+		index.Manifests = append(index.Manifests, content.NewDescriptorFromBytes(ocispec.MediaTypeImageManifest, r.Manifest(name, child)))
+	}
+	encoded, _ := json.Marshal(index) // Strings and numbers can always be written.
+	r.Tag(name, tag, encoded)
+}
+
+// SignatureTags returns the tags under which cosign keeps the signatures of a tag: in its old format, and in its new one
+// where there is no referrers API.
+func (r *Registry) SignatureTags(name, tag string) (old, referrers string) {
+	referrers = strings.Replace(r.Digest(name, tag), ":", "-", 1)
+	return referrers + ".sig", referrers
+}
+
+func (r *Registry) change(method, target string, body []byte) []byte {
+	request, answer := httptest.NewRequest(method, target, bytes.NewReader(body)), httptest.NewRecorder()
 	request.Header.Set("Content-Type", ocispec.MediaTypeImageManifest)
+	if bytes.Contains(body, []byte(ocispec.MediaTypeImageIndex)) {
+		request.Header.Set("Content-Type", ocispec.MediaTypeImageIndex)
+	}
 	if r.store.ServeHTTP(answer, request); answer.Code >= http.StatusMultipleChoices {
 		panic(fmt.Sprintf("%s %s: %d %s", method, target, answer.Code, answer.Body))
 	}
+	return answer.Body.Bytes()
 }
 
 // RequireBasic refuses requests without these credentials.

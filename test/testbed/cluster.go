@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,8 @@ type Cluster struct {
 	Root, Dir string
 	// Binary is the Helmward that is run: bin/helmward, unless it is changed.
 	Binary string
+	// Env is added to the environment of each program that is started.
+	Env []string
 
 	assets string
 	env    *envtest.Environment
@@ -91,7 +94,10 @@ func (c *Cluster) Asset(name string) string {
 // Command returns a command that talks to this cluster as its administrator, and keeps its caches in Dir.
 func (c *Cluster) Command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
-	command.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "HOME="+c.Dir, "TMPDIR="+c.Dir)
+	// No cloud's default credentials may be looked for beyond loopback.
+	noMetadata := []string{"AWS_EC2_METADATA_DISABLED=true", "GCE_METADATA_HOST=127.0.0.1:1"}
+	own := []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.Dir, "TMPDIR=" + c.Dir}
+	command.Env = slices.Concat(os.Environ(), noMetadata, own, c.Env)
 	return command
 }
 

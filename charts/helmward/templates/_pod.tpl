@@ -11,6 +11,9 @@ app.kubernetes.io/component: {{ . }}
 metadata:
   labels:
     {{- .labels | nindent 4 }}
+    {{- with $values.podLabels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
   {{- with $own.podAnnotations }}
   annotations:
     {{- toYaml . | nindent 4 }}
@@ -47,6 +50,9 @@ spec:
         - --cache-disk-size={{ int $values.cacheSizeMiB }}Mi
         {{- if dig "metrics" "secure" false $values.AsMap }}
         - --metrics-secure
+        {{- end }}
+        {{- if $values.allowOwnIdentity }}
+        - --allow-own-identity
         {{- end }}
         {{- with $values.reconciler.defaultServiceAccount }}
         - {{ print "--default-service-account=" . | quote }}

@@ -26,6 +26,12 @@ spec:
       from: {{ toJson . }}
       {{- end }}
     {{- else }}
+    {{- if dig "receiver" "enabled" false $.Values.AsMap }}
+    - ports: [{port: 9292}]
+      {{- with $policy.receiverFrom }}
+      from: {{ toJson . }}
+      {{- end }}
+    {{- end }}
     {{- range $.Values.reconciler.extraArgs }}
     {{- if regexMatch "^--listen=.*:[0-9]+$" . }}
     - ports: [{port: {{ regexFind "[0-9]+$" . }}}]

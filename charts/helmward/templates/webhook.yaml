@@ -14,6 +14,9 @@ kind: ServiceAccount
 metadata:
   name: helmward-webhook
   namespace: {{ .Release.Namespace }}
+  {{- with .Values.serviceAccountAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 ---
 apiVersion: v1
 kind: Service

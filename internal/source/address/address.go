@@ -61,16 +61,31 @@ func isOnlyPattern(scp *url.URL) bool {
 	return strings.Contains(scp.Host, "*") || scp.Path == ""
 }
 
-// ParseHTTP reads the URL of a Helm repository or a file.
+// ParseHTTP reads the URL of a Helm repository or a file. The result has no user name: see UserName.
 func ParseHTTP(text string) (*url.URL, *failure.Error) {
 	parsed, err := Parse(text)
 	switch {
 	case err != nil || !isHTTP(parsed.Scheme):
 		return nil, invalid("must be a URL that begins with https:// or http://")
-	case parsed.User != nil:
+	case hasPassword(parsed):
 		return nil, holdsCredentials()
 	}
+	parsed.User = nil
 	return parsed, nil
+}
+
+// UserName returns the user that an HTTP URL names, as those of Azure DevOps do, or "". It is sent only together with the
+// password of a Secret. Sent alone it could be a token, and so people would put tokens into URLs.
+func UserName(text string) string {
+	if parsed, err := Parse(text); err == nil && isHTTP(parsed.Scheme) {
+		return parsed.User.Username()
+	}
+	return ""
+}
+
+func hasPassword(parsed *url.URL) bool {
+	_, has := parsed.User.Password()
+	return has
 }
 
 // ParseIndexEntry reads the URL of an archive in the index of the repository at base. As in Helm, a relative URL
@@ -122,23 +137,24 @@ func RegistryURL(reference registry.Reference, plainHTTP bool) *url.URL {
 	return &url.URL{Scheme: "https", Host: reference.Host()}
 }
 
-// ParseGit reads the URL of a Git repository.
+// ParseGit reads the URL of a Git repository. Only an SSH URL keeps its user name.
 func ParseGit(text string) (*url.URL, *failure.Error) {
 	parsed, err := Parse(text)
 	if err != nil || parsed.Scheme == "oci" {
 		return nil, invalid("must begin with https://, http:// or ssh://, or have the form git@host:path")
 	}
 	isSSH := parsed.Scheme == "ssh"
-	_, hasPassword := parsed.User.Password()
 	// The server's git would read a leading dash as the start of an option.
 	lacksPath := strings.Trim(parsed.Path, "/") == "" || strings.HasPrefix(parsed.Path, "-")
 	switch {
-	case hasPassword || (parsed.User != nil && !isSSH):
+	case hasPassword(parsed):
 		return nil, holdsCredentials()
 	case hasQueryOrFragment(parsed):
 		return nil, invalid("must have no ? or # part; a branch, a tag or a commit goes in ref")
 	case isSSH && lacksPath:
 		return nil, invalid("must have the path of the repository after the host")
+	case !isSSH:
+		parsed.User = nil
 	}
 	return parsed, nil
 }
@@ -155,7 +171,8 @@ func InferType(text string) v1.SourceType {
 	text = strings.ToLower(strings.TrimSpace(text))
 	scp, isSCP := parseSCP(text)
 	isSSH := strings.HasPrefix(text, "ssh://") || (isSCP && !isOnlyPattern(scp))
-	isGitOverHTTP := isHTTP(Scheme(text)) && strings.HasSuffix(strings.TrimRight(text, "/"), ".git")
+	hasGitPath := strings.HasSuffix(strings.TrimRight(text, "/"), ".git") || strings.Contains(text, "/_git/")
+	isGitOverHTTP := isHTTP(Scheme(text)) && hasGitPath
 	switch {
 	case strings.HasPrefix(text, "oci://"):
 		return v1.SourceTypeOCI

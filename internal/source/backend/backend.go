@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
+	"github.com/helmward/helmward/internal/signature"
 	"github.com/helmward/helmward/internal/source/cache"
 	"github.com/helmward/helmward/internal/source/failure"
 	"github.com/helmward/helmward/internal/source/transport"
@@ -33,6 +34,8 @@ type Location struct {
 	PassCredentials bool
 	// PlainHTTP reaches an OCI registry without TLS.
 	PlainHTTP bool
+	// PushedAt, unless zero, is when the source was last said to have changed. What was fetched earlier is fetched again.
+	PushedAt time.Time
 }
 
 // CacheKey returns the key of something that is fetched from this location. The credentials are part of the key, so
@@ -50,11 +53,15 @@ func (l Location) CacheKey(parts ...string) string {
 // Request names a chart.
 type Request struct {
 	Location
-	// Name and Version name a chart in a Helm repository or an OCI registry.
-	Name    string
+	// Name names a chart in a Helm repository or an OCI registry, and Path one in Git.
+	Name, Path string
+	// Version is a version or a range. In Git it selects among the tags.
 	Version string
-	// Ref and Path name a chart in Git.
-	Ref, Path string
+	// Ref takes the place of Version. It is a Git ref or a commit, or in a registry a tag or the digest of a manifest.
+	Ref string
+	// KnownDigests are chart digests that the caller trusts. A chart with one of them is taken even if an index lists
+	// another digest for its archive.
+	KnownDigests []string
 	// Files are further files to read from the same commit. Their paths are relative to the chart, and may leave it.
 	Files []string
 	// SkipDepUpdate takes a Git chart as it is committed, with no dependencies but those in its charts/ folder.
@@ -69,11 +76,31 @@ type Resolved struct {
 	Chart *charts.Chart
 	// Files holds those of the request's Files that exist.
 	Files map[string][]byte
-	// Revision is the chart's version, or the commit for Git.
+	// Revision is the chart's version, the commit for Git, or the digest of the manifest for a Ref in a registry.
 	Revision string
+	// Tag is the Git tag that a range has selected.
+	Tag string
+	// Dependencies are those that were fetched for a chart from Git.
+	Dependencies []Dependency
+	// Mismatch is set if an archive does not have the digest that its index lists. The chart must then not be used
+	// unless it has one of the KnownDigests.
+	Mismatch *failure.Error
+	// Evidence gets the signatures of the chart. Signatures is what the caller has made of them.
+	Evidence   GatherEvidence
+	Signatures signature.Outcome
+	// MayBeStale is true of an answer about Git that this process has not had from the source itself.
+	MayBeStale bool
 	// Outage is set when the source is unreachable, and the result is the last successful one.
 	Outage *failure.Error
 	cache.Expiry
+}
+
+// Dependency is a chart that was fetched for another.
+type Dependency struct {
+	// Repository is as the other chart writes it.
+	Repository string
+	Request    Request
+	Resolved   Resolved
 }
 
 // Options configure the caches and the limits of all backends. Sizes are in bytes.
@@ -91,6 +118,10 @@ type Options struct {
 	MaxCheckoutSize int64
 	// DenyCIDRs are never dialled.
 	DenyCIDRs []netip.Prefix
+	// SigstoreMirror is the TUF repository that has the trusted root for identities, and SigstoreRoot is the root.json
+	// that it is checked against. Each defaults to that of the public Sigstore.
+	SigstoreMirror string
+	SigstoreRoot   []byte
 }
 
 // IndexLimit is the limit on an index, a list of tags or a list of refs.
@@ -117,6 +148,8 @@ type Shared struct {
 	Slots    *cache.Slots
 	// Lists is the half of the memory budget for indexes, tags and refs. Contents is the half for charts and files.
 	Lists, Contents *cache.Memory
+
+	evidence *cache.Cache[*Evidence]
 }
 
 // leastSpoolBudget bounds the downloads under way together, unless a flag allows a single one to be larger.
@@ -139,5 +172,6 @@ func NewShared(ctx context.Context, options Options) (*Shared, error) {
 		Lists:    cache.NewMemory(options.MemoryBudget / 2),
 		Contents: contents,
 		Slots:    slots,
+		evidence: cache.New(ctx, "signatures", options.Timeout, contents, slots, (*Evidence).size),
 	}, nil
 }

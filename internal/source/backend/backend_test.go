@@ -13,7 +13,7 @@ func TestCacheKeysAreStable(t *testing.T) {
 	credentials, err := transport.ReadCredentials(map[string][]byte{
 		"username": []byte("ada"), "password": []byte("a\"é\xff"),
 		"known_hosts": []byte("hosts\n"), ".dockerconfigjson": []byte("{}"),
-	})
+	}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

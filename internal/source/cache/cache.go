@@ -26,6 +26,14 @@ type Freshness struct {
 	LastGood bool
 }
 
+// NotBefore returns a Freshness that also requires the result of a fetch that began at or after a time.
+func (f Freshness) NotBefore(since time.Time) Freshness {
+	if f.Since.Before(since) {
+		f.Since = since
+	}
+	return f
+}
+
 // Expiry says when a result, successful or not, may change.
 type Expiry struct {
 	// At is the time from which a request causes a new fetch. It is zero if the result cannot change.
@@ -96,6 +104,8 @@ type entry[T any] struct {
 type Result[T any] struct {
 	Value    T
 	HasValue bool
+	// Restored is true of a value from an earlier process, until a fetch has succeeded.
+	Restored bool
 	// Err is why the latest fetch failed. It may be set together with an older Value.
 	Err *failure.Error
 	// Ended is when the latest fetch ended.
@@ -182,6 +192,7 @@ func (c *Cache[T]) restore(ctx context.Context, e *entry[T], job Job[T]) error {
 		if !e.restored {
 			e.restored = true
 			e.latest.Value, e.latest.HasValue = job.Restore()
+			e.latest.Restored = e.latest.HasValue
 			c.recordSize(job.Key, e)
 		}
 		return nil
@@ -284,7 +295,7 @@ func (c *Cache[T]) run(tenant string, e *entry[T], running *runningFetch, job Jo
 	e.latest.Ended = time.Now()
 	e.latest.Err = err
 	if err == nil {
-		e.latest.Value, e.latest.HasValue = value, true
+		e.latest.Value, e.latest.HasValue, e.latest.Restored = value, true, false
 		e.failures = 0
 	} else {
 		e.failures++

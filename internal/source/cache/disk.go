@@ -1,7 +1,9 @@
 package cache
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-logr/logr"
 
@@ -29,6 +32,8 @@ type Disk struct {
 	log   logr.Logger
 	// spooled bounds all spools together, and spooledInMemory that part of them which the folder did not take.
 	spooled, spooledInMemory *Quota
+	// unsealed has the keys of the files that were read although they have no seal, until they are written again.
+	unsealed sync.Map
 }
 
 // OpenDisk opens or creates the cache folder, and removes any temporary files in it. budget is for the files that
@@ -69,13 +74,21 @@ func (d *Disk) Touch(key string) bool {
 	return ok
 }
 
-// Read returns the content of a file, or nil if there is no such file.
+// Read returns the content of a file, or nil if there is no such file. A file that is damaged counts as none.
 func (d *Disk) Read(key string) []byte {
-	if !d.Touch(key) {
+	file := d.Open(key)
+	if file == nil {
 		return nil
 	}
-	content, err := os.ReadFile(filepath.Join(d.dir, key)) //nolint:gosec // Keys are hashes.
-	if err != nil {
+	defer func() { _ = file.Close() }()
+	content := make([]byte, file.Size)
+	if _, err := io.ReadFull(file, content); err != nil {
+		return nil
+	}
+	if file.sum == nil {
+		d.unsealed.Store(key, true)
+	} else if sum := sha256.Sum256(content); !bytes.Equal(sum[:], file.sum) {
+		d.Remove(key)
 		return nil
 	}
 	return content
@@ -88,11 +101,11 @@ func (d *Disk) Has(key string) bool {
 }
 
 // Open returns a file, or nil if there is none. An open file stays readable after it is evicted.
-func (d *Disk) Open(key string) *os.File {
+func (d *Disk) Open(key string) *File {
 	if !d.Touch(key) {
 		return nil
 	}
-	file, _ := os.Open(filepath.Join(d.dir, key)) //nolint:gosec // Keys are hashes.
+	file, _ := openFile(filepath.Join(d.dir, key))
 	return file
 }
 
@@ -124,14 +137,15 @@ func (d *Disk) Fill(key string, produce func(*os.File) error) error {
 		if err := produce(file); err != nil {
 			return err
 		}
-		info, err := file.Stat()
+		size, err := seal(file)
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
 		if err := os.Rename(file.Name(), filepath.Join(d.dir, key)); err != nil {
 			return err
 		}
-		d.files.Put(key, struct{}{}, info.Size())
+		d.files.Put(key, struct{}{}, size)
+		d.unsealed.Delete(key)
 		return nil
 	})
 }
@@ -193,6 +207,10 @@ func PersistWith[T any](d *Disk, job Job[*T], encode func(*T, io.Writer) error) 
 		return stored, stored != nil
 	}
 	job.Fetch = func(ctx context.Context, previous *T) (*T, *failure.Error) {
+		if _, mayBeDamaged := d.unsealed.Load(job.Key); mayBeDamaged {
+			// The source would only confirm its ETag or its digest, and the damage would stay.
+			previous = nil
+		}
 		fetched, err := fetch(ctx, previous)
 		// An unchanged file is touched. Otherwise it would be evicted first, and be missing in the next outage.
 		if err == nil && (fetched != previous || !d.Touch(job.Key)) {

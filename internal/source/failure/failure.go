@@ -33,6 +33,8 @@ const (
 	// DigestMismatch means that an archive does not have the digest that the index lists. Package helmrepo then reads
 	// the index again, and reports BadChart if the mismatch remains, so its callers never see this kind.
 	DigestMismatch
+	// Unverified means that the content was fetched, and lacks a signature that was asked for.
+	Unverified
 )
 
 // Part is the part of a request that a failure is about.
@@ -47,6 +49,8 @@ const (
 	PartRef
 	// PartPath is the folder of a Git chart, including its files and its dependencies.
 	PartPath
+	// PartAccount is the service account of a cloud identity, if that does not exist.
+	PartAccount
 )
 
 // Error is a failure to resolve a chart. Its message never holds credentials.

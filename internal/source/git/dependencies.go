@@ -28,7 +28,7 @@ const (
 // dependency is a remote dependency of a Git chart, and the result of resolving it.
 type dependency struct {
 	need     charts.Need
-	location backend.Location
+	request  backend.Request
 	resolved backend.Resolved
 	err      *failure.Error
 }
@@ -64,6 +64,9 @@ func (r repository) addDependencies(
 				fetched[d.need] = d.resolved.Chart
 				digests = append(digests, d.resolved.Chart.Digest)
 				resolved.Outage = cmp.Or(resolved.Outage, d.annotate(d.resolved.Outage))
+				resolved.Mismatch = cmp.Or(resolved.Mismatch, d.annotate(d.resolved.Mismatch))
+				resolved.Dependencies = append(resolved.Dependencies,
+					backend.Dependency{Repository: d.need.Repository, Request: d.request, Resolved: d.resolved})
 			case d.err.Kind == failure.Pending:
 				pending = cmp.Or(pending, d)
 			default:
@@ -130,7 +133,7 @@ func (r repository) locateDependencies(
 	}
 	var dependencies []*dependency
 	for _, need := range needs {
-		d := &dependency{need: need}
+		d := &dependency{need: need, request: backend.Request{Name: need.Name, Version: need.Version, KnownDigests: request.KnownDigests}}
 		scheme := address.Scheme(need.Repository)
 		hasKnownScheme := scheme == "https" || scheme == "http" || scheme == "oci"
 		switch {
@@ -138,13 +141,13 @@ func (r repository) locateDependencies(
 			d.err = failure.Newf(failure.Invalid, failure.PartPath,
 				"its repository must begin with https://, http://, oci://, file:// or @")
 		case request.Dependency != nil:
-			d.location, d.err = request.Dependency(ctx, need.Repository)
+			d.request.Location, d.err = request.Dependency(ctx, need.Repository)
 		case need.Named():
 			d.err = failure.Newf(failure.Invalid, failure.PartPath, "no repository has that name; write its URL")
 		default:
-			d.location = backend.Location{Type: address.InferType(need.Repository), URL: need.Repository}
+			d.request.Location = backend.Location{Type: address.InferType(need.Repository), URL: need.Repository}
 		}
-		if d.err == nil && r.packaged[d.location.Type] == nil {
+		if d.err == nil && r.packaged[d.request.Type] == nil {
 			d.err = failure.Newf(failure.Invalid, failure.PartPath,
 				"it must come from a Helm repository or an OCI registry; in the same Git repository, use file://")
 		}
@@ -157,8 +160,7 @@ func (r repository) locateDependencies(
 }
 
 func (r repository) fetchDependency(ctx context.Context, d *dependency, fresh cache.Freshness) {
-	request := backend.Request{Location: d.location, Name: d.need.Name, Version: d.need.Version}
-	d.resolved, d.err = r.packaged[d.location.Type].Resolve(ctx, request, fresh)
+	d.resolved, d.err = r.packaged[d.request.Type].Resolve(ctx, d.request, fresh.NotBefore(d.request.PushedAt))
 	switch {
 	case d.err == nil && d.resolved.Chart.Name != d.need.Name:
 		d.err = failure.Newf(failure.BadChart, failure.PartPath,

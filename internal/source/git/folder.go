@@ -84,31 +84,29 @@ func (f *folder) sum(fetched map[charts.Need]*charts.Chart, measure func(*charts
 	return total
 }
 
-// chartPath returns the request's path from the root of the repository. A leading slash is ignored.
-func chartPath(request backend.Request) string {
+// pathOf returns the request's path from the root of the repository. A leading slash is ignored.
+func pathOf(request backend.Request) string {
 	return path.Clean(strings.TrimLeft(request.Path, "/"))
 }
 
 // folderKey returns the cache key of a request's chart at a commit, built with dependencies that have these digests.
 func folderKey(request backend.Request, commit string, digests ...string) string {
 	skipDependencies := strconv.FormatBool(request.SkipDepUpdate)
-	parts := []string{"folder", commit, chartPath(request), skipDependencies, fmt.Sprintf("%q", request.Files)}
+	parts := []string{"folder", commit, pathOf(request), skipDependencies, fmt.Sprintf("%q", request.Files)}
 	return request.CacheKey(append(parts, digests...)...)
 }
 
 func (r repository) folder(
 	ctx context.Context, request backend.Request, listed *listedRefs, commit string, fresh cache.Freshness,
 ) cache.Result[*folder] {
-	name, skip := chartPath(request), request.SkipDepUpdate
+	name, skip := pathOf(request), request.SkipDepUpdate
 	return r.folders.Get(ctx, fresh, cache.Job[*folder]{
 		Key:       folderKey(request, commit),
 		What:      r.what,
 		Immutable: true,
 		Indirect:  true,
 		Fetch: func(ctx context.Context, _ *folder) (found *folder, _ *failure.Error) {
-			// This runs in the background, so it waits for the pack however soon the caller gives up.
-			packFreshness := cache.Freshness{MaxAge: fresh.MaxAge, Since: fresh.Since}
-			cause := r.withCheckout(ctx, listed, commit, packFreshness, func(checkout *pack.Checkout) error {
+			cause := r.withCheckout(ctx, listed, commit, inBackground(fresh), func(checkout *pack.Checkout) error {
 				at, err := checkout.Folder(ctx, checkout.Root, name)
 				if err != nil {
 					return err

@@ -54,9 +54,9 @@ func (r repository) listOverHTTP(ctx context.Context) (*listedRefs, *failure.Err
 }
 
 func (r repository) fetchOverHTTP(
-	ctx context.Context, listed *listedRefs, commit string, into io.Writer,
+	ctx context.Context, listed *listedRefs, commit string, ask planner, into io.Writer,
 ) (pack.Fetch, error) {
-	plan, err := listed.Fetch(commit)
+	plan, err := ask(listed.Refs, commit)
 	if err != nil {
 		return plan, err
 	}

@@ -23,18 +23,31 @@ const maxIndexing = 2
 func (r repository) withCheckout(
 	ctx context.Context, listed *listedRefs, commit string, fresh cache.Freshness, use func(*pack.Checkout) error,
 ) error {
-	key := r.packKey(commit)
+	return r.withPack(ctx, listed, commit, fresh, func(file *cache.File) error {
+		checkout, err := pack.Open(ctx, file, file.Size, commit, r.shared.Options.MaxUnpackedSize)
+		if err != nil {
+			return err
+		}
+		return use(checkout)
+	})
+}
+
+// withPack calls use with the pack of a commit or an annotated tag. It fetches that first, unless it is on disk and intact.
+func (r repository) withPack(
+	ctx context.Context, listed *listedRefs, object string, fresh cache.Freshness, use func(*cache.File) error,
+) error {
+	key := r.packKey(object)
 	// Several attempts may be needed: the memory cache may remember a fetch whose file is gone, and a newly fetched
 	// file may be evicted before it is opened.
 	for range 4 {
 		if file := r.shared.Disk.Open(key); file != nil {
-			err := r.readPack(ctx, file, commit, use)
+			err := r.readPack(ctx, file, use)
 			if !errors.Is(err, pack.ErrDamaged) {
 				return err
 			}
 			r.shared.Disk.Remove(key)
 		}
-		if err := r.ensurePack(ctx, listed, commit, fresh); err != nil {
+		if err := r.ensurePack(ctx, listed, object, fresh); err != nil {
 			return err
 		}
 		fresh.Since = time.Now()
@@ -43,19 +56,16 @@ func (r repository) withCheckout(
 		"%s does not stay in the cache folder long enough to be read; raise --cache-disk-size", r.what)
 }
 
-// readPack calls use with the files of a commit in a pack file, and closes the file.
-func (r repository) readPack(ctx context.Context, file *os.File, commit string, use func(*pack.Checkout) error) error {
+// readPack calls use with a pack file, and closes the file.
+func (r repository) readPack(ctx context.Context, file *cache.File, use func(*cache.File) error) error {
 	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return pack.ErrDamaged
-	}
 	return cache.Holding(ctx, r.shared.Slots.Parsing, func() error {
-		checkout, err := pack.Open(ctx, file, info.Size(), commit, r.shared.Options.MaxUnpackedSize)
-		if err != nil {
-			return err
+		err := use(file)
+		// Each object is checked against its name, but damage to its size or to the index looks like one of these.
+		if (errors.Is(err, pack.ErrTooLarge) || errors.Is(err, pack.ErrNoObject)) && !file.IsIntact() {
+			return pack.ErrDamaged
 		}
-		return use(checkout)
+		return err
 	})
 }
 
@@ -81,22 +91,13 @@ func (r repository) ensurePack(
 	}).Err
 }
 
+// fetchPack asks for the commit alone. If no ref points to it and the server refuses that, it asks for all history.
 func (r repository) fetchPack(ctx context.Context, listed *listedRefs, commit string) *failure.Error {
-	var plan pack.Fetch
-	cause := r.shared.Disk.Fill(r.packKey(commit), func(file *os.File) (err error) {
-		into := &packWriter{quota: r.inFlight, tenant: fair.Tenant(ctx), file: file}
-		defer func() { r.inFlight.GiveBack(into.tenant, into.size) }()
-		if r.url.Scheme == "ssh" {
-			plan, err = r.fetchOverSSH(ctx, commit, into)
-		} else {
-			plan, err = r.fetchOverHTTP(ctx, listed, commit, into)
-		}
-		if err != nil {
-			return err
-		}
-		limits := pack.Limits{Total: r.shared.Options.MaxCheckoutSize, Object: r.shared.Options.MaxUnpackedSize}
-		return cache.Holding(ctx, r.indexing, func() error { return pack.Index(ctx, file, file, commit, limits) })
-	})
+	plan, cause := r.storePack(ctx, listed, commit, pack.Refs.Fetch)
+	// Servers refuse in many ways: with an error line, with a status code, or by hanging up.
+	if plan.MayBeRefused && cause != nil && !errors.Is(cause, pack.ErrTooLarge) && ctx.Err() == nil {
+		plan, cause = r.storePack(ctx, listed, commit, pack.Refs.FetchHistory)
+	}
 
 	// Some failures take a large download to discover, and would come out the same for the same cache key. Those are
 	// retried after the longest delay, instead of with the usual backoff.
@@ -120,6 +121,27 @@ func (r repository) fetchPack(ctx context.Context, listed *listedRefs, commit st
 		err = r.explain(cause)
 	}
 	return err
+}
+
+// planner is one of the ways to ask for a commit.
+type planner func(refs pack.Refs, commit string) (pack.Fetch, error)
+
+func (r repository) storePack(ctx context.Context, listed *listedRefs, commit string, ask planner) (plan pack.Fetch, err error) {
+	err = r.shared.Disk.Fill(r.packKey(commit), func(file *os.File) (err error) {
+		into := &packWriter{quota: r.inFlight, tenant: fair.Tenant(ctx), file: file}
+		defer func() { r.inFlight.GiveBack(into.tenant, into.size) }()
+		if r.url.Scheme == "ssh" {
+			plan, err = r.fetchOverSSH(ctx, commit, ask, into)
+		} else {
+			plan, err = r.fetchOverHTTP(ctx, listed, commit, ask, into)
+		}
+		if err != nil {
+			return err
+		}
+		limits := pack.Limits{Total: r.shared.Options.MaxCheckoutSize, Object: r.shared.Options.MaxUnpackedSize}
+		return cache.Holding(ctx, r.indexing, func() error { return pack.Index(ctx, file, file, commit, limits) })
+	})
+	return plan, err
 }
 
 func noCommit(commit string) *failure.Error {

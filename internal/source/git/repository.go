@@ -11,9 +11,9 @@ import (
 	"maps"
 	"math"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/fair"
@@ -22,7 +22,6 @@ import (
 	"github.com/helmward/helmward/internal/source/cache"
 	"github.com/helmward/helmward/internal/source/failure"
 	"github.com/helmward/helmward/internal/source/git/pack"
-	"github.com/helmward/helmward/internal/suggest"
 )
 
 // Backend resolves charts from all Git repositories. It is safe for concurrent use.
@@ -34,6 +33,7 @@ type Backend struct {
 	// packs holds only the outcome of each fetch. The pack files themselves are on disk.
 	packs   *cache.Cache[struct{}]
 	folders *cache.Cache[*folder]
+	files   *cache.Cache[File]
 	// indexing is held to index a pack. That can take many seconds, so it does not take a slot to parse.
 	indexing *fair.Slots
 	// inFlight bounds the packs that are being fetched and are not in the disk cache yet.
@@ -50,6 +50,7 @@ func New(ctx context.Context, shared *backend.Shared, packaged map[v1.SourceType
 		refLists: cache.New(ctx, "git-refs", timeout, shared.Lists, shared.Slots, (*listedRefs).size),
 		packs:    cache.New[struct{}](ctx, "git-pack", timeout, shared.Lists, shared.Slots, nil),
 		folders:  cache.New(ctx, "git-chart", timeout, shared.Contents, shared.Slots, (*folder).size),
+		files:    cache.New(ctx, "git-file", timeout, shared.Contents, shared.Slots, File.size),
 		indexing: fair.NewSlots(maxIndexing, 1),
 		inFlight: cache.NewQuota(2 * min(shared.Options.MaxCheckoutSize, math.MaxInt64/2)),
 	}
@@ -69,6 +70,10 @@ type listedRefs struct {
 	pack.Refs
 	// Base is the address of an HTTP repository after redirects.
 	Base string `json:"base"`
+
+	// See versionTags.
+	sortOnce   sync.Once
+	sortedTags []string
 }
 
 func (l *listedRefs) size() int64 {
@@ -104,43 +109,61 @@ func (b *Backend) Probe(
 	return fmt.Sprintf("branches and tags: %d", count), listed.Expiry, nil
 }
 
-// Resolve returns the chart in the request's path at the commit that its ref points to, with its dependencies.
+// Resolve returns the chart in the request's path at the commit that it selects, with its dependencies.
 func (b *Backend) Resolve(
 	ctx context.Context, request backend.Request, fresh cache.Freshness,
 ) (backend.Resolved, *failure.Error) {
-	repo, err := b.open(request.Location)
+	repo, err := b.openFor(request)
 	if err != nil {
 		return backend.Resolved{}, err
 	}
-	if strings.HasPrefix(chartPath(request)+"/", "../") {
-		return backend.Resolved{}, failure.Newf(failure.Invalid, failure.PartPath,
-			"leaves the repository; write the path from its root, such as charts/app")
+	read := func(listed *listedRefs, commit string, fresh cache.Freshness) cache.Result[*folder] {
+		return repo.folder(ctx, request, listed, commit, fresh)
 	}
-	found, resolved, err := repo.locate(ctx, request, fresh)
+	found, resolved, err := locate(ctx, repo, request, fresh, read)
 	if err != nil {
 		return resolved, err
 	}
 	return repo.addDependencies(ctx, request, found, resolved, fresh)
 }
 
-// locate returns the folder that a request names, and a Resolved in which only the chart and the files are missing.
-func (r repository) locate(
-	ctx context.Context, request backend.Request, fresh cache.Freshness,
-) (*folder, backend.Resolved, *failure.Error) {
+// openFor is like open, and also checks the request's path.
+func (b *Backend) openFor(request backend.Request) (repository, *failure.Error) {
+	repo, err := b.open(request.Location)
+	if err == nil && strings.HasPrefix(pathOf(request)+"/", "../") {
+		err = failure.Newf(failure.Invalid, failure.PartPath,
+			"leaves the repository; write the path from its root, such as charts/app")
+	}
+	return repo, err
+}
+
+// locate finds the commit that a request selects, and returns what read makes of it. The Resolved has no chart and no files.
+func locate[T any](
+	ctx context.Context, r repository, request backend.Request, fresh cache.Freshness,
+	read func(listed *listedRefs, commit string, fresh cache.Freshness) cache.Result[T],
+) (content T, _ backend.Resolved, _ *failure.Error) {
 	for retried := false; ; retried = true {
 		listed := r.refs(ctx, fresh)
 		if !listed.Usable() {
-			return nil, backend.Resolved{Expiry: listed.Expiry}, listed.Err
+			return content, backend.Resolved{Expiry: listed.Expiry}, listed.Err
 		}
-		resolved := backend.Resolved{Expiry: listed.Expiry, Outage: listed.Err}
-		commit, err := listed.Value.commit(request.Ref)
+		resolved := backend.Resolved{Expiry: listed.Expiry, Outage: listed.Err, MayBeStale: listed.Restored}
+		selected, err := listed.Value.selects(request)
 		if err != nil {
-			return nil, resolved, err
+			return content, resolved, err
 		}
-		got := r.folder(ctx, request, listed.Value, commit, fresh)
-		last := r.advance(listed.Value, request.Ref, commit)
+		got := read(listed.Value, selected.commit, fresh)
+		// No ref has a space, so a range cannot be taken for one.
+		followed, byRange := request.Ref, request.Ref == "" && request.Version != ""
+		if byRange {
+			followed = "range " + request.Version
+		}
+		last := r.advance(listed.Value, followed, selected.commit)
 		if got.HasValue {
-			resolved.Revision = commit
+			resolved.Revision, resolved.Evidence = selected.commit, r.evidence(listed.Value, selected)
+			if request.Version != "" {
+				resolved.Tag = selected.tag
+			}
 			return got.Value, resolved, nil
 		}
 		commitIsGone := got.Err.Kind == failure.NotFound && got.Err.Part == failure.PartRef
@@ -155,17 +178,31 @@ func (r repository) locate(
 		}
 		// Most commits do not change the chart. So until the new commit has been fetched, the previous one is used.
 		mayFallBack := got.Err.Kind == failure.Unreachable || (got.Err.Kind == failure.Pending && fresh.LastGood)
-		if last != "" && mayFallBack {
-			if before := r.folder(ctx, request, listed.Value, last, fresh); before.HasValue {
-				resolved.Revision = last
-				if got.Err.Kind == failure.Unreachable {
-					resolved.Outage = got.Err
-				}
-				return before.Value, resolved, nil
+		if last != "" && mayFallBack && !byRange {
+			if before := read(listed.Value, last, fresh); before.HasValue {
+				return before.Value, fallenBack(resolved, last, got.Err), nil
 			}
 		}
-		return nil, resolved, got.Err
+		return content, resolved, got.Err
 	}
+}
+
+// fallenBack returns resolved for the previous commit of a ref. That cannot be verified, as the tag that may have signed
+// it is no longer known, so a caller that needs a signature learns why the new commit is missing.
+func fallenBack(resolved backend.Resolved, commit string, why *failure.Error) backend.Resolved {
+	resolved.Revision, resolved.MayBeStale = commit, true
+	if why.Kind == failure.Unreachable {
+		resolved.Outage = why
+	}
+	resolved.Evidence = func(context.Context, v1.SignatureProvider, cache.Freshness) cache.Result[*backend.Evidence] {
+		return cache.Result[*backend.Evidence]{Err: why}
+	}
+	return resolved
+}
+
+// inBackground returns the Freshness with which a job waits for a pack, however soon the job's own caller gives up.
+func inBackground(fresh cache.Freshness) cache.Freshness {
+	return cache.Freshness{MaxAge: fresh.MaxAge, Since: fresh.Since}
 }
 
 func (r repository) refs(ctx context.Context, fresh cache.Freshness) cache.Result[*listedRefs] {
@@ -201,35 +238,6 @@ func (r repository) readRefs(ctx context.Context, advertisement *cache.Spool) (r
 
 func (l *listedRefs) equal(other *listedRefs) bool {
 	return l.Base == other.Base && l.Capabilities == other.Capabilities && maps.Equal(l.Tips, other.Tips)
-}
-
-var (
-	fullCommit  = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
-	shortCommit = regexp.MustCompile(`^[0-9a-fA-F]{7,39}$`)
-)
-
-// commit returns the commit that a ref names. An empty ref is HEAD.
-func (l *listedRefs) commit(ref string) (string, *failure.Error) {
-	commit, named := l.Find(cmp.Or(ref, "HEAD"))
-	switch {
-	case len(l.Tips) == 0:
-		return "", failure.Newf(failure.NotFound, failure.PartRef,
-			"the repository has no commits; push one, or check its URL")
-	// This comes first, so that nobody can override a pinned commit by pushing a branch with that name.
-	case fullCommit.MatchString(ref):
-		return strings.ToLower(ref), nil
-	case named:
-		return commit, nil
-	case ref == "":
-		return "", failure.Newf(failure.NotFound, failure.PartRef,
-			"the repository has no default branch; set ref to one such as %s", suggest.Nearest("main", l.Names()))
-	case shortCommit.MatchString(ref):
-		return "", failure.Newf(failure.NotFound, failure.PartRef,
-			"the repository has no such branch or tag; a commit needs all 40 digits, which `git rev-parse %s` prints",
-			ref)
-	}
-	return "", failure.Newf(failure.NotFound, failure.PartRef,
-		"the repository has no such branch or tag; nearest are %s", suggest.Nearest(ref, l.Names()))
 }
 
 // advance records on disk that a ref now points to a commit, and removes the pack of its previous commit, so that a

@@ -30,10 +30,10 @@ func (r repository) listOverSSH(ctx context.Context) (listed *listedRefs, err *f
 	return listed, nil
 }
 
-func (r repository) fetchOverSSH(ctx context.Context, commit string, into io.Writer) (plan pack.Fetch, err error) {
+func (r repository) fetchOverSSH(ctx context.Context, commit string, ask planner, into io.Writer) (plan pack.Fetch, err error) {
 	// The server serves only what it has advertised on this connection, so the cached refs cannot be used.
 	err = r.uploadPack(ctx, func(refs pack.Refs, send io.Writer, answer io.Reader) (err error) {
-		plan, err = refs.Fetch(commit)
+		plan, err = ask(refs, commit)
 		if err != nil {
 			return err
 		}

@@ -3,16 +3,12 @@
 package helmrepo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strings"
 
-	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/fair"
 	"github.com/helmward/helmward/internal/source/address"
 	"github.com/helmward/helmward/internal/source/backend"
@@ -103,18 +99,43 @@ func (b *Backend) Resolve(
 		got := repo.archive(ctx, request.Name, chosen, fresh)
 		switch {
 		case got.Usable():
-			resolved.Chart, resolved.Revision = got.Value.Chart, chosen.Version
-			return resolved, nil
+			return repo.with(resolved, request.Name, chosen, got.Value), nil
 		case got.Err.Kind != failure.DigestMismatch:
 			resolved.Expiry = got.Expiry
 			return resolved, got.Err
 		case retried:
 			resolved.Expiry = got.Expiry
-			return resolved, &failure.Error{Kind: failure.BadChart, Part: got.Err.Part, Message: got.Err.Message}
+			resolved.Mismatch = &failure.Error{Kind: failure.BadChart, Part: got.Err.Part, Message: got.Err.Message}
+			return repo.despiteMismatch(ctx, request, chosen, resolved, fresh)
 		}
 		// The version may have been published again since the index was read.
 		fresh.Since, fresh.LastGood = got.Ended, false
 	}
+}
+
+// with returns resolved with the chart of an entry.
+func (r repository) with(resolved backend.Resolved, name string, listed entry, archive cache.Archive) backend.Resolved {
+	resolved.Chart, resolved.Revision = archive.Chart, listed.Version
+	resolved.Evidence = r.evidence(name, listed, archive.Checksum)
+	return resolved
+}
+
+// despiteMismatch fetches an archive that does not match the index, if the caller may know its content to be right.
+func (r repository) despiteMismatch(
+	ctx context.Context, request backend.Request, listed entry, resolved backend.Resolved, fresh cache.Freshness,
+) (backend.Resolved, *failure.Error) {
+	if len(request.KnownDigests) == 0 {
+		return resolved, resolved.Mismatch
+	}
+	got := r.uncheckedArchive(ctx, request.Name, listed, fresh)
+	resolved.Expiry = resolved.And(got.Expiry)
+	switch {
+	case got.Usable():
+		return r.with(resolved, request.Name, listed, got.Value), nil
+	case got.Err.Kind == failure.BadChart:
+		return resolved, resolved.Mismatch
+	}
+	return resolved, got.Err
 }
 
 func (r repository) client() *http.Client {
@@ -180,112 +201,4 @@ func (r repository) fetchIndex(ctx context.Context, target *url.URL, previous *i
 	}
 	parsed.ETag, parsed.Checksum = got.ETag, sum
 	return parsed, nil
-}
-
-func (r repository) archive(
-	ctx context.Context, name string, listed entry, fresh cache.Freshness,
-) cache.Result[cache.Archive] {
-	what := name + " " + listed.Version
-	diskKey := ArchiveKey(r.location, name, listed.Version)
-	return r.shared.Archives.Get(ctx, fresh, cache.Job[cache.Archive]{
-		Key:  r.location.CacheKey(name, listed.Version, listed.Digest),
-		What: what,
-		// If the index lists no digest, the archive itself has to be polled for changes.
-		Immutable: listed.Digest != "",
-		Stored:    func() bool { return r.shared.Disk.Touch(diskKey) },
-		Restore:   func() (cache.Archive, bool) { return r.shared.Archives.FromDisk(diskKey, listed.Digest) },
-		Fetch: func(ctx context.Context, previous cache.Archive) (cache.Archive, *failure.Error) {
-			file := r.shared.Disk.NewSpool(ctx)
-			defer file.Discard()
-			got, err := r.download(ctx, what, listed, previous, file)
-			if err != nil || got.Unchanged {
-				return previous, err
-			}
-			chart, err := r.shared.Archives.LoadAndStore(ctx, diskKey, what, file)
-			return cache.Archive{Chart: chart, ETag: got.ETag, Checksum: file.Checksum()}, err
-		},
-	})
-}
-
-// download gets the archive of an index entry, and checks it against the entry's digest.
-func (r repository) download(
-	ctx context.Context, what string, listed entry, previous cache.Archive, into *cache.Spool,
-) (transport.Downloaded, *failure.Error) {
-	if address.InferType(listed.URLs[0]) == v1.SourceTypeOCI {
-		return r.pull(ctx, what, listed, previous, into)
-	}
-	target, err := address.ParseIndexEntry(r.base, listed.URLs[0])
-	if err != nil {
-		return transport.Downloaded{}, failure.Newf(failure.BadChart, failure.PartVersion,
-			"the index gives %s the address %q, which %s", what, address.Redact(listed.URLs[0]), err.Message)
-	}
-	download := transport.Download{
-		URL:      target,
-		ETag:     previous.ETag,
-		Verbatim: true,
-		Limit:    r.shared.Options.ArchiveLimit(),
-		Into:     into,
-	}
-	got, err := download.Do(ctx, r.client())
-	switch {
-	case err != nil:
-		return got, r.entryFailure(what, target, err)
-	case listed.Digest != "" && into.Checksum() != listed.Digest:
-		return got, listed.mismatch(what, into.Checksum())
-	}
-	return got, nil
-}
-
-// pull is like download, for an entry that has an oci:// URL.
-func (r repository) pull(
-	ctx context.Context, what string, listed entry, previous cache.Archive, into io.Writer,
-) (transport.Downloaded, *failure.Error) {
-	reference, err := address.ParseOCI(strings.TrimSpace(listed.URLs[0]))
-	if err != nil || reference.Repository == "" {
-		return transport.Downloaded{}, failure.Newf(failure.BadChart, failure.PartVersion,
-			"the index gives %s the address %q, which names no chart in a registry",
-			what, address.Redact(listed.URLs[0]))
-	}
-	location := r.location
-	target := address.RegistryURL(reference, location.PlainHTTP)
-	if r.withholdsCredentials(target) {
-		location.Credentials = location.Credentials.ForOtherRegistry()
-	}
-	client := r.registries.Client(location, reference)
-	manifest, err := client.FetchManifest(ctx, cmp.Or(reference.Reference, listed.Version), nil)
-	if err != nil {
-		return transport.Downloaded{}, r.entryFailure(what, target, err)
-	}
-	layerDigest := manifest.Layer.Digest.Encoded()
-	// Some publishers list the digest of the layer, and others that of the manifest.
-	digestMatches := listed.Digest == "" || listed.Digest == layerDigest || listed.Digest == manifest.Digest.Encoded()
-	if !digestMatches {
-		return transport.Downloaded{}, listed.mismatch(what, layerDigest)
-	}
-	if previous.Checksum == layerDigest {
-		return transport.Downloaded{Unchanged: true}, nil
-	}
-	if err := client.FetchLayer(ctx, manifest, into); err != nil {
-		return transport.Downloaded{}, r.entryFailure(what, target, err)
-	}
-	return transport.Downloaded{}, nil
-}
-
-// entryFailure explains why the archive that an index entry points to could not be fetched.
-func (r repository) entryFailure(what string, target *url.URL, err *failure.Error) *failure.Error {
-	switch {
-	case err.Kind == failure.Denied && r.withholdsCredentials(target):
-		return failure.Newf(failure.Denied, failure.PartCredentials,
-			"the index points to %s, which wants credentials; "+
-				"they go to another host only from a ChartSource with passCredentials", address.Redact(target.String()))
-	case err.Kind == failure.NotFound || err.Kind == failure.BadChart:
-		return failure.Newf(failure.BadChart, failure.PartVersion, "the index lists %s, but %s", what, err.Message)
-	}
-	return err
-}
-
-func (e entry) mismatch(what, actual string) *failure.Error {
-	return failure.Newf(failure.DigestMismatch, failure.PartVersion,
-		"the archive of %s has the digest %s, but the index says %s; "+
-			"its publisher must upload it again or rebuild the index", what, actual, e.Digest)
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"oras.land/oras-go/v2/registry/remote/auth"
-
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/source/address"
 	"github.com/helmward/helmward/internal/source/backend"
@@ -20,7 +18,7 @@ import (
 // Backend resolves charts from all OCI registries. It is safe for concurrent use.
 type Backend struct {
 	shared    *backend.Shared
-	sessions  *lru.Cache[string, *auth.Client]
+	sessions  *lru.Cache[string, *session]
 	tagLists  *cache.Cache[*tagList]
 	manifests *cache.Cache[*Manifest]
 	pings     *cache.Cache[string]
@@ -31,7 +29,7 @@ func New(ctx context.Context, shared *backend.Shared) *Backend {
 	timeout := shared.Options.Timeout
 	return &Backend{
 		shared:    shared,
-		sessions:  lru.New[string, *auth.Client](maxSessions, nil),
+		sessions:  lru.New[string, *session](maxSessions, nil),
 		tagLists:  cache.New(ctx, "oci-tags", timeout, shared.Lists, shared.Slots, (*tagList).size),
 		manifests: cache.New[*Manifest](ctx, "oci-manifest", timeout, shared.Lists, shared.Slots, nil),
 		pings:     cache.New[string](ctx, "oci-ping", timeout, shared.Lists, shared.Slots, nil),
@@ -85,7 +83,7 @@ type chartRequest struct {
 	client  Client
 }
 
-// Resolve returns the chart with the newest tag that the request allows.
+// Resolve returns the chart at the request's Ref, or else that with the newest tag that its Version allows.
 func (b *Backend) Resolve(
 	ctx context.Context, request backend.Request, fresh cache.Freshness,
 ) (backend.Resolved, *failure.Error) {
@@ -102,6 +100,9 @@ func (b *Backend) Resolve(
 		return backend.Resolved{}, err
 	}
 	chart := chartRequest{Backend: b, request: request, client: b.Client(request.Location, reference)}
+	if request.Ref != "" {
+		return chart.resolveRef(ctx, fresh)
+	}
 	chosen := chart.choose(ctx, fresh)
 	if !chosen.Usable() {
 		return backend.Resolved{Expiry: chosen.Expiry, Outage: chosen.listOutage}, chosen.Err
@@ -115,6 +116,7 @@ func (b *Backend) Resolve(
 		Revision: chosen.Value.version(),
 		Outage:   cmp.Or(chosen.Err, chosen.listOutage),
 		Expiry:   chosen.Expiry,
+		Evidence: b.Evidence(request.Location, chart.client, chosen.Value),
 	}, nil
 }
 
@@ -127,7 +129,7 @@ type choice struct {
 
 func (c chartRequest) choose(ctx context.Context, fresh cache.Freshness) choice {
 	if !versions.IsExact(c.request.Version) {
-		return c.chooseListed(ctx, fresh)
+		return c.chooseInRange(ctx, fresh)
 	}
 	// Some logins may pull but not list tags, so an exact version is tried directly first. If that fails, the list can
 	// still find a tag with build metadata, or suggest other versions.
@@ -143,6 +145,21 @@ func (c chartRequest) choose(ctx context.Context, fresh cache.Freshness) choice 
 		return choice{Result: direct}
 	}
 	return listed
+}
+
+// chooseInRange picks from the list of tags. A range such as 2024.01 can also be a tag itself, which Helm would pull.
+func (c chartRequest) chooseInRange(ctx context.Context, fresh cache.Freshness) choice {
+	listed := c.chooseListed(ctx, fresh)
+	mayBeTag := versions.Parse(c.request.Version) != nil
+	if listed.Usable() || !mayBeTag || listed.Err.Kind != failure.NotFound && listed.Err.Kind != failure.Denied {
+		return listed
+	}
+	direct := c.manifest(ctx, c.request.Version, fresh)
+	if !direct.Usable() && direct.Err.Kind != failure.Pending {
+		return listed
+	}
+	direct.Expiry = direct.And(listed.Expiry)
+	return choice{Result: direct, listOutage: listed.listOutage}
 }
 
 // chooseListed picks a version from the list of tags. If that tag is gone, it lists the tags once more.
@@ -231,6 +248,10 @@ func isNotFound(err *failure.Error) bool {
 func (c chartRequest) archive(ctx context.Context, found *Manifest, fresh cache.Freshness) cache.Result[cache.Archive] {
 	what := c.request.Name + " " + found.version()
 	diskKey := ArchiveKey(c.request.Location, c.request.Name, found.version())
+	if c.request.Ref != "" {
+		// A tag that moves must not replace what an earlier manifest had, which a gate may still choose.
+		what, diskKey = c.client.named(found.Tag), c.request.CacheKey(c.request.Name, found.Layer.Digest.String())
+	}
 	return c.shared.Archives.Get(ctx, fresh, cache.Job[cache.Archive]{
 		Key:       c.request.CacheKey(c.request.Name, found.Tag, found.Layer.Digest.String()),
 		What:      what,

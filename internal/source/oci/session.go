@@ -6,11 +6,13 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"oras.land/oras-go/v2/registry"
 	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/helmward/helmward/internal/source/address"
 	"github.com/helmward/helmward/internal/source/backend"
@@ -23,31 +25,105 @@ const (
 	maxRedirects = 10
 )
 
-// session returns the client that holds the tokens of one set of credentials for one registry.
-func (b *Backend) session(location backend.Location, reference registry.Reference) *auth.Client {
+// session holds the tokens of one set of credentials for one registry. It is safe for concurrent use.
+type session struct {
+	pool        *transport.Pool
+	origin      *url.URL
+	credentials transport.Credentials
+	http        *http.Client
+
+	mu     sync.Mutex
+	tokens *tokens
+}
+
+// tokens are those that the registry has given for one login.
+type tokens struct {
+	auth.Cache
+	login auth.Credential
+	since time.Time
+}
+
+func (b *Backend) session(location backend.Location, reference registry.Reference) *session {
 	origin := address.RegistryURL(reference, location.PlainHTTP)
 	credentials := location.Credentials
 	key := backend.Location{URL: origin.String(), Credentials: credentials}.CacheKey()
-	if client, ok := b.sessions.Get(key); ok {
-		return client
+	if known, ok := b.sessions.Get(key); ok {
+		return known
 	}
 	// oras-go logs in as the registry's challenge asks, so the HTTP client itself gets no password.
 	plain := b.shared.Pool.Client(transport.ClientOptions{Origin: origin, Credentials: credentials.OnlyTLS()})
-	client := &auth.Client{
-		Cache: auth.NewCache(),
-		Credential: func(ctx context.Context, host string) (auth.Credential, error) {
-			if !address.SameOrigin(&url.URL{Scheme: origin.Scheme, Host: host}, origin) {
-				return auth.EmptyCredential, nil
-			}
-			return credentials.RegistryLogin(ctx, origin.Host), nil
-		},
-		Client: &http.Client{
-			CheckRedirect: checkRedirect,
-			Transport:     &registryTransport{origin: origin, next: plain.Transport},
-		},
+	s := &session{pool: b.shared.Pool, origin: origin, credentials: credentials, http: &http.Client{
+		CheckRedirect: checkRedirect,
+		Transport:     &registryTransport{origin: origin, next: plain.Transport, keepsLogin: credentials.Issuer() != nil},
+	}}
+	b.sessions.Put(key, s, 1)
+	return s
+}
+
+// Do sends a request. If the answer may mean that a cached token has expired, it sends the request again with a new one.
+func (s *session) Do(request *http.Request) (*http.Response, error) {
+	held, err := s.currentTokens(request.Context(), nil)
+	if err != nil {
+		return nil, err
 	}
-	b.sessions.Put(key, client, 1)
-	return client
+	response, loggedIn, err := s.send(request, held)
+	if err == nil && !loggedIn && mayHaveExpired(response, time.Since(held.since)) {
+		_ = response.Body.Close()
+		if held, err = s.currentTokens(request.Context(), held); err != nil {
+			return nil, err
+		}
+		response, _, err = s.send(request, held)
+	}
+	refusal, refused := errors.AsType[*errcode.ErrorResponse](err)
+	if refused && isDenial(refusal.StatusCode) || err == nil && isDenial(response.StatusCode) {
+		s.pool.ForgetLogin(s.credentials, s.origin)
+	}
+	return response, err
+}
+
+func isDenial(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
+}
+
+// mayHaveExpired covers the registries that do not answer an expired token with a new challenge, which is all that oras-go
+// reacts to. 404 is also the usual answer about a signature, so that counts only once a token could have expired.
+func mayHaveExpired(response *http.Response, age time.Duration) bool {
+	// The specification lets no token be shorter than this.
+	const shortestToken = time.Minute
+	status := response.StatusCode
+	isRefusal := isDenial(status) || status == http.StatusBadRequest || status == http.StatusNotFound && age >= shortestToken
+	return isRefusal && response.Request.Header.Get("Authorization") != ""
+}
+
+// currentTokens returns the session's tokens. It starts afresh if those are the expired ones, or if the login has changed.
+func (s *session) currentTokens(ctx context.Context, expired *tokens) (*tokens, error) {
+	login := s.credentials.RegistryLogin(ctx, s.origin.Host)
+	if s.credentials.Issuer() != nil {
+		issued, err := s.pool.IssuedLogin(ctx, s.credentials, s.origin)
+		if err != nil {
+			return nil, err
+		}
+		login = auth.Credential{Username: issued.Username, Password: issued.Password}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.tokens == nil || s.tokens == expired || s.tokens.login != login {
+		s.tokens = &tokens{Cache: auth.NewCache(), login: login, since: time.Now()}
+	}
+	return s.tokens, nil
+}
+
+// send also reports whether it had to log in, in which case the token that it has used is new.
+func (s *session) send(request *http.Request, held *tokens) (_ *http.Response, loggedIn bool, _ error) {
+	client := auth.Client{Client: s.http, Cache: held.Cache, Credential: func(_ context.Context, host string) (auth.Credential, error) {
+		loggedIn = true
+		if !address.SameOrigin(&url.URL{Scheme: s.origin.Scheme, Host: host}, s.origin) {
+			return auth.EmptyCredential, nil
+		}
+		return held.login, nil
+	}}
+	response, err := client.Do(request)
+	return response, loggedIn, err
 }
 
 // checkRedirect keeps a login from leaving the origin of the first request, and limits the number of redirects. The
@@ -70,6 +146,8 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 type registryTransport struct {
 	origin *url.URL
 	next   http.RoundTripper
+	// keepsLogin is true of a cloud's token, which goes to no token service but the registry itself.
+	keepsLogin bool
 	// pause is the last Retry-After. It is kept here because a rate limit applies to every chart in the registry.
 	pause atomic.Pointer[pause]
 }
@@ -84,6 +162,11 @@ func (t *registryTransport) RoundTrip(request *http.Request) (*http.Response, er
 	if request.URL.Scheme != "https" && t.origin.Scheme == "https" {
 		return nil, failure.Newf(failure.Invalid, failure.PartURL,
 			"%s points to %s, without TLS; that needs a ChartSource with plainHTTP", t.origin, what)
+	}
+	hasLogin := request.Header.Get("Authorization") != "" || request.Method == http.MethodPost
+	if t.keepsLogin && hasLogin && !address.SameOrigin(request.URL, t.origin) {
+		return nil, failure.Newf(failure.Denied, failure.PartCredentials,
+			"%s asks for a login at %s, but the token of an identity goes only to the registry itself", t.origin, what)
 	}
 	if paused := t.pause.Load(); paused != nil && time.Now().Before(paused.until) {
 		err := paused.cause

@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/source/address"
+	"github.com/helmward/helmward/internal/source/failure"
 )
 
 const (
@@ -24,12 +25,13 @@ const (
 type Pool struct {
 	guard      guard
 	transports *lru.Cache[tlsFiles, *http.Transport]
+	logins     *logins
 }
 
 // NewPool returns a Pool that never dials a link-local address or one in the denied ranges.
 func NewPool(denied []netip.Prefix) *Pool {
 	closeIdle := func(_ tlsFiles, evicted *http.Transport) { evicted.CloseIdleConnections() }
-	return &Pool{guard: denied, transports: lru.New(maxTransports, closeIdle)}
+	return &Pool{guard: denied, transports: lru.New(maxTransports, closeIdle), logins: newLogins()}
 }
 
 func (p *Pool) transport(files tlsFiles) (*http.Transport, error) {
@@ -89,12 +91,30 @@ func (r *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	if !r.options.PassCredentials && !address.SameOrigin(request.URL, r.options.Origin) {
 		credentials = credentials.onlyCA()
 	}
-	if credentials.username != "" {
-		request.SetBasicAuth(credentials.username, credentials.password)
-	}
 	transport, err := r.pool.transport(credentials.tls)
 	if err != nil {
 		return nil, err
 	}
+	switch {
+	case credentials.issuer != nil:
+		return r.withIssuedLogin(transport, request)
+	case credentials.username != "":
+		request.SetBasicAuth(credentials.username, credentials.password)
+	case credentials.bearerToken != "":
+		request.Header.Set("Authorization", "Bearer "+credentials.bearerToken)
+	}
 	return transport.RoundTrip(request)
+}
+
+func (r *roundTripper) withIssuedLogin(transport *http.Transport, request *http.Request) (*http.Response, error) {
+	login, failed := r.pool.IssuedLogin(request.Context(), r.options.Credentials, r.options.Origin)
+	if failed != nil {
+		return nil, failed
+	}
+	request.SetBasicAuth(login.Username, login.Password)
+	response, err := transport.RoundTrip(request)
+	if err == nil && StatusFailure("", response.StatusCode, nil).Kind == failure.Denied {
+		r.pool.ForgetLogin(r.options.Credentials, r.options.Origin)
+	}
+	return response, err
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/crypto/ssh"
 	"oras.land/oras-go/v2/registry/remote/auth"
@@ -21,7 +22,10 @@ type Credentials struct {
 	tls                  tlsFiles
 	identity, knownHosts string
 	// docker is the text of a Docker configuration.
-	docker string
+	docker      string
+	bearerToken string
+	// issuer, unless nil, gives the login in place of all the above.
+	issuer Issuer
 }
 
 // tlsFiles holds PEM text.
@@ -33,7 +37,8 @@ type tlsFiles struct {
 var manyWildcards = regexp.MustCompile(`(?m)^[^#\n]*?(\*[^\s,*]*){4}`)
 
 // ReadCredentials reads the data of a Secret. Its errors never hold any of that data.
-func ReadCredentials(data map[string][]byte) (Credentials, error) {
+// The issuer may be nil.
+func ReadCredentials(data map[string][]byte, issuer Issuer) (Credentials, error) {
 	// A file that `echo` or an editor wrote ends in a line break that is no part of the password.
 	line := func(key string) string { return strings.TrimRight(string(data[key]), "\r\n") }
 	c := Credentials{
@@ -44,16 +49,20 @@ func ReadCredentials(data map[string][]byte) (Credentials, error) {
 			certificate: string(data["tls.crt"]),
 			key:         string(data["tls.key"]),
 		},
-		identity:   string(data["identity"]),
-		knownHosts: string(data["known_hosts"]),
-		docker:     string(data[".dockerconfigjson"]),
+		identity:    string(data["identity"]),
+		knownHosts:  string(data["known_hosts"]),
+		docker:      string(data[".dockerconfigjson"]),
+		bearerToken: strings.TrimSpace(string(data["bearerToken"])),
+		issuer:      issuer,
 	}
 	switch {
 	case c == Credentials{}:
 		return c, errors.New("it holds no credentials; add username and password, ca.crt, tls.crt and tls.key, " +
-			"identity and known_hosts, or .dockerconfigjson")
+			"identity and known_hosts, or .dockerconfigjson; or bearerToken, or the keys of a GitHub App")
 	case c.username == "" && c.password != "" && c.identity == "":
 		return c, errors.New("it has a password but no username; add that key")
+	case strings.ContainsFunc(c.bearerToken, unicode.IsControl):
+		return c, errors.New("its bearerToken has a line break or another control character")
 	case manyWildcards.MatchString(c.knownHosts):
 		return c, errors.New("its known_hosts has a pattern with more than three *; name the host instead")
 	}
@@ -81,9 +90,27 @@ func ReadCredentials(data map[string][]byte) (Credentials, error) {
 // HashInput returns a text that is different for any two sets of credentials. It holds the secrets, so it must only be
 // hashed. Cache keys are derived from it, and so its format must not change.
 func (c Credentials) HashInput() string {
-	return fmt.Sprintf("source.Credentials{username:%q, password:%q, "+
+	text := fmt.Sprintf("source.Credentials{username:%q, password:%q, "+
 		"tls:source.tlsFiles{ca:%q, certificate:%q, key:%q}, identity:%q, knownHosts:%q, docker:%q}",
 		c.username, c.password, c.tls.ca, c.tls.certificate, c.tls.key, c.identity, c.knownHosts, c.docker)
+	if c.bearerToken != "" {
+		text += fmt.Sprintf(" bearerToken:%q", c.bearerToken)
+	}
+	// An issued token is left out, and stood for by whom it is issued to. Each renewal would otherwise empty the cache.
+	if c.issuer != nil {
+		text += fmt.Sprintf(" issuer:%q", c.issuer.HashInput())
+	}
+	return text
+}
+
+// IssuedBy returns the credentials with their login taken from an issuer.
+func (c Credentials) IssuedBy(issuer Issuer) Credentials {
+	return Credentials{tls: c.tls, issuer: issuer}
+}
+
+// Issuer returns nil if the login is not issued.
+func (c Credentials) Issuer() Issuer {
+	return c.issuer
 }
 
 // OnlyTLS returns the CA and the client certificate, without any login.
@@ -121,7 +148,8 @@ func (c Credentials) signer() (ssh.Signer, error) {
 // that serves charts, so a login for one of them counts for all.
 var dockerHub = []string{"registry-1.docker.io", "index.docker.io", "docker.io"}
 
-// RegistryLogin returns the Docker configuration's entry for a host, and else the username and password.
+// RegistryLogin returns the Docker configuration's entry for a host, else the username and password, and else the
+// bearer token.
 func (c Credentials) RegistryLogin(ctx context.Context, host string) auth.Credential {
 	names := []string{host, strings.TrimSuffix(host, ":443"), host + ":443"}
 	if slices.Contains(dockerHub, host) {
@@ -133,6 +161,9 @@ func (c Credentials) RegistryLogin(ctx context.Context, host string) auth.Creden
 				return login
 			}
 		}
+	}
+	if c.username == "" {
+		return auth.Credential{AccessToken: c.bearerToken}
 	}
 	return auth.Credential{Username: c.username, Password: c.password}
 }

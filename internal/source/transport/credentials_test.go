@@ -33,10 +33,8 @@ func TestReadCredentialsRefuses(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if _, err := ReadCredentials(
-				c.data,
-			); err == nil || !strings.Contains(err.Error(), c.want) ||
-				strings.Contains(err.Error(), "hunter2") {
+			_, err := ReadCredentials(c.data, nil)
+			if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("got %v, want %q and no content", err, c.want)
 			}
 		})
@@ -46,7 +44,7 @@ func TestReadCredentialsRefuses(t *testing.T) {
 func TestTheNamesOfDockerHubAreOne(t *testing.T) {
 	login := base64.StdEncoding.EncodeToString([]byte("ada:right"))
 	config := fmt.Appendf(nil, `{"auths":{"https://%s/v1/":{"auth":%q}}}`, dockerHub[1], login)
-	credentials, err := ReadCredentials(secret{".dockerconfigjson": config})
+	credentials, err := ReadCredentials(secret{".dockerconfigjson": config}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,8 +55,9 @@ func TestTheNamesOfDockerHubAreOne(t *testing.T) {
 
 // A field that HashInput left out would let one login read what another has fetched.
 func TestHashInputHasEveryField(t *testing.T) {
-	credentials := Credentials{"user", "password", tlsFiles{"ca", "crt", "key"}, "identity", "hosts", "docker"}
-	want := strings.ReplaceAll(fmt.Sprintf("%#v", credentials), "transport.", "source.")
+	credentials := Credentials{"user", "password", tlsFiles{"ca", "crt", "key"}, "identity", "hosts", "docker", "bearer", &countingIssuer{}}
+	want := `source.Credentials{username:"user", password:"password", tls:source.tlsFiles{ca:"ca", certificate:"crt", key:"key"}, ` +
+		`identity:"identity", knownHosts:"hosts", docker:"docker"} bearerToken:"bearer" issuer:"counting"`
 	if got := credentials.HashInput(); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

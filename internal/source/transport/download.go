@@ -18,10 +18,10 @@ type Download struct {
 	URL *url.URL
 	// ETag, if set, is that of the cached copy, and makes the request conditional.
 	ETag string
-	// Verbatim asks for the bytes as they are stored. Some servers label a .tgz as gzip-encoded, and net/http would
-	// then decompress it.
-	Verbatim bool
-	Limit    failure.Limit
+	// IsArchive asks for a .tgz as it is stored. Some servers would answer with a description of the file. Others label it
+	// as gzip-encoded, and net/http would then decompress it.
+	IsArchive bool
+	Limit     failure.Limit
 	// Into, if set, receives the content, which is then not returned.
 	Into io.Writer
 }
@@ -46,7 +46,8 @@ func (d Download) Do(ctx context.Context, client *http.Client) (Downloaded, *fai
 	if d.ETag != "" {
 		request.Header.Set("If-None-Match", d.ETag)
 	}
-	if d.Verbatim {
+	if d.IsArchive {
+		request.Header.Set("Accept", "application/gzip,application/octet-stream")
 		request.Header.Set("Accept-Encoding", "identity")
 	}
 	response, err := client.Do(request)

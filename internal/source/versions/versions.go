@@ -113,8 +113,22 @@ func Withdrawn(wanted, deployed, resolved string) bool {
 	return now == nil || now.LessThan(Parse(deployed))
 }
 
-// IsExact reports whether text names one version rather than a range.
+// IsExact reports whether text names one version rather than a range. Its numbers may begin with zeros, as in a date.
 func IsExact(text string) bool {
+	numbers, _, _ := strings.Cut(strings.ReplaceAll(text, "+", "-"), "-")
+	return Parse(text) != nil && strings.Count(numbers, ".") == 2
+}
+
+// IsStrict reports whether text is a version as the specification writes it, with or without a leading v. As in Helm,
+// only such tags are chosen by a range. Otherwise a date or a commit such as 1234567 would be the newest version.
+func IsStrict(text string) bool {
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
-	return err == nil
+	return err == nil && Parse(text) != nil
+}
+
+// Names reports whether a tag or an index entry can stand for a chart's own version. A leading v does not count, and
+// neither does build metadata that only the chart has.
+func Names(listed, own string) bool {
+	a, b := Parse(listed), Parse(own)
+	return a != nil && b != nil && a.Equal(b) && (a.Metadata() == "" || a.Metadata() == b.Metadata())
 }

@@ -60,6 +60,6 @@ func isOtherRef(line []byte) bool {
 	_, name, _ := bytes.Cut(line, []byte(" "))
 	// The first line has the server's capabilities after a zero byte, whichever ref it names.
 	isFirst := bytes.IndexByte(name, 0) >= 0
-	isWanted := bytes.HasPrefix(name, []byte(branches)) || bytes.HasPrefix(name, []byte(tags))
+	isWanted := bytes.HasPrefix(name, []byte(branches)) || bytes.HasPrefix(name, []byte(TagPrefix))
 	return bytes.HasPrefix(name, []byte("refs/")) && !isWanted && !isFirst
 }

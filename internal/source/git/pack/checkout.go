@@ -52,15 +52,11 @@ type Folder struct {
 
 // Open reads a commit from a file that Index has completed.
 func Open(ctx context.Context, file io.ReaderAt, size int64, commit string, budget int64) (*Checkout, error) {
-	find, err := openIndex(file, size)
+	c, err := newCheckout(file, size, budget)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkout{
-		Budget: budget, objects: newReader(io.NewSectionReader(file, 0, size), budget, find),
-		trees: map[plumbing.Hash]map[string]object.TreeEntry{},
-	}
-	if _, ok := find(plumbing.NewHash(commit)); !ok {
+	if _, ok := c.objects.find(plumbing.NewHash(commit)); !ok {
 		return nil, ErrDamaged
 	}
 	found, err := c.read(ctx, plumbing.NewHash(commit))
@@ -73,6 +69,28 @@ func Open(ctx context.Context, file io.ReaderAt, size int64, commit string, budg
 	}
 	c.Root, err = c.enter(ctx, nil, object.TreeEntry{Name: ".", Hash: parsed.TreeHash})
 	return c, err
+}
+
+// ReadObject returns one object of at most limit bytes from a file that Index has completed.
+func ReadObject(ctx context.Context, file io.ReaderAt, size int64, name string, limit int64) ([]byte, error) {
+	c, err := newCheckout(file, size, limit)
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := c.objects.find(plumbing.NewHash(name)); !ok {
+		return nil, ErrNoObject
+	}
+	found, err := c.read(ctx, plumbing.NewHash(name))
+	return found.content, err
+}
+
+// newCheckout returns one that has no Root yet.
+func newCheckout(file io.ReaderAt, size, budget int64) (*Checkout, error) {
+	find, err := openIndex(file, size)
+	return &Checkout{
+		Budget: budget, objects: newReader(io.NewSectionReader(file, 0, size), budget, find),
+		trees: map[plumbing.Hash]map[string]object.TreeEntry{},
+	}, err
 }
 
 func (u unpacked) encoded() plumbing.EncodedObject {

@@ -23,40 +23,59 @@ var (
 // Fetch is a request for one commit.
 type Fetch struct {
 	request *packp.UploadPackRequest
-	// History is set if the whole history is requested, because no ref points to the commit and the server does not
-	// serve such commits on their own.
+	// MayBeRefused is set if no ref points to the commit, and the server does not say that it serves such commits. Many
+	// do so all the same.
+	MayBeRefused bool
+	// History is set if the whole history is requested.
 	History bool
 }
 
-// Fetch plans the smallest request that this server allows.
-func (r Refs) Fetch(commit string) (Fetch, error) {
+// Fetch plans a request for a commit without its history, or for an annotated tag with its commit.
+func (r Refs) Fetch(object string) (Fetch, error) {
+	f, offered, err := r.newFetch()
+	if err != nil {
+		return f, err
+	}
+	tip, isTip := r.TipAt(object)
+	if isTip {
+		object = tip.Object
+	}
+	f.request.Wants = []plumbing.Hash{plumbing.NewHash(object)}
+	f.MayBeRefused = !isTip && !offered.Supports(capability.AllowReachableSHA1InWant)
+	if offered.Supports(capability.Shallow) {
+		f.request.Depth = packp.DepthCommits(1)
+	}
+	return f, nil
+}
+
+// FetchHistory plans a request for all that the branches and tags lead to, whichever commit is wanted of that.
+func (r Refs) FetchHistory(string) (Fetch, error) {
+	f, _, err := r.newFetch()
+	if err != nil {
+		return f, err
+	}
+	f.History = true
+	for _, tip := range r.Tips {
+		f.request.Wants = append(f.request.Wants, plumbing.NewHash(tip.Object))
+	}
+	return f, nil
+}
+
+// newFetch returns a request that wants nothing yet, and what the server offers.
+func (r Refs) newFetch() (Fetch, *capability.List, error) {
 	offered := capability.NewList()
 	if err := offered.Decode([]byte(r.Capabilities)); err != nil {
-		return Fetch{}, err
+		return Fetch{}, nil, err
 	}
 	f := Fetch{request: packp.NewUploadPackRequestFromCapabilities(offered)}
 	f.request.Capabilities.Delete(capability.ThinPack)
-	tip, isTip := r.TipAt(commit)
-	switch {
-	case isTip:
-		f.request.Wants = []plumbing.Hash{plumbing.NewHash(tip.Object)}
-	case offered.Supports(capability.AllowReachableSHA1InWant):
-		f.request.Wants = []plumbing.Hash{plumbing.NewHash(commit)}
-	default:
-		f.History = true
-		for _, tip := range r.Tips {
-			f.request.Wants = append(f.request.Wants, plumbing.NewHash(tip.Object))
-		}
-	}
-	for _, wanted := range []capability.Capability{capability.Shallow, capability.NoProgress} {
+	// The tags of a commit come with it, as they may be what is signed.
+	for _, wanted := range []capability.Capability{capability.Shallow, capability.NoProgress, capability.IncludeTag} {
 		if offered.Supports(wanted) {
 			_ = f.request.Capabilities.Set(wanted) // It fails only on a capability that needs a value.
 		}
 	}
-	if offered.Supports(capability.Shallow) && !f.History {
-		f.request.Depth = packp.DepthCommits(1)
-	}
-	return f, nil
+	return f, offered, nil
 }
 
 // Request returns the bytes to send to git-upload-pack.

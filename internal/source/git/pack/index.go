@@ -56,7 +56,7 @@ func Index(ctx context.Context, file io.ReaderAt, after io.Writer, commit string
 		for _, offset := range deltas {
 			object, err := objects.at(ctx, offset, 0)
 			switch {
-			case errors.Is(err, errNoObject):
+			case errors.Is(err, ErrNoObject):
 				waiting = append(waiting, offset)
 			case err == nil:
 				offsets[plumbing.ComputeHash(object.kind, object.content)] = offset

@@ -19,7 +19,8 @@ const (
 	recentBudget = 16 << 20
 )
 
-var errNoObject = errors.New("the pack lacks an object")
+// ErrNoObject says that an object is not in a pack.
+var ErrNoObject = errors.New("the pack lacks an object")
 
 // reader reads single objects from a pack file. go-git's own reader and indexer hold whole files in memory, whatever
 // their size, and a chart may share its repository with files that are larger than this process's memory limit.
@@ -79,7 +80,7 @@ func (p *reader) patched(ctx context.Context, header *packfile.ObjectHeader, dep
 		var ok bool
 		baseOffset, ok = p.find(header.Reference)
 		if !ok {
-			return unpacked{}, errNoObject
+			return unpacked{}, ErrNoObject
 		}
 	}
 	// The base comes first, so that a long chain never holds more than one delta in memory.

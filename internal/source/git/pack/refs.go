@@ -13,7 +13,8 @@ import (
 
 const (
 	branches = "refs/heads/"
-	tags     = "refs/tags/"
+	// TagPrefix begins the full name of a tag.
+	TagPrefix = "refs/tags/"
 )
 
 // Refs is what a server says it has: HEAD, branches and tags.
@@ -43,7 +44,7 @@ func ReadRefs(from io.Reader) (Refs, error) {
 		refs.Tips["HEAD"] = Tip{Object: head.String(), Commit: head.String()}
 	}
 	for name, object := range advertised.References {
-		if strings.HasPrefix(name, branches) || strings.HasPrefix(name, tags) {
+		if strings.HasPrefix(name, branches) || strings.HasPrefix(name, TagPrefix) {
 			commit, annotated := advertised.Peeled[name]
 			if !annotated {
 				commit = object
@@ -54,11 +55,11 @@ func ReadRefs(from io.Reader) (Refs, error) {
 	return refs, nil
 }
 
-// Find returns the commit that a name stands for. As in Git, a tag wins over a branch of the same name.
-func (r Refs) Find(name string) (commit string, ok bool) {
-	for _, prefix := range []string{"", "refs/", tags, branches} {
-		if tip, ok := r.Tips[prefix+name]; ok {
-			return tip.Commit, true
+// Find returns the full name of a ref. As in Git, a tag wins over a branch of the same name.
+func (r Refs) Find(name string) (fullName string, ok bool) {
+	for _, prefix := range []string{"", "refs/", TagPrefix, branches} {
+		if _, ok := r.Tips[prefix+name]; ok {
+			return prefix + name, true
 		}
 	}
 	return "", false
@@ -76,10 +77,10 @@ func (r Refs) Names() iter.Seq[string] {
 	}
 }
 
-// TipAt returns a ref that points to a commit, if there is one.
-func (r Refs) TipAt(commit string) (Tip, bool) {
+// TipAt returns a ref that points to a commit or to an annotated tag, if there is one.
+func (r Refs) TipAt(object string) (Tip, bool) {
 	for _, tip := range r.Tips {
-		if tip.Commit == commit {
+		if tip.Commit == object || tip.Object == object {
 			return tip, true
 		}
 	}

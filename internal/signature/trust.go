@@ -1,0 +1,147 @@
+package signature
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/sigstore/sigstore-go/pkg/root"
+
+	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/phrase"
+)
+
+const (
+	// maxKeys bounds the keys of one Trust, as each signature may be tried with each of them.
+	maxKeys = 500
+	// maxNamed is how many keys and identities a message names.
+	maxNamed = 5
+)
+
+// Trust is whose signatures count, for one provider. It does not change, and is safe for concurrent use.
+type Trust struct {
+	Provider v1.SignatureProvider
+	// ID differs for any two that accept different signatures, or name their signers differently.
+	ID string
+
+	cosign     []cosignKey
+	identities []identity
+	// root is nil unless a trusted root was among the keys, or WithRoot has added one.
+	root *root.TrustedRoot
+	pgp  openpgp.EntityList
+	ssh  []sshKey
+	// names are those of the key files that are of use to the provider.
+	names []string
+}
+
+// KeyFile holds public keys in any format, or a trusted root. Messages use its name, and never quote its content.
+type KeyFile struct {
+	Name    string
+	Content []byte
+}
+
+// TrustID returns the ID that NewTrust gives for the same arguments, without parsing anything.
+func TrustID(provider v1.SignatureProvider, files []KeyFile, identities []v1.SignerIdentity) string {
+	sum := sha256.New()
+	_, _ = fmt.Fprintf(sum, "%q %q", provider, identities)
+	for _, file := range files {
+		_, _ = fmt.Fprintf(sum, " %q %x", file.Name, sha256.Sum256(file.Content))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// NewTrust reads keys and identities. It passes over keys that only other providers take, so that one Secret can serve
+// several.
+func NewTrust(provider v1.SignatureProvider, files []KeyFile, identities []v1.SignerIdentity) (*Trust, error) {
+	t := &Trust{Provider: provider, ID: TrustID(provider, files, identities)}
+	for _, file := range files {
+		before := t.keyCount()
+		if err := t.read(file); err != nil {
+			return nil, fmt.Errorf("%s %w", file.Name, err)
+		}
+		if t.keyCount() > before {
+			t.names = append(t.names, file.Name)
+		}
+	}
+	for i, written := range identities {
+		parsed, err := parseIdentity(written)
+		if err != nil {
+			return nil, fmt.Errorf("identities[%d].%w", i, err)
+		}
+		t.identities = append(t.identities, parsed)
+	}
+	switch {
+	case t.keyCount() > maxKeys:
+		return nil, fmt.Errorf("there are more than %d keys; remove some", maxKeys)
+	case t.keyCount() == 0 && len(t.identities) == 0:
+		return nil, fmt.Errorf("there is no key for the provider %s, which takes %s", provider, keysOf[provider])
+	}
+	return t, nil
+}
+
+var keysOf = map[v1.SignatureProvider]string{
+	v1.ProviderCosign: "the cosign.pub of `cosign generate-key-pair`, or identities",
+	v1.ProviderHelm:   "what `gpg --export` prints",
+	v1.ProviderGit:    "what `gpg --export` prints, or SSH public keys",
+}
+
+// keyCount counts the keys that the provider takes.
+func (t *Trust) keyCount() int {
+	switch t.Provider {
+	case v1.ProviderCosign:
+		return len(t.cosign)
+	case v1.ProviderHelm:
+		return len(t.pgp)
+	default:
+		return len(t.pgp) + len(t.ssh)
+	}
+}
+
+var errPrivateKey = errors.New("holds a private key; put only the public one there")
+
+// read tells the formats apart by content, because cosign and SSH both call their public keys .pub.
+func (t *Trust) read(file KeyFile) (err error) {
+	content := bytes.TrimPrefix(file.Content, []byte("\ufeff"))
+	text := string(bytes.TrimSpace(content))
+	// The first byte of a PGP packet has its highest bit set.
+	isBinary := len(content) > 0 && content[0] >= 0x80
+	switch {
+	case text == "":
+		return errors.New("is empty")
+	case strings.Contains(text, "PRIVATE KEY"+pemDashes) || strings.Contains(text, "PRIVATE KEY BLOCK"+pemDashes):
+		return errPrivateKey
+	case isBinary:
+		return t.readPGP(content)
+	case strings.Contains(text, pgpKeyStart):
+		return t.readArmoredPGP(text)
+	case strings.Contains(text, pemDashes+"BEGIN "):
+		return t.readCosignKeys(file.Name, content)
+	case strings.HasPrefix(text, "{") && t.root != nil:
+		return errors.New("is a second trusted root; give only one")
+	case strings.HasPrefix(text, "{"):
+		t.root, err = parseRoot(content)
+		return err
+	default:
+		return t.readSSH(file.Name, text)
+	}
+}
+
+const pemDashes = "-----"
+
+// String says what counts as a signature, such as "a cosign signature by the key in ci.pub".
+func (t *Trust) String() string {
+	var signers []string
+	if len(t.names) > 0 {
+		signers = append(signers, "a key in "+phrase.FirstFew(t.names, maxNamed, " or "))
+	}
+	for _, one := range t.identities {
+		signers = append(signers, describeIdentity(one.Subject, one.Issuer))
+	}
+	kind := map[v1.SignatureProvider]string{
+		v1.ProviderCosign: "a cosign signature", v1.ProviderHelm: "provenance signed", v1.ProviderGit: "a signature",
+	}[t.Provider]
+	return kind + " by " + phrase.FirstFew(signers, maxNamed, " or by ")
+}
