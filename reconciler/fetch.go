@@ -8,7 +8,6 @@ import (
 	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/decide"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/record"
@@ -65,9 +64,13 @@ func (p *pass) observeSource(ctx context.Context) inputs.Chart {
 		fresh.Since = p.refresh.since()
 	}
 	answer, fresh := query.fetch(ctx, resolver, located, fresh)
-	wasAttempted := func(chart *charts.Chart) bool {
-		attempt := p.facts.LastAttempt()
-		return chart != nil && attempt != nil && attempt.ChartDigest == chart.Digest
+	// A chart that has just failed its signature counts too, so that an outage does not hide that.
+	wasAttempted := func(resolved source.Resolved) bool {
+		attempt, digest := p.facts.LastAttempt(), resolved.Signatures.RefusedDigest
+		if resolved.Chart != nil {
+			digest = resolved.Chart.Digest
+		}
+		return attempt != nil && digest != "" && attempt.ChartDigest == digest
 	}
 	switch pending := answer.FailedWith(v1.ReasonProgressing); {
 	case pending && !query.answered && !query.since.IsZero():
@@ -75,12 +78,12 @@ func (p *pass) observeSource(ctx context.Context) inputs.Chart {
 	case pending:
 		// A slow poll must neither hold up a change of values nor show in the status.
 		fresh.LastGood = true
-		if last, problem := resolver.Fetch(ctx, located, fresh); query.answered || wasAttempted(last.Chart) {
+		if last, problem := resolver.Fetch(ctx, located, fresh); query.answered || wasAttempted(last) {
 			last.Expiry = answer.Expiry
 			answer = decide.Source{Resolved: last, Problem: problem}
 		}
 	case answer.Outage != nil:
-		answer.StaleFromDisk = !query.answered && !wasAttempted(answer.Chart)
+		answer.StaleFromDisk = !query.answered && !wasAttempted(answer.Resolved)
 	case answer.Current():
 		query.answered = true
 	}

@@ -120,16 +120,20 @@ func (r *Receiver) announce(ctx context.Context, key types.NamespacedName) error
 func (r *Receiver) writeAndPause(ctx context.Context, key types.NamespacedName) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1.SyncAnnotation, time.Now().UTC().Format(time.RFC3339Nano))
 	shared := &v1.ChartSource{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-	err := r.writer.Patch(ctx, shared, client.RawPatch(types.MergePatchType, patch))
-	if err != nil {
+	if err := r.writer.Patch(ctx, shared, client.RawPatch(types.MergePatchType, patch)); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot pass on a push; the next poll finds the change", "chartSource", key)
+		// Without a pause, the next sender is told of its own write.
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.paused, key)
+		return err
 	}
 	time.AfterFunc(writePause, func() {
 		if r.endPause(key) {
 			_ = r.writeAndPause(ctx, key) // It has been logged.
 		}
 	})
-	return err
+	return nil
 }
 
 // endPause returns true if a write is owed. The next pause has then begun.

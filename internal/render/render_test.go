@@ -168,3 +168,10 @@ func TestConcurrentJobsGetTheirOwnResults(t *testing.T) {
 	}
 	jobs.Wait()
 }
+
+// Other modules ask for a version of spf13/cast that would give 1. See go.mod.
+func TestTextIsConvertedToNumbersAsInHelm(t *testing.T) {
+	if _, err := pool.Render(t.Context(), jobOf(t, withTemplate(`{{ if int "1.5" }}{{ fail "not 0" }}{{ end }}`))); err != nil {
+		t.Error(err)
+	}
+}

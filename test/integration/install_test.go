@@ -85,6 +85,22 @@ var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
 		Eventually(program.Answers).WithArguments("/readyz").Should(BeTrue(), program.Log)
 	})
 
+	It("serves the receiver, and gives the pods what a cloud's identity needs", func() {
+		must(install("--set", "receiver.enabled=true,allowOwnIdentity=true", "--set-json",
+			`serviceAccountAnnotations={"eks.amazonaws.com/role-arn":"role"},podLabels={"azure.workload.identity/use":"true"}`))
+		Expect(inSystem("get", "service/helmward-receiver", "networkpolicy/helmward-reconciler", "deployment/helmward-reconciler", "--output=yaml")).
+			To(containing("targetPort: receiver", "- port: 9292", "containerPort: 9292", "--receiver-addr=:9292"))
+		for _, name := range []string{"helmward-webhook", "helmward-reconciler"} {
+			Expect(inSystem("get", "serviceaccount/"+name, "deployment/"+name, "--output=yaml")).
+				To(containing("role-arn: role", `identity/use: "true"`, "--allow-own-identity"))
+		}
+		must(install("--set", "reconciler.clusterAdmin=false"))
+		for _, name := range []string{"helmward-webhook", "helmward-reconciler"} {
+			inSystem("auth", "can-i", "create", "serviceaccounts", "--subresource=token", "--as=system:serviceaccount:"+system+":"+name)
+		}
+		inSystem("auth", "can-i", "patch", "chartsources", "--as=system:serviceaccount:"+system+":helmward-reconciler")
+	})
+
 	It("has replicas share a certificate that they rotate, trusted at every moment and after an upgrade", func() {
 		must(install())
 		inSystem("delete", "secret", stored, "--ignore-not-found")

@@ -135,7 +135,7 @@ var _ = Describe("A Git repository", func() {
 		refused(release("web", fromGit(server.URL, "path: charts/app, ref: mian")), "spec.chart.ref", "main")
 		refused(release("web", fromGit(server.URL, "path: charts/ap")), "spec.chart.path", "charts/app")
 		refused(release("web", fromGit(server.URL, "path: ../outside")), "spec.chart.path")
-		refused(release("web", fromGit(server.URL, "path: charts/app"), "chart: {version: 1.x}"), "spec.chart.version", "ref")
+		refused(release("web", fromGit(server.URL, "path: charts/app, ref: main"), "chart: {version: 1.x}"), "spec.chart.version", "ref")
 		refused(release("web", fromGit("/var/lib/repository", "path: .")), "spec.chart.git")
 	})
 

@@ -39,7 +39,7 @@ func servedMetrics() compat.Surface {
 
 // servedRoutes returns those of the routes below that answer. A server cannot be asked for its routes, so a new one
 // has to be listed here to become a promise.
-func servedRoutes(listen, reconcilerPprof, webhookPprof string) compat.Surface {
+func servedRoutes(listen, receiver, reconcilerPprof, webhookPprof string) compat.Surface {
 	GinkgoHelper()
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: webhook.CA.Pool()}}
 	defer transport.CloseIdleConnections()
@@ -59,6 +59,7 @@ func servedRoutes(listen, reconcilerPprof, webhookPprof string) compat.Surface {
 		{"reconciler --metrics-addr", reconciler.Metrics, []string{"GET /metrics"}},
 		{"reconciler --pprof-addr", "http://" + reconcilerPprof, []string{"GET /debug/pprof/"}},
 		{"reconciler --listen", "http://" + listen, []string{"GET /healthz", "GET /metrics", "POST /api/v1/sync-git"}},
+		{"reconciler --receiver-addr", "http://" + receiver, []string{"POST /hooks/namespace/name"}},
 		{"webhook --health-addr", webhook.Health, []string{"GET /healthz", "GET /readyz"}},
 		{"webhook --metrics-addr", webhook.Metrics, []string{"GET /metrics"}},
 		{"webhook --pprof-addr", "http://" + webhookPprof, []string{"GET /debug/pprof/"}},
@@ -83,9 +84,10 @@ var _ = Describe("The released surface", func() {
 	// One spec checks both kinds, as two could run at once and write the same file when recording.
 	It("keeps every route, and every metric with its type and labels", func() {
 		listen, reconcilerPprof, webhookPprof := testbed.FreeAddress(), testbed.FreeAddress(), testbed.FreeAddress()
-		restartReconciler("--listen="+listen, "--pprof-addr="+reconcilerPprof)
+		receiver := testbed.FreeAddress()
+		restartReconciler("--listen="+listen, "--receiver-addr="+receiver, "--pprof-addr="+reconcilerPprof)
 		restartWebhook("--pprof-addr=" + webhookPprof)
 		keepsReleased(compat.Metric, servedMetrics())
-		keepsReleased(compat.Route, servedRoutes(listen, reconcilerPprof, webhookPprof))
+		keepsReleased(compat.Route, servedRoutes(listen, receiver, reconcilerPprof, webhookPprof))
 	})
 })

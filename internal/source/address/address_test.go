@@ -104,7 +104,7 @@ func TestParseGitRefuses(t *testing.T) {
 		"/srv/charts.git":                     "must begin with",
 		"git://a.invalid/charts":              "must begin with",
 		"git:hunter2@a.invalid:charts":        "must begin with",
-		"https://hunter2@a.invalid/charts":    "secretRef",
+		"https://a:hunter2@a.invalid/charts":  "secretRef",
 		"ssh://git:hunter2@a.invalid/charts":  "secretRef",
 		"https://a.invalid/charts.git?ref=v1": "goes in ref",
 		"git@a.invalid:--help":                "path of the repository",

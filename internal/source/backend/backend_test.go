@@ -31,7 +31,8 @@ func TestCacheKeysAreStable(t *testing.T) {
 
 // A field that the key left out would let two locations share what they fetch.
 func TestTheCacheKeyHasEveryField(t *testing.T) {
-	if fields := reflect.TypeFor[Location]().NumField(); fields != 5 {
+	const inKey, aboutFreshness = 5, 1
+	if fields := reflect.TypeFor[Location]().NumField(); fields != inKey+aboutFreshness {
 		t.Errorf("Location has %d fields; add the new one to CacheKey, without changing the existing keys", fields)
 	}
 }

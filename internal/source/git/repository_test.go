@@ -375,11 +375,12 @@ func TestTheCheckoutLimit(t *testing.T) {
 				// History does not count, unless it must be searched.
 				mended := repo.Commit(map[string]string{"ballast": ""})
 				sources.Reaches(ask(repo, ""), sourcetest.Anew, mended)
-				sources.Fails(
-					ask(repo, early),
-					sourcetest.Anew,
-					sourcetest.Refusal(source.BadChart, source.PartURL, "so tag this one"),
-				)
+				// Over HTTP, git gives out any commit that a ref leads to, although it does not say so.
+				if protocol == "HTTP" {
+					sources.Reaches(ask(repo, early), sourcetest.Anew, early)
+					return
+				}
+				sources.Fails(ask(repo, early), sourcetest.Anew, sourcetest.Refusal(source.BadChart, source.PartURL, "so tag this one"))
 			})
 		}
 	}

@@ -112,7 +112,7 @@ func (c Client) fetchVersions(ctx context.Context) ([]string, *failure.Error) {
 	case err.Status == http.StatusNotFound:
 		return nil, failure.Newf(failure.NotFound, failure.PartName,
 			"the registry has no chart %s; check the name, and that the URL ends before it", c.what)
-	case err.Kind == failure.Denied:
+	case err.Kind == failure.Denied && err.Status != 0:
 		err.Message += "; a range needs the right to list tags, and an exact version does not"
 	}
 	return nil, err

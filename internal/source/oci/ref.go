@@ -11,8 +11,8 @@ import (
 
 var (
 	// digestRef captures the digest. A tag before it is only a note for people, as tools that update pins write it.
-	digestRef = regexp.MustCompile(`^(?:\w[\w.+-]{0,127}@)?(sha256:[0-9a-f]{64})$`)
-	tagRef    = regexp.MustCompile(`^\w[\w.+-]{0,127}$`)
+	digestRef = regexp.MustCompile(`^(?:\w[\w.+-]*@)?(sha256:[0-9a-f]{64})$`)
+	tagRef    = regexp.MustCompile(`^\w[\w.+-]*$`)
 )
 
 // DigestIn returns the digest of a manifest that a Ref names, or "" if it names none.
