@@ -70,7 +70,7 @@ func (p *pass) executorCall(next decide.Decision) work {
 		case decide.CopyLabels:
 			return session.CopyLabels(ctx, *ours)
 		case decide.RecordSource:
-			return session.RecordSource(ctx, next.Revision, next.Mark.Source)
+			return session.RecordSource(ctx, next.Revision, next.Mark.Source, next.Mark.SourceTag)
 		case decide.MarkFailed:
 			return session.MarkFailed(ctx, next.Outcome, next.Message)
 		case decide.MarkUnhealthy:

@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/decide"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/record"
 	"github.com/helmward/helmward/internal/source"
@@ -72,6 +73,7 @@ func (p *pass) observeSource(ctx context.Context) inputs.Chart {
 		}
 		return attempt != nil && digest != "" && attempt.ChartDigest == digest
 	}
+	answer.RefusedIsNew = p.isNewRefusal(answer.Resolved)
 	switch pending := answer.FailedWith(v1.ReasonProgressing); {
 	case pending && !query.answered && !query.since.IsZero():
 		answer.AwaitingFirst = true
@@ -93,14 +95,44 @@ func (p *pass) observeSource(ctx context.Context) inputs.Chart {
 	return located
 }
 
-// observeKept finds out whether the release stays with the chart of a revision, and looks for that in the cache.
+func (p *pass) isNewRefusal(resolved source.Resolved) bool {
+	deployed, refused := p.facts.Deployed(), resolved.Signatures.RefusedDigest
+	return refused != "" && (deployed == nil || deployed.ChartDigest != refused)
+}
+
+// observeKept finds out whether the release stays with the chart of a revision, and gets that if it can still be had.
 func (p *pass) observeKept(ctx context.Context, located inputs.Chart) {
-	if refused := p.facts.Source.Signatures.RefusedDigest; refused != "" {
-		deployed := p.facts.Deployed()
-		p.facts.Source.UnsignedIsNew = deployed == nil || deployed.ChartDigest != refused
+	answer := &p.facts.Source
+	answer.RefusedIsNew = p.isNewRefusal(answer.Resolved)
+	kept := p.facts.Kept()
+	// In an outage, Git has no more to give than its last answer.
+	if kept == nil || answer.Signatures.RefusedDigest == kept.ChartDigest || located.Location.Type == v1.SourceTypeGit && !answer.Current() {
+		return
 	}
-	if kept := p.facts.Kept(); kept != nil {
-		p.facts.Source.Cached = p.inputs().Remembered(ctx, located, kept.ChartVersion)
+	answer.Kept, _ = p.fetchEarlier(ctx, located, kept, false) // observeDeployedSignatures reports a refusal.
+}
+
+func (p *pass) fetchEarlier(ctx context.Context, located inputs.Chart, of *record.Record, isListed bool) (source.Resolved, *inputs.Problem) {
+	option := gates.Option{Digest: of.ChartDigest, Revision: cmp.Or(of.SourceRevision, of.ChartVersion)}
+	found, problem := p.inputs().FetchEarlier(ctx, located, inputs.Earlier{Option: option, Version: of.ChartVersion, IsListed: isListed}, p.freshness())
+	p.facts.Source.Fetched = cmp.Or(p.facts.Source.Fetched, found.Fetched)
+	return found, problem
+}
+
+// observeDeployedSignatures checks the deployed chart with the present keys, if the source has answered with another.
+// Otherwise a key that was removed would go unnoticed for as long as a newer chart is held, or the deployed one withdrawn.
+func (p *pass) observeDeployedSignatures(ctx context.Context, located inputs.Chart) {
+	answer, deployed := &p.facts.Source, p.facts.Deployed()
+	if deployed == nil || !deployed.Marked || !located.WantsSignature() || !answer.Current() || deployed.Source != answer.Address {
+		return
+	}
+	isWithdrawn := p.facts.Kept() != nil
+	if taken := answer.Taken(); !isWithdrawn && (taken.Signatures.RefusedDigest == deployed.ChartDigest ||
+		taken.Chart != nil && taken.Chart.Digest == deployed.ChartDigest) {
+		return
+	}
+	if found, problem := p.fetchEarlier(ctx, located, deployed, !isWithdrawn); found.Chart != nil || found.Signatures.RefusedDigest != "" {
+		answer.Deployed = &decide.Verified{Outcome: found.Signatures, Problem: problem}
 	}
 }
 
@@ -135,9 +167,10 @@ func (p *pass) observeValues(ctx context.Context) {
 		supplies.Web = supplies.Web.NotBefore(query.since)
 	}
 	if chart := p.facts.Chart(); chart != nil {
-		supplies.Chart, supplies.Files = chart.Content, p.facts.Source.Taken().Files
+		supplies.Chart, supplies.Files = chart.Content, chart.Files
 	}
 	p.facts.Values, p.facts.Problems = p.inputs().Values(ctx, p.facts.HelmRelease, supplies)
+	p.facts.Source.Outage = cmp.Or(p.facts.Source.Outage, p.facts.Values.Outage)
 	values, attempt := p.facts.Values, p.facts.LastAttempt()
 	if values.Stale != nil && attempt != nil && values.SpecHash != "" && values.SpecHash != attempt.SpecHash {
 		p.facts.Problems, p.facts.Values.SpecHash = []inputs.Problem{*values.Stale}, ""

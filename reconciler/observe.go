@@ -55,6 +55,7 @@ func (p *pass) observe(ctx context.Context) error {
 	p.observeControl(ctx)
 	located := p.observeSource(ctx)
 	p.observeChoice(ctx, located)
+	p.observeDeployedSignatures(ctx, located)
 	p.recallUnadopted()
 	p.observeActivity()
 	p.observeTargetPolicy(ctx, located)

@@ -59,13 +59,32 @@ func (p *pass) observeTargetPolicy(ctx context.Context, located inputs.Chart) {
 	if attempt == nil || attempt.Status != record.Failed && p.facts.History.Last().Marked {
 		return
 	}
-	p.facts.LastAttemptDenied = !p.inputs().WasVerified(located, attempt.ChartDigest)
+	p.facts.LastAttemptDenied = !p.isStillVerified(ctx, located, attempt)
 	if len(p.policyCheck.Set) == 0 || p.facts.LastAttemptDenied {
 		return
 	}
 	p.state.attemptAudit = p.audit(ctx, *attempt, p.state.attemptAudit)
 	denied := slices.Concat(p.policyCheck.Found, p.state.attemptAudit.violations).With(v1.PolicyDeny)
 	p.facts.LastAttemptDenied = len(denied) > 0 || p.state.attemptAudit.key == ""
+}
+
+// isStillVerified tells whether the chart and the values of a revision have all signatures that are required now.
+func (p *pass) isStillVerified(ctx context.Context, located inputs.Chart, of *record.Record) bool {
+	f := &p.facts
+	isUnsigned := func(problem inputs.Problem) bool { return problem.Reason == v1.ReasonVerificationFailed }
+	switch {
+	case slices.ContainsFunc(f.Problems, isUnsigned) || len(policy.Unsigned(f.Values.Breaches).With(v1.PolicyDeny)) > 0:
+		return false
+	case f.Source.Signatures.RefusedDigest == of.ChartDigest:
+		return false
+	case f.Source.Address == "":
+		// The ChartSource or the keys could not be read.
+		return of.SignedBy == "" && !located.NeedsSignature()
+	case !located.NeedsSignature() || f.Source.Chart != nil && f.Source.Chart.Digest == of.ChartDigest:
+		return true
+	}
+	found, _ := p.fetchEarlier(ctx, located, of, f.Source.Current())
+	return found.Chart != nil
 }
 
 // auditDeployed judges what is deployed. That only reports.
@@ -112,7 +131,14 @@ func (p *pass) ignoredGates() (found policy.Violations) {
 
 // violations are those of a change that is refused, of the sources, and of what is deployed.
 func (p *pass) violations(ctx context.Context, next decide.Decision) []v1.Violation {
-	unsigned := policy.Unsigned(p.facts.Source.Taken().Signatures.Breaches, p.facts.Values.Breaches)
+	answer, unsigned := p.facts.Source, policy.Unsigned(p.facts.Values.Breaches)
+	// The lower version that a withdrawal leaves is not taken.
+	if isWithdrawn := answer.Current() && p.facts.Kept() != nil; !isWithdrawn {
+		unsigned = slices.Concat(policy.Unsigned(answer.Taken().Signatures.Breaches), unsigned)
+	}
+	if answer.Deployed != nil {
+		unsigned = slices.Concat(unsigned, policy.Unsigned(answer.Deployed.Breaches))
+	}
 	all := slices.Concat(p.policyCheck.Found, unsigned, p.auditDeployed(ctx), p.ignoredGates())
 	if next.Waiting != nil {
 		all = slices.Concat(next.Waiting.Denied, all)

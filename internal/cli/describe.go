@@ -24,6 +24,9 @@ func addSummary(t *table, release *v1.HelmRelease, offered offer) {
 	status, ready := release.Status, readiness(release)
 	t.row("Release:", release.GetReleaseName()+" in "+release.GetTargetNamespace())
 	t.row("Deployed:", versionOf(status.ChartVersion, status.Revision))
+	if status.SignedBy != "" {
+		t.row("Signed by:", status.SignedBy)
+	}
 	t.row("Available:", cmp.Or(offered.trouble, offered.allowed+" in range, "+offered.newest+" newest"))
 	switch {
 	case release.Spec.Suspend:

@@ -77,8 +77,8 @@ func offerFor(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRe
 			found.allowed = versionOf(resolved.Chart.Version, resolved.Revision)
 			found.newest = found.allowed
 		}
-		// A branch has nothing newer than its own tip.
-		if followsBranch := chart.Request.Type == v1.SourceTypeGit && chart.Request.Version == ""; !followsBranch {
+		// A ref has nothing newer than what it points to.
+		if followsRef := chart.Request.Ref != "" || chart.Request.Type == v1.SourceTypeGit && chart.Request.Version == ""; !followsRef {
 			chart.Request.Version, chart.Request.Ref = "*", ""
 			if newest, err := resolver.Sources.Resolve(ctx, chart.Request, fresh); err == nil {
 				found.newest = versionOf(newest.Chart.Version, newest.Revision)

@@ -302,6 +302,10 @@ func (f Facts) blockedByNamespace() (Decision, bool) {
 
 func (f Facts) withoutChart(chart *Chart) Decision {
 	switch {
+	case chart != nil && f.Source.Deployed != nil && f.Source.Deployed.Problem != nil:
+		return f.blockedBy(v1.PhaseChartFetchFailed, *f.Source.Deployed.Problem)
+	case chart != nil && f.Source.Kept.Fetched != nil && f.Source.Current():
+		return report(Fetching, progressing(v1.PhasePending, "fetching the chart"))
 	case chart != nil && chart.Withdrawn != "":
 		return report(Blocked, verdict(Stalled, v1.PhaseChartFetchFailed, v1.ReasonVersionWithdrawn,
 			"the cache has lost the chart, and %s", chart.Withdrawn))

@@ -3,14 +3,17 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/signature"
 	"github.com/helmward/helmward/internal/source"
 )
 
@@ -24,13 +27,26 @@ type Source struct {
 	StaleFromDisk bool
 	// AwaitingFirst is true while the first answer about a chart that the spec has just named is on its way.
 	AwaitingFirst bool
-	// UnsignedIsNew is true if a policy denies the chart for its signature, and that chart is not the deployed one.
-	UnsignedIsNew bool
-	// Cached is the chart of the revision that Kept returns, if the cache still has it.
-	Cached *charts.Chart
+	// RefusedIsNew is true if a chart is refused for its signature, and that chart is not the deployed one.
+	RefusedIsNew bool
+	// Kept is what can still be had of the chart of the revision that Facts.Kept returns.
+	Kept source.Resolved
+	// Deployed, unless nil, is the verdict on the signatures of the deployed chart, where the answer is another chart.
+	Deployed *Verified
 	// Offer is what the gates know of the answer. Chosen, unless nil, is the chart that they take, which may be an earlier one.
 	Offer  gates.Offer
 	Chosen *source.Resolved
+}
+
+// Verified is what the present keys say of a chart. The Problem is nil unless they refuse it.
+type Verified struct {
+	signature.Outcome
+	Problem *inputs.Problem
+}
+
+// failsVerify is false of a nil Verified, and of a chart that only a policy refuses.
+func (v *Verified) failsVerify() bool {
+	return v != nil && v.Problem != nil && v.Problem.Reason == v1.ReasonVerificationFailed
 }
 
 // Taken returns the chart that was chosen, or else the newest.
@@ -46,7 +62,7 @@ func (s Source) FailedWith(reason string) bool {
 // Current is true of the newest answer that the source is known to have given.
 func (s Source) Current() bool {
 	unanswered := s.FailedWith(v1.ReasonProgressing) || s.FailedWith(v1.ReasonSourceUnreachable) ||
-		s.FailedWith(v1.ReasonPolicyViolated) && !s.UnsignedIsNew
+		s.FailedWith(v1.ReasonPolicyViolated) && !s.RefusedIsNew
 	return !s.StaleFromDisk && !unanswered
 }
 
@@ -59,6 +75,8 @@ type Chart struct {
 	Tag, SignedBy string
 	// Content is nil if the chart is that of a revision, and can no longer be had.
 	Content *charts.Chart
+	// Files lie beside it in Git.
+	Files map[string][]byte
 	// Withdrawn, unless empty, says that the source has taken this chart back.
 	Withdrawn string
 }
@@ -92,9 +110,12 @@ func (f Facts) Chart() *Chart {
 			chart.Withdrawn = fmt.Sprintf(
 				"the source no longer offers %s, which stays; to leave it, set spec.chart.version to another", chart)
 		}
-		for _, content := range []*charts.Chart{f.Source.Chart, f.Source.Cached} {
-			if content != nil && content.Digest == kept.ChartDigest {
-				chart.Content = content
+		for _, found := range []source.Resolved{f.Source.Resolved, f.Source.Kept} {
+			// An earlier tag may have the same chart, with other files beside it.
+			isEarlier := found.Tag != "" && found.Revision != chart.Revision && chart.Withdrawn != ""
+			if found.Chart != nil && found.Chart.Digest == kept.ChartDigest && !isEarlier {
+				chart.Content, chart.Files = found.Chart, found.Files
+				chart.SignedBy = cmp.Or(found.Signatures.SignedBy, chart.SignedBy)
 			}
 		}
 		return chart
@@ -109,6 +130,7 @@ func (f Facts) Chart() *Chart {
 	return &Chart{
 		Name: offered.Name, Version: offered.Version, Digest: offered.Digest,
 		Revision: taken.Revision, Source: f.Source.Address, Content: offered, Tag: taken.Tag, SignedBy: taken.Signatures.SignedBy,
+		Files: taken.Files,
 	}
 }
 
@@ -147,6 +169,11 @@ func (f Facts) isWithdrawn(r *record.Record) bool {
 		return offered.Name == r.ChartName && !isPinnedElsewhere && source.Withdrawn(spec.Version, r.SourceTag, f.Source.Tag)
 	case offered != nil:
 		return source.Withdrawn(spec.Version, r.ChartVersion, offered.Version)
+	// A lower version is not taken, so it does not matter that it is unsigned.
+	case f.Source.RefusedIsNew && byGitTag:
+		return source.Withdrawn(spec.Version, r.SourceTag, f.Source.Tag)
+	case f.Source.RefusedIsNew:
+		return source.Withdrawn(spec.Version, r.ChartVersion, f.Source.Revision)
 	}
 	return f.Source.FailedWith(v1.ReasonChartNotFound) && f.Source.Problem.Field.Field == "spec.chart.version"
 }
@@ -171,16 +198,26 @@ func (f Facts) movedFrom(r *record.Record) bool {
 }
 
 // unrecordedSource returns the deployed revision if the source offers its very chart, and its record names another source
-// or none. That is so after a move to a mirror, and for a record of the first format. It returns nil otherwise.
+// or another Git tag. That is so after a move to a mirror, and for a record of the first format. It returns nil otherwise.
 func (f Facts) unrecordedSource() *record.Record {
 	deployed, offered := f.Deployed(), f.Source.Chart
 	if deployed == nil || offered == nil || !f.Source.Current() || offered.Digest != deployed.ChartDigest {
 		return nil
 	}
-	if !deployed.Marked || deployed.Source == f.Source.Address {
+	if !deployed.Marked || deployed.Source == f.Source.Address && deployed.SourceTag == f.sourceTag(deployed) {
 		return nil
 	}
 	return deployed
+}
+
+// sourceTag returns the tag that a range now selects for a revision's chart. A withdrawal is measured against that.
+func (f Facts) sourceTag(r *record.Record) string {
+	// A label cannot hold every tag.
+	fitsLabel := len(validation.IsValidLabelValue(strings.ReplaceAll(f.Source.Tag, "+", "_"))) == 0
+	if f.Source.Tag == "" || !fitsLabel || f.isWithdrawn(r) {
+		return r.SourceTag
+	}
+	return f.Source.Tag
 }
 
 // allows tells, without the source, whether the spec can mean the chart of a revision. It cannot tell for Git, or for a

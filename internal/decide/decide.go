@@ -32,6 +32,10 @@ func Decide(f Facts) Decision {
 	if d.Action == None {
 		d = f.withDriftCheck(d)
 	}
+	// A policy only reports what is deployed, but a release's own verify is a part of what Ready says.
+	if running := f.Source.Deployed; d.Readiness == Ready && running.failsVerify() {
+		d.Verdict = f.blockedBy(v1.PhaseChartFetchFailed, *running.Problem).Verdict
+	}
 	return d
 }
 
@@ -167,6 +171,7 @@ func (f Facts) withHousekeeping(idle Decision) Decision {
 		idle.Action = PruneHistory
 	} else if deployed := f.unrecordedSource(); deployed != nil {
 		idle.Action, idle.Revision, idle.Mark.Source = RecordSource, deployed.Revision, f.Source.Address
+		idle.Mark.SourceTag = f.sourceTag(deployed)
 	}
 	return idle
 }

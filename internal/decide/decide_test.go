@@ -323,7 +323,7 @@ var sourceRows = []row{
 		s.ours(deployed).Mark = record.Mark{Owner: record.OwnerToken(s.HelmRelease), ChartName: "app", ChartVersion: "1.0.0", ChartDigest: "old"}
 		s.ours(failed)
 		s.outage()
-		s.Source.Cached = &charts.Chart{Digest: "old"}
+		s.Source.Kept.Chart = &charts.Chart{Digest: "old"}
 	}},
 	{"nor one that was interrupted before the status told of it", does(CutShort, Upgrade, v1.CauseRecovery), func(s *scene) {
 		s.ours(deployed).ChartDigest = "old"
@@ -331,7 +331,7 @@ var sourceRows = []row{
 		s.Status.ObservedGeneration, s.Status.ChartDigest = 1, "old"
 		s.Status.Conditions = Summarise(nil, 1, Verdict{Readiness: Ready, Reason: v1.ReasonSucceeded}, now)
 		s.outage()
-		s.Source.Cached = &charts.Chart{Digest: "old"}
+		s.Source.Kept.Chart = &charts.Chart{Digest: "old"}
 	}},
 	{"a new range waits for its answer", says(Fetching, Working, v1.ReasonProgressing), func(s *scene) {
 		s.ours(deployed)

@@ -50,7 +50,9 @@ func (f Facts) explain(chart *Chart, cause v1.Cause, attempt int) string {
 
 func (f Facts) chartChange(chart *Chart) string {
 	var commit string
-	if chart.Revision != chart.Version {
+	if strings.HasPrefix(chart.Revision, "sha256:") {
+		commit = fmt.Sprintf(" at manifest %.19s", chart.Revision)
+	} else if chart.Revision != chart.Version {
 		commit = fmt.Sprintf(" at commit %.12s", chart.Revision)
 	}
 	switch before := f.Last; {

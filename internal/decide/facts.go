@@ -44,7 +44,8 @@ type Facts struct {
 	Interval time.Duration
 	// Policies is the version of the policies that select the release.
 	Policies string
-	// LastAttemptDenied is true if a policy now denies the source, or the content of our last revision.
+	// LastAttemptDenied is true if a policy now denies the source or the content of our last revision, or if that
+	// content lacks a signature that is required now.
 	LastAttemptDenied bool
 
 	// Candidate is the last one that was prepared, and Preparing is true while one is being prepared.

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,13 +85,14 @@ func (f Facts) signedBy(deployed *record.Record) string {
 	taken := f.Source.Taken()
 	isOffered := taken.Chart != nil && taken.Chart.Digest == deployed.ChartDigest
 	switch {
-	case !isOffered && taken.Signatures.RefusedDigest != deployed.ChartDigest:
-		return known
-	case taken.Revision == sourceRevision(deployed) || isOffered && taken.Signatures.SignedBy == "" && len(taken.Signatures.Breaches) == 0:
+	case f.Source.Deployed != nil:
+		return f.Source.Deployed.SignedBy
+	case isOffered || taken.Signatures.RefusedDigest == deployed.ChartDigest:
 		return taken.Signatures.SignedBy
+	case f.Source.FailedWith(v1.ReasonReferenceNotFound) || f.Source.FailedWith(v1.ReasonVerificationFailed) && !f.Source.RefusedIsNew:
+		return "" // The keys are gone.
 	default:
-		// A later commit or manifest has the same chart. Its signer counts only if that of the deployed one is not known.
-		return cmp.Or(known, taken.Signatures.SignedBy)
+		return known
 	}
 }
 
@@ -140,6 +140,8 @@ func (f Facts) chartFetched(c *conditions) {
 	switch chart := f.Chart(); {
 	case answer.FailedWith(v1.ReasonProgressing) || answer.Chart == nil && answer.Problem == nil:
 		// Nothing new is known.
+	case answer.Deployed != nil && answer.Deployed.Problem != nil:
+		c.set(v1.ConditionChartFetched, metav1.ConditionFalse, answer.Deployed.Problem.Reason, answer.Deployed.Problem.Field.Error())
 	case chart != nil && chart.Withdrawn != "":
 		c.set(v1.ConditionChartFetched, metav1.ConditionFalse, v1.ReasonVersionWithdrawn, chart.Withdrawn)
 	case answer.Problem != nil:

@@ -55,6 +55,7 @@ func (r *Resolver) Locate(ctx context.Context, release *v1.HelmRelease) (Chart, 
 	}
 	spec := release.Spec.Chart
 	if problem == nil {
+		origin.Location.PushedAt = r.lastPush(ctx, release, origin.Location)
 		problem = cmp.Or(misplaced(spec, origin.Location.Type), r.forbidsOrigin(origin, spec.Name))
 	}
 	if spec.Verify != nil {

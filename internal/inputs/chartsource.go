@@ -1,11 +1,11 @@
 package inputs
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -76,7 +76,9 @@ func (r *Resolver) dependency(ctx context.Context, namespace, repository string)
 		return Origin{}, &source.Error{Kind: source.Unreachable, Part: source.PartPath, Message: err.Error()}
 	}
 	slices.SortFunc(all.Items, func(a, b v1.ChartSource) int { return cmp.Compare(a.Name, b.Name) })
-	for _, shared := range all.Items {
+	// Of several with one URL, one that verifies counts.
+	verifying := slices.DeleteFunc(slices.Clone(all.Items), func(shared v1.ChartSource) bool { return shared.Spec.Verify == nil })
+	for _, shared := range slices.Concat(verifying, all.Items) {
 		if isAlias && shared.Name == alias || strings.TrimRight(shared.Spec.URL, "/") == strings.TrimRight(repository, "/") {
 			origin, problem := r.sourceOrigin(ctx, &shared)
 			if problem != nil {
@@ -91,6 +93,22 @@ func (r *Resolver) dependency(ctx context.Context, namespace, repository string)
 		}
 	}
 	return Origin{Location: repositoryAt(repository)}, nil
+}
+
+// lastPush also counts a push for the release's values files, if those lie in the chart's repository. One commit could
+// otherwise make two revisions, the first with the new values and the old chart.
+func (r *Resolver) lastPush(ctx context.Context, release *v1.HelmRelease, chart source.Location) time.Time {
+	last := chart.PushedAt
+	for _, from := range release.Spec.ValuesFrom {
+		var shared v1.ChartSource
+		if from.SourceFileRef == nil || r.PushedAt == nil || r.Objects.Get(ctx, from.SourceFileRef.SourceRef.From(release.Namespace), &shared) != nil {
+			continue
+		}
+		if at := r.PushedAt(&shared); shared.Spec.URL == chart.URL && at.After(last) {
+			last = at
+		}
+	}
+	return last
 }
 
 // Probe checks that a ChartSource answers, and describes it. Its own interval, if it has one, is the age to use.
@@ -167,7 +185,7 @@ func (r *Resolver) checkWebhookSecret(ctx context.Context, shared *v1.ChartSourc
 		return nil
 	}
 	data, problem := r.data(ctx, webhookSecretPath, *secret, "")
-	if problem == nil && len(bytes.TrimSpace(data[receiver.TokenKey])) == 0 {
+	if problem == nil && len(receiver.TokenIn(data)) == 0 {
 		return invalid(v1.ReasonReferenceNotFound, webhookSecretPath, secret.Name,
 			"%s has no %s, so every push is refused; add that key", secret, receiver.TokenKey)
 	}

@@ -42,13 +42,19 @@ func (r *Resolver) FetchFirst(
 			return newest, nil
 		}
 		found, problem := r.fetchOption(ctx, chart, option, fresh)
-		if problem == nil && found.Chart.Digest == option.Digest || problem.IsFetching() || found.Signatures.RefusedDigest == option.Digest {
+		isRefused := found.Signatures.RefusedDigest == option.Digest
+		switch {
+		case problem == nil && found.Chart.Digest == option.Digest || problem.IsFetching():
 			return found, problem
-		}
-		// A release may stay with a chart that its source has dropped since.
-		if option == current {
-			if kept := r.Remembered(ctx, chart, option.Revision); kept != nil && kept.Digest == option.Digest {
-				return source.Resolved{Chart: kept, Revision: option.Revision}, nil
+		case isRefused && option == current:
+			return source.Resolved{}, nil // The release can only go on to a later chart, once the gates let it.
+		case isRefused:
+			return found, problem
+		case option == current:
+			// A release may stay with a chart that its source has dropped since.
+			kept, unanswered := r.FetchEarlier(ctx, chart, Earlier{Option: option, Version: option.Revision}, fresh)
+			if kept.Chart != nil || unanswered.IsFetching() {
+				return kept, unanswered
 			}
 		}
 		if problem != nil && problem.Reason == v1.ReasonSourceUnreachable {

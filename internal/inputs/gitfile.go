@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/source"
@@ -40,7 +41,8 @@ func (r *reading) fromGit(ctx context.Context, file gitFile) download {
 		fresh.MaxAge = cmp.Or(file.Interval, fresh.MaxAge)
 	}
 	got := r.fetchFile(ctx, file, fresh)
-	if pending := got; pending.problem.IsFetching() {
+	if got.problem.IsFetching() {
+		pending := got
 		got = r.fetchFile(ctx, file, r.lastGood(fresh))
 		got.expiry = pending.expiry
 		if got.stale != nil {
@@ -56,12 +58,12 @@ func (r *reading) fetchFile(ctx context.Context, file gitFile, fresh source.Fres
 	if err != nil {
 		return download{problem: file.explain(err, resolved.Outage), expiry: resolved.Expiry}
 	}
-	// That a file is missing must be signed too, or removing an optional one would change the values.
+	// The commit is verified even if the file is missing. Otherwise an unsigned commit could delete an optional file.
 	v := verification{sources: r.Sources, fresh: fresh, result: &resolved}
-	v.checkAll(ctx, signed{what: file.request.Path, request: file.request, resolved: resolved}, file.required)
-	got := download{problem: v.problem(), expiry: resolved.Expiry, breaches: resolved.Signatures.Breaches}
-	if resolved.MayBeStale {
-		got.stale = file.url.problem(v1.ReasonSourceUnreachable, "its last answer may be older than what is deployed")
+	v.checkAll(ctx, subject{what: file.request.Path, request: file.request, resolved: resolved}, file.required)
+	got := download{problem: v.problem(), expiry: resolved.Expiry, breaches: resolved.Signatures.Breaches, outage: resolved.Outage}
+	if isPinned := strings.EqualFold(file.request.Ref, resolved.Revision); resolved.MayBeStale && !isPinned {
+		got.stale = file.url.problem(v1.ReasonSourceUnreachable, "the cached copy of this repository may be older than what is deployed")
 		if resolved.Outage != nil {
 			got.stale.Field.Detail += ", and " + resolved.Outage.Message
 		}

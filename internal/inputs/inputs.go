@@ -82,7 +82,11 @@ func (r *Resolver) forbids(path *field.Path, url, chartName string) *Problem {
 	if r.gate == nil {
 		return nil
 	}
-	if err := r.gate.Permit(path.String(), url, chartName); err != nil {
+	return forbidden(path, r.gate.Permit(path.String(), url, chartName))
+}
+
+func forbidden(path *field.Path, err error) *Problem {
+	if err != nil {
 		return &Problem{Reason: v1.ReasonPolicyViolated, Field: field.Forbidden(path, err.Error())}
 	}
 	return nil
@@ -91,8 +95,8 @@ func (r *Resolver) forbids(path *field.Path, url, chartName string) *Problem {
 // forbidsOrigin asks about a source, and about any other server that its credentials would have called.
 func (r *Resolver) forbidsOrigin(origin Origin, chartName string) *Problem {
 	problem := r.forbids(origin.url.path, origin.Location.URL, chartName)
-	if service := source.ThirdParty(origin.Location); problem == nil && service != "" {
-		problem = r.forbids(origin.secret.path, service, "")
+	if service := source.ThirdParty(origin.Location); problem == nil && service != "" && r.gate != nil {
+		problem = forbidden(origin.secret.path, r.gate.PermitSecret(origin.secret.path.String(), service, "the githubAppBaseURL of the Secret"))
 	}
 	return problem
 }

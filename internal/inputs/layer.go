@@ -34,6 +34,7 @@ type download struct {
 	expiry  source.Expiry
 	// See the fields of Values.
 	stale    *Problem
+	outage   *source.Error
 	breaches []signature.Breach
 }
 

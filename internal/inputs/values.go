@@ -28,6 +28,8 @@ type Values struct {
 	// Stale is set if a file from Git may be older than what is deployed. These values must then not cause a change, and
 	// this is the problem to report if they would.
 	Stale *Problem
+	// Outage is set if the repository of a file from Git is unreachable, so that its last answer was used.
+	Outage *source.Error
 	// Breaches are those of the files from Git.
 	Breaches []signature.Breach
 	// Expiry is that of the files from the web and from Git.
@@ -121,6 +123,7 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies
 	result := Values{Expiry: commonExpiry(downloads)}
 	for i, e := range entries {
 		result.Stale, result.Breaches = cmp.Or(result.Stale, downloads[i].stale), append(result.Breaches, downloads[i].breaches...)
+		result.Outage = cmp.Or(result.Outage, downloads[i].outage)
 		layer, problem := reading.layer(ctx, e, downloads[i])
 		if reading.tooLarge() {
 			return result, []Problem{*valuesProblem(v1.ReasonInvalidValues, "valuesFrom", reading.limit().TotalError())}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/phrase"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/signature"
@@ -89,14 +88,14 @@ type verification struct {
 	refused, unanswered *Problem
 }
 
-// signed is something that has been fetched, and must be signed.
-type signed struct {
+// subject is something that has been fetched, and must be signed.
+type subject struct {
 	// what names it in messages.
 	what     string
 	request  source.Request
 	resolved source.Resolved
-	// isListed is true of a chart that was asked for by its name, and not by a digest.
-	isListed bool
+	// mustMatchListing is true of a chart that was asked for by its name, and not by a digest.
+	mustMatchListing bool
 }
 
 func (v *verification) problem() *Problem {
@@ -104,26 +103,26 @@ func (v *verification) problem() *Problem {
 }
 
 // checkAll returns those who have signed.
-func (v *verification) checkAll(ctx context.Context, subject signed, required []requirement) (signers []string) {
-	for _, one := range required {
-		if signer := v.check(ctx, subject, one); signer != "" && !slices.Contains(signers, signer) {
+func (v *verification) checkAll(ctx context.Context, one subject, required []requirement) (signers []string) {
+	for _, requirement := range required {
+		if signer := v.check(ctx, one, requirement); signer != "" && !slices.Contains(signers, signer) {
 			signers = append(signers, signer)
 		}
 	}
 	return signers
 }
 
-func (v *verification) check(ctx context.Context, subject signed, required requirement) (signer string) {
-	verified, err := v.sources.Verify(ctx, subject.request, subject.resolved, required.Trust, v.fresh)
+func (v *verification) check(ctx context.Context, one subject, required requirement) (signer string) {
+	verified, err := v.sources.Verify(ctx, one.request, one.resolved, required.Trust, v.fresh)
 	v.result.Expiry = v.result.And(verified.Expiry)
 	if err != nil && err.Kind == source.Pending && !required.IsEnforced() {
 		// A policy that only reports holds nothing up. Until the source has answered, its last answer stands.
 		lastGood := v.fresh
 		lastGood.LastGood = true
-		verified, err = v.sources.Verify(ctx, subject.request, subject.resolved, required.Trust, lastGood)
+		verified, err = v.sources.Verify(ctx, one.request, one.resolved, required.Trust, lastGood)
 	}
-	if err == nil && subject.isListed {
-		err = source.CheckListing(subject.request, subject.resolved)
+	if err == nil && one.mustMatchListing {
+		err = source.CheckListing(one.request, one.resolved)
 	}
 	switch {
 	case err == nil:
@@ -131,9 +130,11 @@ func (v *verification) check(ctx context.Context, subject signed, required requi
 		return verified.Signer
 	case required.IsEnforced() && (err.Kind == source.Pending || err.Kind == source.Unreachable):
 		v.unanswered = cmp.Or(v.unanswered, required.blamed.problem(reasons[err.Kind],
-			subject.what+" cannot be verified yet: "+err.Message))
+			one.what+" cannot be verified yet: "+err.Message))
+	case err.Kind == source.Unreachable:
+		v.result.Outage = cmp.Or(v.result.Outage, err) // A policy that only reports cannot tell, which is no violation.
 	case err.Kind != source.Pending:
-		v.refuse(required, subject.what+" is not verified: "+err.Message)
+		v.refuse(required, one.what+" is not verified: "+err.Message)
 	}
 	return ""
 }
@@ -162,21 +163,15 @@ func (r *Resolver) verifyChart(
 	ctx context.Context, chart Chart, resolved source.Resolved, fresh source.Freshness,
 ) (source.Resolved, *Problem) {
 	v := verification{sources: r.Sources, fresh: fresh, result: &resolved}
-	own := signed{
-		what: resolved.Chart.Name + " " + resolved.Chart.Version, request: chart.Request, resolved: resolved, isListed: !chart.byDigest,
+	own := subject{
+		what: resolved.Chart.Name + " " + resolved.Chart.Version, request: chart.Request, resolved: resolved, mustMatchListing: !chart.byDigest,
 	}
 	signers := v.checkAll(ctx, own, chart.required)
 	for _, dependency := range resolved.Dependencies {
 		r.verifyDependency(ctx, &v, chart, dependency)
 	}
-	digest := resolved.Chart.Digest
-	if v.refused != nil || v.unanswered == nil {
-		for _, required := range chart.enforced() {
-			r.Sources.NoteVerified(chart.Location, digest, required.Trust, v.refused == nil)
-		}
-	}
 	if v.refused != nil {
-		resolved.Signatures.RefusedDigest = digest
+		resolved.Signatures.RefusedDigest = resolved.Chart.Digest
 	}
 	if v.problem() != nil {
 		resolved.Chart, resolved.Files = nil, nil
@@ -186,7 +181,7 @@ func (r *Resolver) verifyChart(
 	return resolved, nil
 }
 
-// verifyDependency checks a chart that a commit only names, and whose content its signature therefore does not cover.
+// verifyDependency checks a remote dependency. The signature of the commit does not cover its content.
 func (r *Resolver) verifyDependency(ctx context.Context, v *verification, parent Chart, dependency source.Dependency) {
 	at, request := chartPath.Child("path"), dependency.Request
 	what := fmt.Sprintf("dependency %s (%s)", request.Name, source.Shown(dependency.Repository))
@@ -196,7 +191,7 @@ func (r *Resolver) verifyDependency(ctx context.Context, v *verification, parent
 		own.blamed = blamed{path: at, value: parent.Request.Path}
 		required = append(required, own)
 	}
-	v.checkAll(ctx, signed{what: what, request: request, resolved: dependency.Resolved, isListed: true}, required)
+	v.checkAll(ctx, subject{what: what, request: request, resolved: dependency.Resolved, mustMatchListing: true}, required)
 	for _, ofParent := range parent.required {
 		// A tenant's own keys do not stand in for a policy's.
 		covers := func(one requirement) bool {
@@ -211,26 +206,4 @@ func (r *Resolver) verifyDependency(ctx context.Context, v *verification, parent
 		}
 		v.refuse(ofParent, what+" is not covered by the signature of the commit; commit it to charts/, or "+wayOut)
 	}
-}
-
-// enforced returns the requirements without which the chart is not deployed.
-func (c Chart) enforced() []requirement {
-	return slices.DeleteFunc(slices.Clone(c.required), func(one requirement) bool { return !one.IsEnforced() })
-}
-
-// WasVerified tells whether the chart with a digest needs no signature, or has passed its last check with the keys that
-// are asked for now. It contacts no source.
-func (r *Resolver) WasVerified(chart Chart, digest string) bool {
-	return !slices.ContainsFunc(chart.enforced(), func(one requirement) bool {
-		return one.Trust == nil || !r.Sources.WasVerified(chart.Location, digest, one.Trust)
-	})
-}
-
-// Remembered returns a version that was fetched and verified earlier, whether or not the source still offers it, or nil.
-func (r *Resolver) Remembered(ctx context.Context, chart Chart, version string) *charts.Chart {
-	kept := r.Sources.Remembered(ctx, chart.Request, version)
-	if kept == nil || !r.WasVerified(chart, kept.Digest) {
-		return nil
-	}
-	return kept
 }

@@ -9,6 +9,7 @@ import (
 	"crypto/rsa"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/gates"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/source"
 	"github.com/helmward/helmward/test/chartrepo"
@@ -298,7 +300,10 @@ func TestNoCacheGetsRoundASignature(t *testing.T) {
 	s.trusts("ci.pub", ours.Public)
 	remembers := func(version string) bool {
 		located, _ := s.locate(web("cosign", version))
-		return s.Remembered(t.Context(), located, version) != nil
+		digest := s.Sources.Remembered(t.Context(), located.Request, version).Digest
+		withdrawn := inputs.Earlier{Option: gates.Option{Digest: digest, Revision: version}, Version: version}
+		kept, _ := s.FetchEarlier(t.Context(), located, withdrawn, sourcetest.Cached)
+		return kept.Chart != nil
 	}
 	for _, version := range []string{"1.0.0", "2.0.0", "3.0.0"} {
 		s.accepts("name: web, version: "+version, "")
@@ -320,6 +325,10 @@ func TestNoCacheGetsRoundASignature(t *testing.T) {
 	if !remembers("1.0.0") || remembers("2.0.0") || remembers("3.0.0") {
 		t.Error("only 1.0.0 should be remembered")
 	}
+	s.trusts("ci.pub", slices.Concat(theirs.Public, ours.Public))
+	if !remembers("1.0.0") {
+		t.Error("adding a key has lost 1.0.0")
+	}
 	s.trusts("ci.pub", theirs.Public)
 	s.refuses(web("cosign", "1.0.0"), "another key")
 	if remembers("1.0.0") {
@@ -327,6 +336,9 @@ func TestNoCacheGetsRoundASignature(t *testing.T) {
 	}
 
 	s.trusts("ci.pub", ours.Public)
+	if !remembers("1.0.0") {
+		t.Error("a check with another key has lost 1.0.0 for this one")
+	}
 	registry.Intercept(nil)
 	old, _ := registry.SignatureTags("web", "1.0.0")
 	registry.Withdraw("web", old)
@@ -342,7 +354,7 @@ func TestAMissingSignatureIsLookedForAgainSoon(t *testing.T) {
 	s.trusts("ci.pub", signers.NewCosign(t).Public)
 	located, _ := s.locate(web("cosign", "1.0.0"))
 	resolved, problem := s.Fetch(t.Context(), located, sourcetest.Cached)
-	if problem == nil || time.Until(resolved.At) > time.Minute {
+	if problem == nil || resolved.At.IsZero() || time.Until(resolved.At) > time.Minute {
 		t.Errorf("got %v until %s, want a refusal that expires long before the interval", problem, resolved.At)
 	}
 }

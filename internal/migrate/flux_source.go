@@ -11,7 +11,7 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 )
 
-const unverified = "signatures are no longer verified; spec.chart.digest can pin a chart's content"
+const unverified = "signatures are no longer verified until you write verify on the ChartSource or in spec.chart"
 
 // chartSource converts a source, once. Which chart, tag or branch to take from it is for each release to say.
 func (c *conversion) chartSource(o *object) *v1.ChartSource {

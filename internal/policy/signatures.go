@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -38,11 +39,29 @@ func (p *Policy) compileSignatureRule(at *field.Path, written v1.SignatureRule) 
 	p.signatures = append(p.signatures, rule)
 }
 
-// covers is true also of a URL whose path no pattern can judge.
+// covers errs on the side of asking for a signature: it is true of each spelling that may lead to the same place, and of
+// a URL whose path no pattern can judge.
 func (r signatureRule) covers(url, chartName string) bool {
 	parsed, err := address.Parse(url)
-	isUnclear := err != nil || splitURL(parsed).withChart(chartName).hasAmbiguousPath()
-	return len(r.sources) == 0 || isUnclear || allowsSource(r.sources, url, chartName)
+	if len(r.sources) == 0 || err != nil || strings.Contains(chartName, "..") {
+		return true
+	}
+	repository, chart := splitURL(parsed), splitURL(parsed).withChart(chartName)
+	return chart.hasAmbiguousPath() || slices.ContainsFunc(r.sources, func(p sourcePattern) bool {
+		p.urlParts = p.loosely()
+		return p.allows(repository.loosely()) || p.allows(chart.loosely())
+	})
+}
+
+// loosely drops what servers may ignore: the scheme, the port, the case, segments that are a dot, and the ending .git.
+func (u urlParts) loosely() urlParts {
+	loose := urlParts{host: u.host}
+	for _, segment := range u.path {
+		if segment != "." {
+			loose.path = append(loose.path, strings.TrimSuffix(strings.ToLower(segment), ".git"))
+		}
+	}
+	return loose
 }
 
 // providersOf has the kinds of signature that each type of source holds.

@@ -31,7 +31,8 @@ const (
 	// requestsPerSecond and requestBurst bound all requests together, whoever sends them.
 	requestsPerSecond, requestBurst = 100, 500
 	// writePause is the least time between two writes to one ChartSource. The pushes within it share one more write.
-	writePause = 2 * time.Second
+	writePause   = 2 * time.Second
+	writeTimeout = 10 * time.Second
 )
 
 // Receiver serves the pushes for all ChartSources.
@@ -100,8 +101,12 @@ func (r *Receiver) token(ctx context.Context, key types.NamespacedName) []byte {
 	if r.reader.Get(ctx, types.NamespacedName{Namespace: key.Namespace, Name: shared.Spec.WebhookSecretRef.Name}, &secret) != nil {
 		return nil
 	}
-	// A file that `echo` or an editor wrote ends in a line break that is no part of the token.
-	return bytes.TrimSpace(secret.Data[TokenKey])
+	return TokenIn(secret.Data)
+}
+
+// TokenIn returns the token in the data of a Secret, without what an editor or `echo` has put around it.
+func TokenIn(data map[string][]byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(data[TokenKey], []byte("\ufeff")))
 }
 
 // announce writes the annotation, unless that was done a moment ago. Then it is written again once the pause has ended,
@@ -109,7 +114,7 @@ func (r *Receiver) token(ctx context.Context, key types.NamespacedName) []byte {
 func (r *Receiver) announce(ctx context.Context, key types.NamespacedName) error {
 	r.mu.Lock()
 	_, isPaused := r.paused[key]
-	r.paused[key] = isPaused
+	r.paused[key] = isPaused // A push during a pause is owed a write. Any other begins a pause.
 	r.mu.Unlock()
 	if isPaused {
 		return nil
@@ -120,9 +125,11 @@ func (r *Receiver) announce(ctx context.Context, key types.NamespacedName) error
 func (r *Receiver) writeAndPause(ctx context.Context, key types.NamespacedName) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1.SyncAnnotation, time.Now().UTC().Format(time.RFC3339Nano))
 	shared := &v1.ChartSource{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-	if err := r.writer.Patch(ctx, shared, client.RawPatch(types.MergePatchType, patch)); err != nil {
+	bounded, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if err := r.writer.Patch(bounded, shared, client.RawPatch(types.MergePatchType, patch)); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot pass on a push; the next poll finds the change", "chartSource", key)
-		// Without a pause, the next sender is told of its own write.
+		// There is no pause then, so that the next push tries again.
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		delete(r.paused, key)

@@ -76,7 +76,8 @@ func (r *Revision) SetServerSide(serverSide bool) {
 }
 
 // SetSource says where the revision's chart is now.
-func (r *Revision) SetSource(source string) {
+func (r *Revision) SetSource(source, tag string) {
+	r.setLabel(labelSourceTag, strings.ReplaceAll(tag, "+", "_"))
 	r.setLabel(labelSource, source)
 }
 

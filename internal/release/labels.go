@@ -23,9 +23,9 @@ func (s *Session) CopyLabels(ctx context.Context, ours record.Record) error {
 	})
 }
 
-// RecordSource notes on a revision that its chart now comes from another address.
-func (s *Session) RecordSource(ctx context.Context, number int, source string) error {
-	return s.relabel(ctx, number, func(revision *record.Revision) { revision.SetSource(source) })
+// RecordSource notes on a revision that its chart now comes from another address, or from another Git tag.
+func (s *Session) RecordSource(ctx context.Context, number int, source, tag string) error {
+	return s.relabel(ctx, number, func(revision *record.Revision) { revision.SetSource(source, tag) })
 }
 
 func (s *Session) relabel(ctx context.Context, number int, change func(*record.Revision)) error {

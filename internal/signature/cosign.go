@@ -39,26 +39,24 @@ type cosignKey struct {
 	description string
 }
 
-func (t *Trust) readCosignKeys(name string, content []byte) error {
+func (t *Trust) readCosignKey(name, text string) error {
 	errMalformed := errors.New("is no public key in PEM, as `cosign public-key` prints it")
-	block, rest := pem.Decode(content)
+	block, _ := pem.Decode([]byte(text))
 	if block == nil {
 		return errMalformed
 	}
-	for ; block != nil; block, rest = pem.Decode(rest) {
-		public, err := x509.ParsePKIXPublicKey(block.Bytes)
-		if err != nil {
-			return errMalformed
-		}
-		key := cosignKey{description: fmt.Sprintf("cosign key sha256:%x in %s", sha256.Sum256(block.Bytes), name)}
-		if withSHA256, err := sigstore.LoadVerifier(public, crypto.SHA256); err == nil {
-			key.verifiers = append(key.verifiers, withSHA256)
-		}
-		if byKeyType, err := sigstore.LoadDefaultVerifier(public, options.WithED25519ph()); err == nil {
-			key.verifiers = append(key.verifiers, byKeyType)
-		}
-		t.cosign = append(t.cosign, key)
+	public, err := x509.ParsePKIXPublicKey(block.Bytes)
+	if err != nil {
+		return errMalformed
 	}
+	key := cosignKey{description: fmt.Sprintf("cosign key sha256:%x in %s", sha256.Sum256(block.Bytes), name)}
+	if withSHA256, err := sigstore.LoadVerifier(public, crypto.SHA256); err == nil {
+		key.verifiers = append(key.verifiers, withSHA256)
+	}
+	if byKeyType, err := sigstore.LoadDefaultVerifier(public, options.WithED25519ph()); err == nil {
+		key.verifiers = append(key.verifiers, byKeyType)
+	}
+	t.cosign = append(t.cosign, key)
 	return nil
 }
 

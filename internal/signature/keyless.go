@@ -1,6 +1,7 @@
 package signature
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -72,7 +73,7 @@ func parseRoot(content []byte) (*root.TrustedRoot, error) {
 // NeedsPublicRoot is true if there are identities, no trusted root to check them against, and a certificate to check.
 func (t *Trust) NeedsPublicRoot(evidence *Evidence) bool {
 	return len(t.identities) > 0 && t.root == nil && slices.ContainsFunc(evidence.Signatures, func(s Signature) bool {
-		return s.Format == Bundle || s.Annotations[annotationCertificate] != ""
+		return s.Format == Bundle && bytes.Contains(s.Content, []byte(`"certificate`)) || s.Annotations[annotationCertificate] != ""
 	})
 }
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
@@ -13,22 +15,14 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 )
 
-const pgpKeyStart = "-----BEGIN PGP PUBLIC KEY BLOCK-----"
-
 var errNotPGP = errors.New("is no PGP public key; write it with `gpg --export`")
 
-// readArmoredPGP reads every block. The library reads only the first, and people join exports with cat.
-func (t *Trust) readArmoredPGP(text string) error {
-	for _, rest := range strings.Split(text, pgpKeyStart)[1:] {
-		content, err := unarmor(pgpKeyStart + rest)
-		if err != nil {
-			return errNotPGP
-		}
-		if err := t.readPGP(content); err != nil {
-			return err
-		}
+func (t *Trust) readArmoredPGP(block string) error {
+	content, err := unarmor(block)
+	if err != nil {
+		return errNotPGP
 	}
-	return nil
+	return t.readPGP(content)
 }
 
 func unarmor(text string) ([]byte, error) {
@@ -48,9 +42,61 @@ func (t *Trust) readPGP(content []byte) error {
 		if key.PrivateKey != nil {
 			return errPrivateKey
 		}
+		isSame := func(other *openpgp.Entity) bool {
+			return bytes.Equal(other.PrimaryKey.Fingerprint, key.PrimaryKey.Fingerprint)
+		}
+		if at := slices.IndexFunc(t.pgp, isSame); at >= 0 {
+			mergeExport(t.pgp[at], key)
+		} else {
+			t.pgp = append(t.pgp, key)
+		}
 	}
-	t.pgp = append(t.pgp, keys...)
 	return nil
+}
+
+// mergeExport adds another export of the same key, as gpg does on import: every revocation counts, and of two
+// self-signatures the later. The library would go by whichever export comes first.
+func mergeExport(key, other *openpgp.Entity) {
+	key.Revocations = append(key.Revocations, other.Revocations...)
+	key.SelfSignature = later(key.SelfSignature, other.SelfSignature)
+	for name, theirs := range other.Identities {
+		if own := key.Identities[name]; own != nil {
+			theirs.SelfSignature = later(own.SelfSignature, theirs.SelfSignature)
+			theirs.Revocations = append(theirs.Revocations, own.Revocations...)
+		}
+		key.Identities[name] = theirs
+	}
+	for _, theirs := range other.Subkeys {
+		at := slices.IndexFunc(key.Subkeys, func(own openpgp.Subkey) bool { return own.PublicKey.KeyId == theirs.PublicKey.KeyId })
+		if at < 0 {
+			key.Subkeys = append(key.Subkeys, theirs)
+			continue
+		}
+		own := &key.Subkeys[at]
+		own.Sig, own.Revocations = later(own.Sig, theirs.Sig), append(own.Revocations, theirs.Revocations...)
+	}
+}
+
+func later(a, b *packet.Signature) *packet.Signature {
+	if a == nil || b != nil && !b.CreationTime.Before(a.CreationTime) {
+		return b
+	}
+	return a
+}
+
+// ExpiredKeys counts the PGP keys and subkeys that have expired. A verdict stands only while that number does.
+func (t *Trust) ExpiredKeys(now time.Time) (count int) {
+	for _, key := range t.pgp {
+		if own, _ := key.PrimarySelfSignature(); own != nil && key.PrimaryKey.KeyExpired(own, now) {
+			count++
+		}
+		for _, subkey := range key.Subkeys {
+			if subkey.PublicKey.KeyExpired(subkey.Sig, now) {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // checkPGP checks a signature that is not armoured. The text of its error follows the name of what is signed.

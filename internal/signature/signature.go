@@ -3,6 +3,7 @@
 package signature
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,10 +54,13 @@ type Signature struct {
 const maxFindings = 4
 
 // Verify returns who has made the first signature that is valid and trusted. Otherwise its error says what was looked
-// for, and what was found. If NeedsPublicRoot is true, the Trust must have been given a root by WithRoot.
-func (t *Trust) Verify(evidence *Evidence) (signer string, err error) {
+// for, and what was found. If NeedsPublicRoot is true, identities count only once WithRoot has added a root.
+func (t *Trust) Verify(ctx context.Context, evidence *Evidence) (signer string, err error) {
 	var found []string
 	for _, signature := range evidence.Signatures {
+		if ctx.Err() != nil {
+			return "", ctx.Err()
+		}
 		signer, err := t.check(signature, evidence.Digests)
 		if err == nil {
 			return signer, nil

@@ -69,7 +69,7 @@ func FuzzVerify(f *testing.F) {
 				evidence.Signatures = []Signature{{Format: format, Content: content, Annotations: map[string]string{
 					annotationCertificate: string(content), annotationLogEntry: string(content),
 				}}}
-				if signer, err := trust.Verify(&evidence); err == nil {
+				if signer, err := trust.Verify(t.Context(), &evidence); err == nil {
 					t.Errorf("as a %s it is signed by %s", format, signer)
 				}
 			}

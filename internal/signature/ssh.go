@@ -26,7 +26,9 @@ func (t *Trust) readSSH(name, text string) error {
 		if line == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
-		// The principals of allowed_signers are read as options. A real option would limit the key, which we cannot do.
+		// The principals of allowed_signers are read as options. A real option would limit the key, which we cannot do,
+		// except to the purpose that is checked anyway.
+		line = strings.Replace(line, ` namespaces="`+gitNamespace+`" `, " ", 1)
 		key, _, options, _, err := ssh.ParseAuthorizedKey([]byte(line))
 		isLimit := func(option string) bool { return option == "cert-authority" || strings.Contains(option, "=") }
 		if err != nil || slices.ContainsFunc(options, isLimit) {

@@ -1,22 +1,25 @@
 package signature
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/sigstore/sigstore-go/pkg/root"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/phrase"
 )
 
 const (
-	// maxKeys bounds the keys of one Trust, as each signature may be tried with each of them.
-	maxKeys = 500
+	// maxKeys bounds the keys of one Trust. cosign has fewer, as each of its signatures is tried with each key.
+	maxKeys, maxCosignKeys = 500, 50
 	// maxNamed is how many keys and identities a message names.
 	maxNamed = 5
 )
@@ -76,6 +79,8 @@ func NewTrust(provider v1.SignatureProvider, files []KeyFile, identities []v1.Si
 	switch {
 	case t.keyCount() > maxKeys:
 		return nil, fmt.Errorf("there are more than %d keys; remove some", maxKeys)
+	case provider == v1.ProviderCosign && t.keyCount() > maxCosignKeys:
+		return nil, fmt.Errorf("there are more than %d keys; remove some", maxCosignKeys)
 	case t.keyCount() == 0 && len(t.identities) == 0:
 		return nil, fmt.Errorf("there is no key for the provider %s, which takes %s", provider, keysOf[provider])
 	}
@@ -102,23 +107,26 @@ func (t *Trust) keyCount() int {
 
 var errPrivateKey = errors.New("holds a private key; put only the public one there")
 
+var (
+	armoredBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]+-----.*?-----END [A-Z ]+-----`)
+	// lineStart matches what joining files, or pasting one into YAML, leaves at the start of a line.
+	lineStart  = regexp.MustCompile(`(?m)^[ \t\x{FEFF}]+`)
+	sshKeyLine = regexp.MustCompile(`(?m)^.*\b(ssh|ecdsa|sk)-\S+ AAAA.*$`)
+)
+
 // read tells the formats apart by content, because cosign and SSH both call their public keys .pub.
 func (t *Trust) read(file KeyFile) (err error) {
-	content := bytes.TrimPrefix(file.Content, []byte("\ufeff"))
-	text := string(bytes.TrimSpace(content))
-	// The first byte of a PGP packet has its highest bit set.
-	isBinary := len(content) > 0 && content[0] >= 0x80
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content)
+	text := strings.TrimSpace(lineStart.ReplaceAllString(string(content), ""))
 	switch {
+	case err != nil || !utf8.Valid(content):
+		return t.readPGP(file.Content)
 	case text == "":
 		return errors.New("is empty")
 	case strings.Contains(text, "PRIVATE KEY"+pemDashes) || strings.Contains(text, "PRIVATE KEY BLOCK"+pemDashes):
 		return errPrivateKey
-	case isBinary:
-		return t.readPGP(content)
-	case strings.Contains(text, pgpKeyStart):
-		return t.readArmoredPGP(text)
 	case strings.Contains(text, pemDashes+"BEGIN "):
-		return t.readCosignKeys(file.Name, content)
+		return t.readBlocks(file.Name, text)
 	case strings.HasPrefix(text, "{") && t.root != nil:
 		return errors.New("is a second trusted root; give only one")
 	case strings.HasPrefix(text, "{"):
@@ -127,6 +135,26 @@ func (t *Trust) read(file KeyFile) (err error) {
 	default:
 		return t.readSSH(file.Name, text)
 	}
+}
+
+// readBlocks reads every block of PEM or of PGP, and the SSH keys between them.
+func (t *Trust) readBlocks(name, text string) error {
+	blocks := armoredBlock.FindAllString(text, -1)
+	if len(blocks) != strings.Count(text, pemDashes+"BEGIN ") {
+		return errors.New("has a key without its END line")
+	}
+	for _, block := range blocks {
+		var err error
+		if strings.HasPrefix(block, pemDashes+"BEGIN PGP ") {
+			err = t.readArmoredPGP(block)
+		} else {
+			err = t.readCosignKey(name, block)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return t.readSSH(name, strings.Join(sshKeyLine.FindAllString(text, -1), "\n"))
 }
 
 const pemDashes = "-----"

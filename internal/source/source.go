@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/source/backend"
 	"github.com/helmward/helmward/internal/source/cache"
 	"github.com/helmward/helmward/internal/source/failure"
@@ -79,16 +78,4 @@ func (s *Sources) GitFile(ctx context.Context, request Request, fresh Freshness)
 // Probe checks that a source answers, and describes it.
 func (s *Sources) Probe(ctx context.Context, location Location, fresh Freshness) (string, Expiry, *Error) {
 	return s.backends[location.Type].Probe(ctx, location, fresh.NotBefore(location.PushedAt))
-}
-
-// Remembered returns a version that was fetched earlier, whether or not the source still offers it, or nil.
-// For Git it always returns nil, because a version does not identify a commit.
-func (s *Sources) Remembered(ctx context.Context, request Request, version string) *charts.Chart {
-	switch request.Type {
-	case v1.SourceTypeGit:
-		return nil
-	case v1.SourceTypeOCI:
-		return s.shared.Archives.Remembered(ctx, oci.ArchiveKey(request.Location, request.Name, version))
-	}
-	return s.shared.Archives.Remembered(ctx, helmrepo.ArchiveKey(request.Location, request.Name, version))
 }

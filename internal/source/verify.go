@@ -3,7 +3,9 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
+	"strings"
 	"time"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -15,12 +17,10 @@ import (
 	"github.com/helmward/helmward/internal/source/versions"
 )
 
-const (
-	// trustBudget bounds the key files whose parsed form is kept.
-	trustBudget = 4 << 20
-	// verdictAge is how long a verdict stands for the same signatures and keys. A PGP key may expire meanwhile.
-	verdictAge = 10 * time.Minute
-)
+// trustBudget bounds the key files whose parsed form is kept.
+const trustBudget = 4 << 20
+
+const maxRemembered = 4096
 
 // verifier checks signatures, and caches what it has parsed and found.
 type verifier struct {
@@ -28,6 +28,8 @@ type verifier struct {
 	trusts   *lru.Cache[string, *signature.Trust]
 	verdicts *cache.Cache[verdict]
 	roots    *cache.Cache[*trustedRoot]
+	// remembered has the checksum of what rememberEvidence last wrote under each key.
+	remembered *lru.Cache[string, string]
 }
 
 // verdict has either a signer or a refusal.
@@ -38,10 +40,11 @@ type verdict struct {
 func newVerifier(ctx context.Context, shared *backend.Shared) *verifier {
 	timeout := shared.Options.Timeout
 	return &verifier{
-		shared:   shared,
-		trusts:   lru.New[string, *signature.Trust](trustBudget, nil),
-		verdicts: cache.New[verdict](ctx, "verdict", timeout, shared.Contents, shared.Slots, nil),
-		roots:    cache.New(ctx, "sigstore-root", timeout, shared.Lists, shared.Slots, (*trustedRoot).size),
+		shared:     shared,
+		remembered: lru.New[string, string](maxRemembered, nil),
+		trusts:     lru.New[string, *signature.Trust](trustBudget, nil),
+		verdicts:   cache.New[verdict](ctx, "verdict", timeout, shared.Contents, shared.Slots, nil),
+		roots:      cache.New(ctx, "sigstore-root", timeout, shared.Lists, shared.Slots, (*trustedRoot).size),
 	}
 }
 
@@ -79,6 +82,7 @@ func (v *verifier) Verify(
 	fresh = fresh.NotBefore(request.PushedAt)
 	gathered := resolved.Evidence(ctx, trust.Provider, fresh)
 	verified, err := v.judge(ctx, gathered, trust, fresh)
+	v.rememberEvidence(request, resolved, trust.Provider, gathered)
 	if err == nil || err.Kind != Unverified || !gathered.HasValue {
 		return verified, err
 	}
@@ -89,6 +93,7 @@ func (v *verifier) Verify(
 		verified.Expiry = again.Expiry
 		return verified, err
 	}
+	v.rememberEvidence(request, resolved, trust.Provider, again)
 	return v.judge(ctx, again, trust, fresh)
 }
 
@@ -99,32 +104,17 @@ func (v *verifier) judge(
 		return Verified{Expiry: gathered.Expiry}, gathered.Err
 	}
 	evidence, verified := gathered.Value, Verified{Outage: gathered.Err, Expiry: gathered.Expiry}
-	root := &trustedRoot{}
+	root := cache.Result[*trustedRoot]{Value: &trustedRoot{}, HasValue: true}
 	if trust.NeedsPublicRoot(&evidence.Evidence) {
-		fetched := v.publicRoot(ctx, fresh)
-		if !fetched.HasValue {
-			return Verified{Expiry: fetched.Expiry}, fetched.Err
-		}
-		root = fetched.Value
+		root = v.publicRoot(ctx, fresh)
 	}
-	judged := v.verdicts.Get(ctx, Freshness{MaxAge: verdictAge}, cache.Job[verdict]{
-		Key:   "verdict " + evidence.Checksum + trust.ID + root.Checksum,
-		What:  "the check of a signature",
-		Local: true,
-		Fetch: func(ctx context.Context, _ verdict) (found verdict, _ *Error) {
-			err := cache.Holding(ctx, v.shared.Slots.Parsing, func() error {
-				found = verdictOn(&evidence.Evidence, trust, root.Content)
-				return nil
-			})
-			if err != nil {
-				return found, failure.Newf(Unreachable, PartURL, "the signature was not checked: %v", err)
-			}
-			return found, nil
-		},
-	})
+	judged := v.verdictOn(ctx, evidence, trust, cmp.Or(root.Value, &trustedRoot{}), fresh)
 	switch {
 	case judged.Err != nil:
 		return Verified{Expiry: judged.Expiry}, judged.Err
+	// A signature by a key needs no root.
+	case judged.Value.signer == "" && !root.HasValue:
+		return Verified{Expiry: root.Expiry}, root.Err
 	case judged.Value.signer != "":
 		verified.Signer = judged.Value.signer
 		return verified, nil
@@ -135,15 +125,34 @@ func (v *verifier) judge(
 	return verified, failure.Newf(Unverified, PartURL, "%s", judged.Value.refusal)
 }
 
-// verdictOn verifies with a trusted root, unless that is nil.
-func verdictOn(evidence *signature.Evidence, trust *signature.Trust, root []byte) (found verdict) {
+// verdictOn verifies the same signatures with the same keys only once. The root may be empty.
+func (v *verifier) verdictOn(
+	ctx context.Context, evidence *backend.Evidence, trust *signature.Trust, root *trustedRoot, fresh Freshness,
+) cache.Result[verdict] {
+	return v.verdicts.Get(ctx, Freshness{MaxAge: time.Hour, Patience: fresh.Patience}, cache.Job[verdict]{
+		Key:  fmt.Sprint("verdict ", evidence.Checksum, trust.ID, root.Checksum, trust.ExpiredKeys(time.Now())),
+		What: "the check of a signature", Local: true, Immutable: true,
+		Fetch: func(ctx context.Context, _ verdict) (found verdict, _ *Error) {
+			err := cache.Holding(ctx, v.shared.Slots.Parsing, func() error {
+				found = verifyWithRoot(ctx, &evidence.Evidence, trust, root.Content)
+				return ctx.Err()
+			})
+			if err != nil {
+				return found, failure.Newf(Unreachable, PartURL, "the signature was not checked: %v", err)
+			}
+			return found, nil
+		},
+	})
+}
+
+func verifyWithRoot(ctx context.Context, evidence *signature.Evidence, trust *signature.Trust, root []byte) (found verdict) {
 	var err error
 	if root != nil {
 		if trust, err = trust.WithRoot(root); err != nil {
 			return verdict{refusal: "what Sigstore's TUF repository has " + err.Error()}
 		}
 	}
-	if found.signer, err = trust.Verify(evidence); err != nil {
+	if found.signer, err = trust.Verify(ctx, evidence); err != nil {
 		found.refusal = err.Error()
 	}
 	return found
@@ -155,33 +164,13 @@ func CheckListing(request Request, resolved Resolved) *Error {
 	if request.Type == v1.SourceTypeGit {
 		return nil
 	}
-	chart, listed := resolved.Chart, cmp.Or(request.Ref, resolved.Revision)
-	listsVersion := request.Ref == "" || versions.IsExact(request.Ref)
+	// A registry spells the + of a version as _.
+	chart, listed := resolved.Chart, strings.ReplaceAll(cmp.Or(request.Ref, resolved.Revision), "_", "+")
+	listsVersion := request.Ref == "" || versions.IsExact(listed)
 	if chart.Name == path.Base(request.Name) && (!listsVersion || versions.Names(listed, chart.Version)) {
 		return nil
 	}
 	return failure.Newf(Unverified, PartVersion,
 		"looked for a signature of %s %s; found one of %s %s, which the source offers in its place",
 		request.Name, listed, chart.Name, chart.Version)
-}
-
-// receiptKey names the file which says that a chart from a location has been verified with a Trust.
-func receiptKey(location Location, chartDigest string, trust *signature.Trust) string {
-	return location.CacheKey("verified", chartDigest, trust.ID)
-}
-
-// NoteVerified records on disk whether a chart has passed its last check with a Trust. See WasVerified.
-func (v *verifier) NoteVerified(location Location, chartDigest string, trust *signature.Trust, passed bool) {
-	switch key := receiptKey(location, chartDigest, trust); {
-	case !passed:
-		v.shared.Disk.Remove(key)
-	case !v.shared.Disk.Has(key):
-		v.shared.Disk.Write(key, nil)
-	}
-}
-
-// WasVerified reports whether a chart has passed its last check with a Trust. It is for a chart that its source no longer
-// offers, and whose signatures can therefore not be fetched.
-func (v *verifier) WasVerified(location Location, chartDigest string, trust *signature.Trust) bool {
-	return v.shared.Disk.Has(receiptKey(location, chartDigest, trust))
 }

@@ -32,6 +32,58 @@ var _ = Describe("A ref in a registry", func() {
 	})
 })
 
+var _ = Describe("A range over Git tags", func() {
+	var (
+		server *gitserver.Server
+		chart  string
+	)
+	tag := func(name string, files map[string]string) {
+		server.Commit(files)
+		server.Git("tag", name)
+	}
+	BeforeEach(func() {
+		server = gitserver.Start(GinkgoT().TempDir(), nil)
+		DeferCleanup(server.Close)
+		chart = fmt.Sprintf(`chart: {repository: "", name: "", git: %q, path: .}`, server.URL)
+		tag("v1.0.0", app("1.0.0"))
+	})
+
+	It("never deploys a tag that was deleted while it was too new", func() {
+		deploy("web", chart, "gates: {minimumAge: 1h}")
+		tag("v1.1.0", app("1.1.0"))
+		heldBy("web", v1.ReasonTooNew)
+		tag("v1.1.1", app("1.1.1"))
+		server.Git("tag", "--delete", "v1.1.0")
+		Eventually(func() *v1.PendingChange { return get("web").Status.Pending }).Should(HaveField("ChartVersion", "1.1.1"))
+		edit("web", "gates: {minimumAge: 1s}")
+		ready("web", "app 1.1.1", "revision 2")
+	})
+
+	It("stays at a deleted tag that a ref has deployed", func() {
+		tag("v1.1.0", app("1.1.0"))
+		deploy("web", chart, `chart: {version: "", ref: v1.1.0}`)
+		edit("web", `chart: {version: "1.x", ref: ""}`)
+		Eventually(kubectl).WithArguments("get", "secrets", "--selector=helmward.io/source-tag=v1.1.0").Should(ContainSubstring("sh.helm.release"))
+		server.Git("tag", "--delete", "v1.1.0")
+		ready("web", "no longer offers app 1.1.0")
+		Expect(revisions("web")()).To(Equal(once))
+	})
+
+	It("keeps the values beside the chart when their tag is deleted", func() {
+		files := map[string]string{"prod.yaml": "message: old"}
+		for name, content := range app("1.0.0") {
+			files["app/"+name] = content
+		}
+		tag("v1.1.0", files)
+		tag("v1.2.0", map[string]string{"prod.yaml": "message: new"})
+		deploy("web", chart, "{chart: {path: app}, valuesFrom: [{chartFileRef: {path: ../prod.yaml}}]}")
+		server.Git("tag", "--delete", "v1.2.0")
+		ready("web", "no longer offers")
+		settlesAt("web", once)
+		Expect(shown("web", "message")()).To(Equal("new"))
+	})
+})
+
 var _ = Describe("Values from another Git repository", func() {
 	const fromFile = "valuesFrom: [{sourceFileRef: {sourceRef: {name: settings}, ref: main, path: prod/values.yaml}}]"
 	var server *gitserver.Server
@@ -56,6 +108,7 @@ var _ = Describe("Values from another Git repository", func() {
 		explained("web", v1.CauseSpecChanged, "values changed: message")
 
 		server.Intercept(chartrepo.Status(http.StatusBadGateway))
+		ready("web", "its source is unreachable")
 		restartReconciler(folder)
 		notReady("web", v1.ReasonSourceUnreachable, "may be older than what is deployed")
 		server.Intercept(nil)

@@ -88,7 +88,7 @@ type Resolved struct {
 	// Evidence gets the signatures of the chart. Signatures is what the caller has made of them.
 	Evidence   GatherEvidence
 	Signatures signature.Outcome
-	// MayBeStale is true of an answer about Git that this process has not had from the source itself.
+	// MayBeStale is true of an answer about Git that is from an earlier process, or for the previous commit of a ref.
 	MayBeStale bool
 	// Outage is set when the source is unreachable, and the result is the last successful one.
 	Outage *failure.Error

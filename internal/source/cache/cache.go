@@ -255,7 +255,11 @@ func (c *Cache[T]) recordSize(key string, e *entry[T]) {
 // expiry returns when the latest result is due to be fetched again. Failures back off exponentially.
 func (e *entry[T]) expiry(maxAge time.Duration) time.Time {
 	if err := e.latest.Err; err != nil {
-		backoff := min(maxAge, LongestRetry, firstRetry<<min(e.failures-1, 10))
+		backoff := min(maxAge, firstRetry<<min(e.failures-1, 12))
+		// To find a wrong digest again costs a whole download.
+		if err.Kind != failure.DigestMismatch {
+			backoff = min(backoff, LongestRetry)
+		}
 		maxAge = max(err.RetryAfter, backoff)
 	}
 	return e.latest.Ended.Add(maxAge)

@@ -180,16 +180,16 @@ func locate[T any](
 		mayFallBack := got.Err.Kind == failure.Unreachable || (got.Err.Kind == failure.Pending && fresh.LastGood)
 		if last != "" && mayFallBack && !byRange {
 			if before := read(listed.Value, last, fresh); before.HasValue {
-				return before.Value, fallenBack(resolved, last, got.Err), nil
+				return before.Value, withPreviousCommit(resolved, last, got.Err), nil
 			}
 		}
 		return content, resolved, got.Err
 	}
 }
 
-// fallenBack returns resolved for the previous commit of a ref. That cannot be verified, as the tag that may have signed
-// it is no longer known, so a caller that needs a signature learns why the new commit is missing.
-func fallenBack(resolved backend.Resolved, commit string, why *failure.Error) backend.Resolved {
+// withPreviousCommit returns resolved for the previous commit of a ref. Its signatures are not known, so its Evidence
+// returns the error of the fetch.
+func withPreviousCommit(resolved backend.Resolved, commit string, why *failure.Error) backend.Resolved {
 	resolved.Revision, resolved.MayBeStale = commit, true
 	if why.Kind == failure.Unreachable {
 		resolved.Outage = why

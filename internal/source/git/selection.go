@@ -39,7 +39,7 @@ func (l *listedRefs) selects(request backend.Request) (selection, *failure.Error
 			"the repository has no commits; push one, or check its URL")
 	// This comes first, so that nobody can override a pinned commit by pushing a branch with that name.
 	case fullCommit.MatchString(ref):
-		return l.pinned(strings.ToLower(ref), request.Version), nil
+		return l.pinned(strings.ToLower(ref), request.Version)
 	case ref == "" && request.Version != "":
 		return l.newestIn(request.Version)
 	}
@@ -61,16 +61,18 @@ func (l *listedRefs) selects(request backend.Request) (selection, *failure.Error
 		"the repository has no such branch or tag; nearest are %s", suggest.Nearest(ref, l.Names()))
 }
 
-// pinned selects a commit. With a range too, as when a gate has chosen an earlier commit, it finds that commit's tag.
-func (l *listedRefs) pinned(commit, wanted string) selection {
-	if wanted != "" {
-		for _, tag := range l.versionTags() {
-			if l.Tips[pack.TagPrefix+tag].Commit == commit && versions.Allows(wanted, tag) {
-				return selection{commit: commit, tag: tag}
-			}
+// pinned selects a commit. With a range too, as when a gate has chosen an earlier commit, a tag in that range must still
+// point to it. A tag that was deleted or moved has been taken back.
+func (l *listedRefs) pinned(commit, wanted string) (selection, *failure.Error) {
+	if wanted == "" {
+		return selection{commit: commit, isPinned: true}, nil
+	}
+	for _, tag := range l.versionTags() {
+		if l.Tips[pack.TagPrefix+tag].Commit == commit && versions.Allows(wanted, tag) {
+			return selection{commit: commit, tag: tag}, nil
 		}
 	}
-	return selection{commit: commit, isPinned: true}
+	return selection{}, failure.Newf(failure.NotFound, failure.PartVersion, "no tag in this range points to the commit %.7s", commit)
 }
 
 func (l *listedRefs) newestIn(wanted string) (selection, *failure.Error) {

@@ -27,9 +27,26 @@ const (
 	awsRoleAnnotation = "eks.amazonaws.com/role-arn"
 )
 
-// ecrHost captures whether the registry is for FIPS, and its region. The second form is the one for IPv6 too.
-var ecrHost = regexp.MustCompile(`^\d{12}\.dkr[.-]ecr(-fips)?\.([a-z]{2}(?:-[a-z]+)+-\d+)\.` +
-	`(?:amazonaws\.com|amazonaws\.com\.cn|on\.aws|on\.amazonwebservices\.com\.cn)$`)
+// ecrHost captures whether the registry is for FIPS, its region, and its domain.
+var ecrHost = regexp.MustCompile(`^\d{12}\.dkr[.-]ecr(-fips)?\.([a-z]{2,4}(?:-[a-z]+)+-\d+)\.` +
+	`(amazonaws\.com|amazonaws\.com\.cn|amazonaws\.eu|on\.aws|on\.amazonwebservices\.com\.cn)$`)
+
+// dualStackDomains has, for each domain of registries that serve IPv6 too, that of the APIs which do.
+var dualStackDomains = map[string]string{"on.aws": "api.aws", "on.amazonwebservices.com.cn": "api.amazonwebservices.com.cn"}
+
+// ecrEndpoints returns the host of ECR's API, and the options that pick the like endpoint of STS.
+func ecrEndpoints(host string) (api string, options sts.Options) {
+	parts := ecrHost.FindStringSubmatch(host)
+	service, domain := "api.ecr", parts[3]
+	options.Region = parts[2]
+	if dualStack := dualStackDomains[domain]; dualStack != "" {
+		service, domain, options.EndpointOptions.UseDualStackEndpoint = "ecr", dualStack, aws.DualStackEndpointStateEnabled
+	}
+	if parts[1] != "" {
+		service, options.EndpointOptions.UseFIPSEndpoint = "ecr-fips", aws.FIPSEndpointStateEnabled
+	}
+	return service + "." + options.Region + "." + domain, options
+}
 
 type ecrToken struct {
 	AuthorizationData []struct {
@@ -43,17 +60,11 @@ func (e ecrToken) isComplete() bool { return len(e.AuthorizationData) > 0 }
 
 // loginToECR calls GetAuthorizationToken in the registry's region. One call is not worth the weight of ECR's client.
 func (c *Cloud) loginToECR(ctx context.Context, client *http.Client, host string) (transport.Login, *failure.Error) {
-	parts := ecrHost.FindStringSubmatch(host)
-	isFIPS, region := parts[1] != "", parts[2]
-	keys, err := c.awsKeys(ctx, client, region)
+	endpoint, options := ecrEndpoints(host)
+	options.HTTPClient, options.Retryer = client, aws.NopRetryer{}
+	keys, err := c.awsKeys(ctx, options)
 	if err != nil {
 		return transport.Login{}, err
-	}
-	endpoint := "api.ecr." + region + ".amazonaws.com"
-	if isFIPS {
-		endpoint = "ecr-fips." + region + ".amazonaws.com"
-	} else if strings.HasSuffix(host, ".cn") {
-		endpoint += ".cn"
 	}
 	body := []byte("{}")
 	answer, err := send[ecrToken](ctx, client, exchange{
@@ -65,7 +76,7 @@ func (c *Cloud) loginToECR(ctx context.Context, client *http.Client, host string
 		advice: "allow ecr:GetAuthorizationToken to the role of " + c.who(),
 		sign: func(request *http.Request) error {
 			sum := fmt.Sprintf("%x", sha256.Sum256(body))
-			return sigv4.NewSigner().SignHTTP(ctx, keys, request, sum, "ecr", region, time.Now())
+			return sigv4.NewSigner().SignHTTP(ctx, keys, request, sum, "ecr", options.Region, time.Now())
 		},
 	})
 	if err != nil {
@@ -78,9 +89,9 @@ func (c *Cloud) loginToECR(ctx context.Context, client *http.Client, host string
 	return transport.Login{Username: username, Password: password, Expires: time.Unix(int64(token.ExpiresAt), 0)}, nil
 }
 
-func (c *Cloud) awsKeys(ctx context.Context, client *http.Client, region string) (aws.Credentials, *failure.Error) {
+func (c *Cloud) awsKeys(ctx context.Context, options sts.Options) (aws.Credentials, *failure.Error) {
 	if c.Account == nil {
-		return ownAWSKeys(ctx, region)
+		return ownAWSKeys(ctx, options.Region)
 	}
 	annotated, err := c.required(ctx, awsRoleAnnotation)
 	if err != nil {
@@ -91,11 +102,11 @@ func (c *Cloud) awsKeys(ctx context.Context, client *http.Client, region string)
 		return aws.Credentials{}, err
 	}
 	// These options are all that the client has: it reads neither the environment nor a file.
-	service := sts.New(sts.Options{Region: region, HTTPClient: client, Retryer: aws.NopRetryer{}})
+	service := sts.New(options)
 	assumed, cause := service.AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
 		RoleArn: &annotated[0], RoleSessionName: new("helmward"), WebIdentityToken: &token,
 	})
-	what := "STS in " + region
+	what := "STS in " + options.Region
 	refused, hasCode := errors.AsType[smithy.APIError](cause)
 	response, hasResponse := errors.AsType[*smithyhttp.ResponseError](cause)
 	switch {

@@ -68,6 +68,10 @@ var plainCode = regexp.MustCompile(`^[A-Za-z_]{1,40}$`)
 
 // refusal explains an answer that is no token. The header may be nil.
 func refusal(host string, status int, header http.Header, code, advice string) *failure.Error {
+	// GitHub answers 403 to a caller that is too fast.
+	if status == http.StatusForbidden && (header.Get("Retry-After") != "" || header.Get("X-Ratelimit-Remaining") == "0") {
+		status = http.StatusTooManyRequests
+	}
 	err := transport.StatusFailure(host, status, header)
 	// AWS answers 400 to a caller that is too fast.
 	if err.Kind == failure.Unreachable || strings.HasPrefix(code, "Throttling") {

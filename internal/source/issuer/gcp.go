@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	garHost     = regexp.MustCompile(`^(?:[a-z0-9-]+-docker\.pkg\.dev|(?:[a-z]+\.)?gcr\.io)$`)
+	garHost     = regexp.MustCompile(`^(?:[a-z0-9-]+-docker\.pkg\.dev|docker\.[a-z0-9-]+\.rep\.pkg\.dev|(?:[a-z]+\.)?gcr\.io)$`)
 	gcpProvider = regexp.MustCompile(`^projects/\d+/locations/global/workloadIdentityPools/[^/]+/providers/[^/]+$`)
 )
 

@@ -4,6 +4,7 @@ package oci
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -147,8 +148,16 @@ func (c chartRequest) choose(ctx context.Context, fresh cache.Freshness) choice 
 	return listed
 }
 
+var leadingZero = regexp.MustCompile(`^v?\d+\.0\d+$`)
+
 // chooseInRange picks from the list of tags. A range such as 2024.01 can also be a tag itself, which Helm would pull.
 func (c chartRequest) chooseInRange(ctx context.Context, fresh cache.Freshness) choice {
+	// Nobody writes a range with a leading zero, so such a tag comes before those that it would match.
+	if leadingZero.MatchString(c.request.Version) {
+		if direct := c.manifest(ctx, c.request.Version, fresh); direct.Usable() || !isNotFound(direct.Err) {
+			return choice{Result: direct}
+		}
+	}
 	listed := c.chooseListed(ctx, fresh)
 	mayBeTag := versions.Parse(c.request.Version) != nil
 	if listed.Usable() || !mayBeTag || listed.Err.Kind != failure.NotFound && listed.Err.Kind != failure.Denied {

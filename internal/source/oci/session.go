@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -54,7 +55,7 @@ func (b *Backend) session(location backend.Location, reference registry.Referenc
 	plain := b.shared.Pool.Client(transport.ClientOptions{Origin: origin, Credentials: credentials.OnlyTLS()})
 	s := &session{pool: b.shared.Pool, origin: origin, credentials: credentials, http: &http.Client{
 		CheckRedirect: checkRedirect,
-		Transport:     &registryTransport{origin: origin, next: plain.Transport, keepsLogin: credentials.Issuer() != nil},
+		Transport:     &registryTransport{origin: origin, next: plain.Transport, loginOnlyToOrigin: credentials.Issuer() != nil},
 	}}
 	b.sessions.Put(key, s, 1)
 	return s
@@ -75,8 +76,10 @@ func (s *session) Do(request *http.Request) (*http.Response, error) {
 		response, _, err = s.send(request, held)
 	}
 	refusal, refused := errors.AsType[*errcode.ErrorResponse](err)
-	if refused && isDenial(refusal.StatusCode) || err == nil && isDenial(response.StatusCode) {
-		s.pool.ForgetLogin(s.credentials, s.origin)
+	isDenied := refused && isDenial(refusal.StatusCode) || err == nil && isDenial(response.StatusCode)
+	// Some registries deny the referrers API to every login.
+	if isDenied && !strings.Contains(request.URL.Path, "/referrers/") {
+		s.pool.RenewLogin(s.credentials, s.origin)
 	}
 	return response, err
 }
@@ -146,8 +149,8 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 type registryTransport struct {
 	origin *url.URL
 	next   http.RoundTripper
-	// keepsLogin is true of a cloud's token, which goes to no token service but the registry itself.
-	keepsLogin bool
+	// loginOnlyToOrigin is true of a cloud's token, which goes to no token service but the registry itself.
+	loginOnlyToOrigin bool
 	// pause is the last Retry-After. It is kept here because a rate limit applies to every chart in the registry.
 	pause atomic.Pointer[pause]
 }
@@ -164,7 +167,7 @@ func (t *registryTransport) RoundTrip(request *http.Request) (*http.Response, er
 			"%s points to %s, without TLS; that needs a ChartSource with plainHTTP", t.origin, what)
 	}
 	hasLogin := request.Header.Get("Authorization") != "" || request.Method == http.MethodPost
-	if t.keepsLogin && hasLogin && !address.SameOrigin(request.URL, t.origin) {
+	if t.loginOnlyToOrigin && hasLogin && !address.SameOrigin(request.URL, t.origin) {
 		return nil, failure.Newf(failure.Denied, failure.PartCredentials,
 			"%s asks for a login at %s, but the token of an identity goes only to the registry itself", t.origin, what)
 	}

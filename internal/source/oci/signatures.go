@@ -32,6 +32,8 @@ const (
 
 	// maxSignatures bounds both the referrers of a manifest and the layers of its .sig tag that are read.
 	maxSignatures = 32
+	// maxEvidence and maxEvidenceSize bound the signatures of one chart, as each is tried with every key.
+	maxEvidence, maxEvidenceSize = 64, 2 << 20
 	// maxReferrers bounds how many are listed, so that the likeliest can be picked from them.
 	maxReferrers = 1000
 )
@@ -83,7 +85,7 @@ func (c Client) fetchCosignEvidence(
 	ctx context.Context, manifest *Manifest, previous *signature.Evidence,
 ) (*signature.Evidence, *failure.Error) {
 	evidence := &signature.Evidence{LookedAt: "at the referrers and the .sig tag of " + manifest.Digest.String()}
-	known := map[string][]signature.Signature{}
+	known, size := map[string][]signature.Signature{}, 0
 	for _, one := range cmp.Or(previous, &signature.Evidence{}).Signatures {
 		known[one.FoundIn] = append(known[one.FoundIn], one)
 	}
@@ -94,6 +96,10 @@ func (c Client) fetchCosignEvidence(
 			return nil, err
 		}
 		for _, holder := range holders {
+			if len(evidence.Signatures) >= maxEvidence || size >= maxEvidenceSize {
+				break
+			}
+			var err *failure.Error
 			found, isKnown := known[holder]
 			if !isKnown {
 				found, err = c.fetchSignatures(ctx, holder)
@@ -102,7 +108,9 @@ func (c Client) fetchCosignEvidence(
 			if err != nil && err.Kind != failure.NotFound && err.Kind != failure.BadChart {
 				return nil, err
 			}
-			evidence.Signatures, err = append(evidence.Signatures, found...), nil
+			for _, one := range found {
+				evidence.Signatures, size = append(evidence.Signatures, one), size+sizeOf(one)
+			}
 		}
 	}
 	return evidence, nil
@@ -116,7 +124,7 @@ func (c Client) signatureManifests(ctx context.Context, signed digest.Digest) ([
 	}
 	// The artifact type only orders them. Where a registry has no referrers API, cosign lists its bundle as an empty type.
 	slices.SortFunc(referrers, func(a, b ocispec.Descriptor) int {
-		return cmp.Or(cmp.Compare(unlikelihood(a), unlikelihood(b)), cmp.Compare(a.Digest, b.Digest))
+		return cmp.Or(cmp.Compare(readOrder(a), readOrder(b)), cmp.Compare(a.Digest, b.Digest))
 	})
 	var holders []string
 	for _, referrer := range referrers[:min(len(referrers), maxSignatures)] {
@@ -126,15 +134,15 @@ func (c Client) signatureManifests(ctx context.Context, signed digest.Digest) ([
 	}
 	switch tagged, cause := c.repository.Resolve(ctx, strings.Replace(signed.String(), ":", "-", 1)+".sig"); {
 	case cause == nil:
-		holders = append(holders, tagged.Digest.String())
+		holders = slices.Insert(holders, 0, tagged.Digest.String())
 	case !errors.Is(cause, errdef.ErrNotFound):
 		return nil, c.explain(ctx, cause)
 	}
 	return holders, nil
 }
 
-// unlikelihood is lowest for a referrer that says that it is a signature, and highest for one that says otherwise.
-func unlikelihood(referrer ocispec.Descriptor) int {
+// readOrder is lowest for a referrer that says that it is a signature, and highest for one that says otherwise.
+func readOrder(referrer ocispec.Descriptor) int {
 	predicate, kind := referrer.Annotations[annotationPredicate], referrer.ArtifactType
 	switch {
 	case predicate == signature.SignPredicate:
@@ -191,12 +199,14 @@ func (c Client) fetchSignatures(ctx context.Context, holder string) (found []sig
 			continue
 		}
 		if payloads[layer.Digest] == nil {
-			if payloads[layer.Digest], err = c.fetchSmallLayer(ctx, layer); err != nil {
+			// A layer that is missing or damaged is left empty, and so does not hide the others.
+			payloads[layer.Digest], err = c.fetchSmallLayer(ctx, layer)
+			if err != nil && err.Kind != failure.NotFound && err.Kind != failure.BadChart {
 				return nil, err
 			}
 		}
 		one.Content = payloads[layer.Digest]
-		budget -= len(one.Content) + len(strings.Join(slices.Collect(maps.Values(one.Annotations)), ""))
+		budget -= sizeOf(one)
 		if budget < 0 || len(found) == maxSignatures {
 			break
 		}
@@ -206,6 +216,10 @@ func (c Client) fetchSignatures(ctx context.Context, holder string) (found []sig
 		found = []signature.Signature{{Format: signature.Unrelated, FoundIn: holder}}
 	}
 	return found, nil
+}
+
+func sizeOf(one signature.Signature) int {
+	return len(one.Content) + len(strings.Join(slices.Collect(maps.Values(one.Annotations)), ""))
 }
 
 // fetchSmallLayer returns no content for a layer that is too large to be a signature.

@@ -114,7 +114,7 @@ func (r *roundTripper) withIssuedLogin(transport *http.Transport, request *http.
 	request.SetBasicAuth(login.Username, login.Password)
 	response, err := transport.RoundTrip(request)
 	if err == nil && StatusFailure("", response.StatusCode, nil).Kind == failure.Denied {
-		r.pool.ForgetLogin(r.options.Credentials, r.options.Origin)
+		r.pool.RenewLogin(r.options.Credentials, r.options.Origin)
 	}
 	return response, err
 }

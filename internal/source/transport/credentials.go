@@ -52,7 +52,7 @@ func ReadCredentials(data map[string][]byte, issuer Issuer) (Credentials, error)
 		identity:    string(data["identity"]),
 		knownHosts:  string(data["known_hosts"]),
 		docker:      string(data[".dockerconfigjson"]),
-		bearerToken: strings.TrimSpace(string(data["bearerToken"])),
+		bearerToken: strings.TrimSpace(strings.TrimPrefix(string(data["bearerToken"]), "\ufeff")),
 		issuer:      issuer,
 	}
 	switch {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/helmward/helmward/internal/lru"
@@ -50,6 +51,8 @@ type issuedLogin struct {
 	renewAt time.Time
 	// err is why the last renewal has failed.
 	err *failure.Error
+	// refused may be set without the turn.
+	refused atomic.Bool
 }
 
 func loginKey(credentials Credentials, source *url.URL) string {
@@ -77,15 +80,17 @@ func (p *Pool) IssuedLogin(ctx context.Context, credentials Credentials, source 
 	case <-ctx.Done():
 		return Login{}, NetworkFailure("the login for "+source.Host, ctx.Err())
 	}
-	if began := time.Now(); !began.Before(e.renewAt) {
+	began, wasRefused := time.Now(), e.refused.Swap(false)
+	if !began.Before(e.renewAt) || wasRefused && e.err == nil {
 		client := p.Client(ClientOptions{Origin: source, Credentials: credentials.onlyCA()})
 		// A redirect could lead a token to another host.
 		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 		var login Login
 		login, e.err = credentials.issuer.Issue(ctx, client, source)
-		e.renewAt = time.Now().Add(renewalPause)
 		if e.err == nil {
 			e.login, e.renewAt = login, began.Add(min(login.Expires.Sub(began)*4/5, longestLogin))
+		} else {
+			e.renewAt = time.Now().Add(max(renewalPause, e.err.RetryAfter))
 		}
 	}
 	if e.err != nil && (e.err.Kind != failure.Unreachable || !time.Now().Before(e.login.Expires)) {
@@ -95,7 +100,10 @@ func (p *Pool) IssuedLogin(ctx context.Context, credentials Credentials, source 
 	return e.login, nil
 }
 
-// ForgetLogin drops a login that a source has refused, so that the next fetch gets a new one.
-func (p *Pool) ForgetLogin(credentials Credentials, source *url.URL) {
-	p.logins.all.Delete(loginKey(credentials, source))
+// RenewLogin has the next fetch get a new login, because a source has refused this one. It stays in case that fails, as the
+// refusal may have been about one repository alone.
+func (p *Pool) RenewLogin(credentials Credentials, source *url.URL) {
+	if credentials.issuer != nil {
+		p.logins.entry(loginKey(credentials, source)).refused.Store(true)
+	}
 }

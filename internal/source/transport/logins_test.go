@@ -56,7 +56,7 @@ func TestALoginIsRenewedBeforeItExpires(t *testing.T) {
 		issuer.fails, issuer.life = nil, 12*time.Hour
 		expect(time.Second, "3", "once the issuer is back")
 		expect(time.Hour, "4", "after an hour, however long it lasts")
-		pool.ForgetLogin(credentials, source)
+		pool.RenewLogin(credentials, source)
 		expect(0, "5", "after the source has refused it")
 
 		issuer.fails = failure.Newf(failure.Denied, failure.PartCredentials, "no longer trusted")
