@@ -150,7 +150,7 @@ func TestAccess(t *testing.T) {
 		private + ", " + private:                             "Forbidden spec.valuesFrom[0].secretKeyRef.name",
 		"{configMapKeyRef: {name: private, namespace: far}}": "Forbidden spec.valuesFrom[0].configMapKeyRef.name",
 		"{secretKeyRef: {name: unknown}}":                    "InternalError spec.valuesFrom[0].secretKeyRef.name",
-		strings.Repeat(private+", ", 4):                      "TooMany spec.valuesFrom",
+		strings.Repeat(private+", ", 5):                      "TooMany spec.valuesFrom",
 	} {
 		expect(t, from, review{settings: settings}.checkAccess(t.Context(), inputs.Guarded(named(t, "web", "valuesFrom: ["+from+"]"))), want)
 	}

@@ -9,7 +9,6 @@ import (
 	"crypto/rsa"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -325,7 +324,7 @@ func TestNoCacheGetsRoundASignature(t *testing.T) {
 	if !remembers("1.0.0") || remembers("2.0.0") || remembers("3.0.0") {
 		t.Error("only 1.0.0 should be remembered")
 	}
-	s.trusts("ci.pub", slices.Concat(theirs.Public, ours.Public))
+	s.trusts("ci.pub", theirs.Public+ours.Public)
 	if !remembers("1.0.0") {
 		t.Error("adding a key has lost 1.0.0")
 	}
@@ -368,7 +367,7 @@ func TestKeysThatCannotBeUsed(t *testing.T) {
 		{"cosign", "a.pub", "-----BEGIN PUBLIC KEY-----\n" + password + "\n-----END PUBLIC KEY-----", "a.pub is no public key in PEM"},
 		{"cosign", "a.pub", "-----BEGIN ENCRYPTED SIGSTORE PRIVATE KEY-----\n" + password, "holds a private key"},
 		{"cosign", "trusted_root.json", `{"` + password + `": 1}`, "is no trusted root"},
-		{"helm", "a.asc", "-----BEGIN PGP PUBLIC KEY BLOCK-----\n" + password, "a.asc is no PGP public key"},
+		{"helm", "a.asc", "-----BEGIN PGP PUBLIC KEY BLOCK-----\n" + password, "a.asc has a key without its END line"},
 		{"helm", "a.pub", cosign, "there is no key for the provider helm"},
 		{"git", "a.sshpub", `ada valid-before="20200101" ` + signers.NewSSH(t, "ed25519").Public, "without options"},
 	} {

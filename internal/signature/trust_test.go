@@ -8,7 +8,7 @@ import (
 )
 
 func TestEveryKeyOfAFileIsRead(t *testing.T) {
-	pem, pgp, ssh := string(signers.NewCosign(t).Public), string(signers.NewPGP(t, "a@example.com", "ed25519").Armored), string(signers.NewSSH(t, "ed25519").Public)
+	pem, pgp, ssh := signers.NewCosign(t).Public, signers.NewPGP(t, "a@example.com", "ed25519").Armored, signers.NewSSH(t, "ed25519").Public
 	for name, c := range map[string]struct {
 		provider v1.SignatureProvider
 		text     string

@@ -105,7 +105,7 @@ var _ = Describe("A signature by cosign", func() {
 		registry.Withdraw("app", "1.1.0")
 		ready("web", "no longer offers app 1.1.0")
 		next := signers.NewCosign(GinkgoT())
-		put(secret("keys", "ci.pub", string(ours.Public)+string(next.Public)))
+		put(secret("keys", "ci.pub", ours.Public+next.Public))
 		edit("web", "values: {message: edited}")
 		ready("web", "app 1.1.0", "revision 2")
 		Expect(get("web").Status.History[0].SignedBy).To(ContainSubstring("ci.pub"))
