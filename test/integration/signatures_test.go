@@ -95,7 +95,9 @@ var _ = Describe("A signature by cosign", func() {
 		put(secret("keys", "ci.pub", signers.NewCosign(GinkgoT()).Public))
 		notReady("web", "another key")
 		edit("web", "values: {message: again}")
-		settlesAt("web", twice)
+		Eventually(func() int64 { return get("web").Status.ObservedGeneration }).Should(Equal(get("web").Generation))
+		notReady("web", "another key")
+		Expect(revisions("web")()).To(Equal(twice))
 	})
 
 	It("stays with a withdrawn version whatever is below it, and still checks that with the present keys", func() {
@@ -114,13 +116,16 @@ var _ = Describe("A signature by cosign", func() {
 		notReady("web", v1.ReasonVerificationFailed, "app 1.1.0", "another key")
 		Expect(signedBy("web")()).To(BeEmpty())
 		edit("web", "values: {message: again}")
-		settlesAt("web", twice)
+		Eventually(func() int64 { return get("web").Status.ObservedGeneration }).Should(Equal(get("web").Generation))
+		notReady("web", "another key")
+		Expect(revisions("web")()).To(Equal(twice))
 	})
 
 	It("is checked for the deployed chart while a newer one waits for approval", func() {
 		next := signers.NewCosign(GinkgoT())
 		ours.Sign(registry, "app", "1.0.0", signers.OldFormat)
-		deploy("web", fromSource, "gates: {approval: Always}")
+		deploy("web", fromSource)
+		edit("web", "gates: {approval: Always}")
 		registry.Push(app("1.1.0").Archive())
 		next.Sign(registry, "app", "1.1.0", signers.OldFormat)
 		heldBy("web", v1.ReasonAwaitingApproval)
