@@ -111,11 +111,12 @@ func (r review) checkContent(ctx context.Context, release, old *v1.HelmRelease, 
 func (r review) contentFindings(
 	ctx context.Context, release *v1.HelmRelease, changed change, now, before *content,
 ) (findings Findings) {
-	if (changed.chart || changed.restores) && now.chartProblem != nil {
+	switch {
+	case (changed.chart || changed.restores) && now.chartProblem != nil:
 		findings.add(r.problemFindings(release, *now.chartProblem, ""))
-	} else if changed.chart && now.chart.Outage != nil {
+	case changed.chart && now.chart.Outage != nil:
 		findings.add(warning("", "checked against the source's last good answer, as %s", now.chart.Outage.Message))
-	} else if changed.content && now.chartProblem != nil && now.chartProblem.Reason == v1.ReasonVerificationFailed {
+	case changed.content && now.chartProblem != nil && now.chartProblem.Reason == v1.ReasonVerificationFailed:
 		findings.add(excused(now.chartProblem.Field, "this change is not deployed until that is mended"))
 	}
 	if now.usedLookup && !now.sawCluster {

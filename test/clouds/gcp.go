@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// Provider is the one provider of a workload identity pool, and GoogleAccount the one service account of Google's.
-	Provider      = "projects/1234/locations/global/workloadIdentityPools/clusters/providers/test"
+	// Provider is the one provider of a workload identity pool.
+	Provider = "projects/1234/locations/global/workloadIdentityPools/clusters/providers/test"
+	// GoogleAccount is the one service account of Google's.
 	GoogleAccount = "charts@shop.iam.gserviceaccount.com"
 
 	googleScope = "https://www.googleapis.com/auth/cloud-platform"

@@ -16,7 +16,8 @@ func push(address, source, token string) int {
 	GinkgoHelper()
 	request := must(http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+"/hooks/"+namespace+"/"+source, strings.NewReader("{}")))
 	request.Header.Set("X-Gitlab-Token", token)
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	Expect(err).NotTo(HaveOccurred())
 	Expect(response.Body.Close()).To(Succeed())
 	return response.StatusCode
 }

@@ -225,7 +225,7 @@ func sizeOf(one signature.Signature) int {
 // fetchSmallLayer returns no content for a layer that is too large to be a signature.
 func (c Client) fetchSmallLayer(ctx context.Context, layer ocispec.Descriptor) ([]byte, *failure.Error) {
 	if layer.Digest.Validate() != nil || layer.Size < 0 || layer.Size > backend.MaxSignatureSize {
-		return nil, nil
+		return nil, nil //nolint:nilerr // Such a layer counts as a signature that cannot be read.
 	}
 	var content bytes.Buffer
 	err := c.fetchBlob(ctx, "a signature in "+c.what, layer, &content)
