@@ -1,9 +1,11 @@
 package reconciler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +18,7 @@ import (
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/preflight"
 	"github.com/helmward/helmward/internal/record"
+	"github.com/helmward/helmward/internal/release"
 	"github.com/helmward/helmward/internal/render"
 )
 
@@ -27,6 +30,8 @@ type Previewer struct {
 	Helm     *cluster.Cluster
 	Pool     *render.Pool
 	Policies *policy.Store
+	// Live compares with the objects in the cluster instead of the deployed manifest, also if nothing would be deployed.
+	Live bool
 }
 
 // Outlook is what the reconciler would do with a release once no gate holds it.
@@ -41,6 +46,8 @@ type Outlook struct {
 	HashChanged, DigestChanged bool
 	// Diff is that of the objects, with secrets masked.
 	Diff string
+	// Restarts, for a live diff, says which workloads would get new pods. Unread names what it had to leave out.
+	Restarts, Unread string
 	// ID is what an approval of the change must name.
 	ID string
 	// Held, unless empty, says which gates would hold it.
@@ -78,19 +85,27 @@ func (v Previewer) preview(ctx context.Context, hr *v1.HelmRelease, ofPending bo
 		}
 		p.facts.Candidate = candidateOf(next.Key, next.Mark.Message, p.session, prepared, err)
 		p.facts.Candidate.PlannedOn = p.facts.History
-		if p.facts.Candidate.Refusal == nil {
-			if outlook.Diff, err = p.session.Diff(ctx, prepared.Candidate); err != nil {
+		// What the preflight holds back is still worth comparing with the cluster.
+		if refusal := p.facts.Candidate.Refusal; refusal == nil || v.Live && refusal.ByPreflight && prepared.Plan != nil {
+			if outlook, err = v.compare(ctx, p.session, prepared); err != nil {
 				return Outlook{}, err
 			}
 		}
 		next = decide.WithoutUpkeep(p.facts)
+	} else if v.Live {
+		live, err := p.session.DiffDeployed(ctx)
+		if err != nil {
+			return Outlook{}, err
+		}
+		outlook = outlookOf(live)
 	}
 	if next.Waiting != nil {
 		return Outlook{Message: next.Waiting.Message, Blocked: true}, nil
 	}
 	if !slices.Contains([]decide.Action{decide.Install, decide.Upgrade, decide.Adopt}, next.Action) {
 		healthy := next.Readiness == decide.Ready || next.Readiness == decide.Paused
-		return Outlook{Message: next.Message, Blocked: next.Action == decide.None && !healthy}, nil
+		outlook.Message, outlook.Blocked = next.Message, next.Action == decide.None && !healthy
+		return outlook, nil
 	}
 	outlook.Action, outlook.Message = string(next.Action), next.Mark.Message
 	if ours := p.facts.History.Current().LastMarked(); p.facts.Owned() {
@@ -104,6 +119,21 @@ func (v Previewer) preview(ctx context.Context, hr *v1.HelmRelease, ofPending bo
 		outlook.ID, outlook.Held = p.facts.Forecast(next)
 	}
 	return outlook, nil
+}
+
+func (v Previewer) compare(ctx context.Context, session *release.Session, prepared *release.Prepared) (Outlook, error) {
+	if !v.Live {
+		diff, err := session.Diff(ctx, prepared.Candidate)
+		return Outlook{Diff: diff}, err
+	}
+	live, err := session.DiffLive(ctx, prepared)
+	outlook := outlookOf(live)
+	outlook.Restarts = cmp.Or(strings.Join(live.Restarts, ", "), "nothing")
+	return outlook, err
+}
+
+func outlookOf(live release.LiveDiff) Outlook {
+	return Outlook{Diff: live.Text, Unread: strings.Join(live.Unread, ", ")}
 }
 
 // observeForPreview leaves out the facts of dependencies and of settling, so that those gates are open.

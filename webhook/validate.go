@@ -181,7 +181,7 @@ func changeOf(release, old *v1.HelmRelease) change {
 		applying: differs(func(s v1.HelmReleaseSpec) v1.HelmReleaseSpec {
 			return v1.HelmReleaseSpec{
 				ServiceAccountName: s.ServiceAccountName, CreateNamespace: s.CreateNamespace, ApplyMethod: s.ApplyMethod,
-				ForceUpgrade: s.ForceUpgrade, TakeOwnership: s.TakeOwnership, Recreate: s.Recreate,
+				ForceUpgrade: s.ForceUpgrade, TakeOwnership: s.TakeOwnership, ArgoCDApplication: s.ArgoCDApplication, Recreate: s.Recreate,
 				SkipCRDs: s.SkipCRDs, UpgradeCRDs: s.UpgradeCRDs, DisableHooks: s.DisableHooks, DisablePreflight: s.DisablePreflight,
 			}
 		}),

@@ -12,7 +12,7 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=hr;hwr,categories=helmward
-// +kubebuilder:metadata:annotations="helmward.io/crd-revision=6"
+// +kubebuilder:metadata:annotations="helmward.io/crd-revision=7"
 // +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.status.releaseName`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.chartVersion`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
@@ -46,6 +46,7 @@ type HelmReleaseList struct {
 
 // HelmReleaseSpec says what to install, and how.
 //
+// +kubebuilder:validation:XValidation:rule="!has(self.argoCDApplication) || (has(self.takeOwnership) && self.takeOwnership)",fieldPath=".argoCDApplication",reason="FieldValueForbidden",message="needs takeOwnership: true; once the takeover is done, remove both"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.releaseName) || (has(self.releaseName) && self.releaseName == oldSelf.releaseName)",fieldPath=".releaseName",reason="FieldValueForbidden",messageExpression="'cannot change from ' + oldSelf.releaseName + '; create another HelmRelease and delete this one'"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.targetNamespace) || (has(self.targetNamespace) && self.targetNamespace == oldSelf.targetNamespace)",fieldPath=".targetNamespace",reason="FieldValueForbidden",messageExpression="'cannot change from ' + oldSelf.targetNamespace + '; create another HelmRelease and delete this one'"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.storageNamespace) || (has(self.storageNamespace) && self.storageNamespace == oldSelf.storageNamespace)",fieldPath=".storageNamespace",reason="FieldValueForbidden",messageExpression="'cannot change from ' + oldSelf.storageNamespace + '; create another HelmRelease and delete this one'"
@@ -169,6 +170,11 @@ type HelmReleaseSpec struct {
 	// Take over objects of the manifest that exist and belong to no Helm release.
 	// +optional
 	TakeOwnership bool `json:"takeOwnership,omitempty"`
+
+	// With `takeOwnership`, the Argo CD Application that has deployed the chart so far. Only its objects are then taken
+	// over, and an install that finds any of them runs no hook.
+	// +optional
+	ArgoCDApplication *ObjectReference `json:"argoCDApplication,omitempty"`
 
 	// Objects that are deleted and made anew when a change touches an immutable field. A StatefulSet keeps its pods and
 	// its claims.

@@ -37,6 +37,10 @@ type HelmReleaseStatus struct {
 	// +optional
 	ChartVersion string `json:"chartVersion,omitempty"`
 
+	// The highest stable version that a Helm repository or a registry lists for the chart, whatever the spec allows.
+	// +optional
+	NewestVersion string `json:"newestVersion,omitempty"`
+
 	// Spec hash of what is deployed.
 	// +optional
 	SpecHash string `json:"specHash,omitempty"`

@@ -693,6 +693,11 @@ func (in *HelmReleaseSpec) DeepCopyInto(out *HelmReleaseSpec) {
 		*out = new(bool)
 		**out = **in
 	}
+	if in.ArgoCDApplication != nil {
+		in, out := &in.ArgoCDApplication, &out.ArgoCDApplication
+		*out = new(ObjectReference)
+		**out = **in
+	}
 	if in.Recreate != nil {
 		in, out := &in.Recreate, &out.Recreate
 		*out = make([]Selector, len(*in))

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -27,7 +28,7 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	root, args := rootCommand(), os.Args[1:]
 	// kubectl finds a plugin, and its completion, by these names.
-	switch filepath.Base(os.Args[0]) {
+	switch strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") {
 	case "kubectl-helmward":
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl helmward"}
 	case "kubectl_complete-helmward":
@@ -63,7 +64,7 @@ func rootCommand() *cobra.Command {
 	root.Version, _ = versions()
 	root.AddCommand(actCommands()...)
 	root.AddCommand(pendingCommand(), approveCommand())
-	root.AddCommand(validateCommand(), diffCommand(), statusCommand(), webhookCommand(), reconcilerCommand(), migrateCommand(), versionCommand(), &cobra.Command{
+	root.AddCommand(validateCommand(), templateCommand(), diffCommand(), statusCommand(), webhookCommand(), reconcilerCommand(), migrateCommand(), versionCommand(), &cobra.Command{
 		Use:   "crds",
 		Short: "Print the CRDs that this binary needs",
 		Args:  cobra.NoArgs,

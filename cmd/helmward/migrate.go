@@ -7,13 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/documents"
 	"github.com/helmward/helmward/internal/migrate"
 )
 
 type migrateFlags struct {
 	cluster                    clusterFlags
-	files                      []string
+	files                      fileFlags
 	fromCluster, allNamespaces bool
 	fromHelm                   string
 	chart                      v1.Chart
@@ -22,11 +21,12 @@ type migrateFlags struct {
 func migrateCommand() *cobra.Command {
 	var f migrateFlags
 	command := &cobra.Command{
-		Use:   "migrate (-f FILE|DIR|- | --from-cluster | --from-helm NAME)",
-		Short: "Print manifests that adopt the releases of Flux, the old helm-operator or Helm's command line",
-		Long: `Print manifests that adopt the releases of Flux, the old helm-operator or Helm's command line.
+		Use:   "migrate (-f FILE|DIR|- | -k DIR | --from-cluster | --from-helm NAME)",
+		Short: "Print manifests that take over the releases of Flux, Argo CD, the old helm-operator or Helm's command line",
+		Long: `Print manifests that take over the releases of Flux, Argo CD, the old helm-operator or Helm's command line.
 
-It changes nothing. Every field that is not carried over is listed on standard error.
+In a folder it follows each kustomization.yaml and Flux's Kustomizations.
+It changes nothing. Every field that is not carried over is listed on standard error, and the last line has the counts.
 The exit code is 0 if all was converted, 1 if something could not be, and 2 if the command could not run.`,
 		Example: `  helmward migrate -f clusters/production > helmward.yaml
   helmward migrate --from-cluster --all-namespaces
@@ -44,7 +44,7 @@ The exit code is 0 if all was converted, 1 if something could not be, and 2 if t
 				return exitError{2, err}
 			}
 			if result.Failed > 0 {
-				return exitError{1, fmt.Errorf("%d of the objects could not be converted", result.Failed)}
+				return errNo
 			}
 			return nil
 		},
@@ -52,8 +52,8 @@ The exit code is 0 if all was converted, 1 if something could not be, and 2 if t
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return exitError{2, err} })
 	flags := command.Flags()
 	f.cluster.add(flags)
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "file, folder, or - for standard input; may be repeated")
-	flags.BoolVar(&f.fromCluster, "from-cluster", false, "convert the live HelmReleases of the namespace, pinned to what is deployed")
+	f.files.add(flags)
+	flags.BoolVar(&f.fromCluster, "from-cluster", false, "convert the live HelmReleases and Applications of the namespace, pinned to what is deployed")
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "with --from-cluster, those of all namespaces")
 	flags.StringVar(&f.fromHelm, "from-helm", "", "name of a release that Helm's command line installed")
 	flags.StringVar(&f.chart.Repository, "chart-repository", "", "with --from-helm, the Helm repository or oci:// path that has the chart")
@@ -65,12 +65,12 @@ The exit code is 0 if all was converted, 1 if something could not be, and 2 if t
 
 // check stands in for cobra's flag groups, whose errors cannot be given an exit code.
 func (f *migrateFlags) check(args []string) error {
-	fromFiles, fromHelm, fromGit := len(f.files) > 0, f.fromHelm != "", f.chart.Git != ""
+	fromFiles, fromHelm, fromGit := f.files.given(), f.fromHelm != "", f.chart.Git != ""
 	switch {
 	case len(args) > 0:
 		return fmt.Errorf("unexpected argument %q; name each file with -f", args[0])
 	case fromFiles == (f.fromCluster || fromHelm) || f.fromCluster && fromHelm:
-		return errors.New("give exactly one of -f, --from-cluster and --from-helm")
+		return errors.New("give exactly one of -f or -k, --from-cluster and --from-helm")
 	case f.allNamespaces && !f.fromCluster:
 		return errors.New("--all-namespaces needs --from-cluster")
 	case !fromHelm && f.chart != v1.Chart{}:
@@ -85,12 +85,8 @@ func (f *migrateFlags) check(args []string) error {
 
 func (f *migrateFlags) convert(command *cobra.Command) (migrate.Result, error) {
 	namespace := f.cluster.namespace()
-	if len(f.files) > 0 {
-		found, err := documents.Read(command.InOrStdin(), f.files...)
-		if err != nil {
-			return migrate.Result{}, err
-		}
-		return migrate.FromDocuments(found, namespace), nil
+	if f.files.given() {
+		return migrate.FromFiles(command.InOrStdin(), f.files.paths, f.files.kustomizations, namespace)
 	}
 	config, err := f.cluster.config()
 	if err != nil {

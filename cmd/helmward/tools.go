@@ -60,21 +60,36 @@ func ensureCacheDir(sources *source.Options) (cleanUp func(), err error) {
 // errNo is an answer that has been printed, and gives exit code 1.
 var errNo = exitError{1, errors.New("")}
 
-// onFiles makes a command read documents, and exit with 2 when it cannot run.
-func onFiles(command *cobra.Command, tools *toolFlags, run func(cli.Tools, []documents.Document) error) {
-	var paths []string
-	tools.add(command.Flags())
-	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "file, folder, or - for standard input; may be repeated")
+// fileCommand holds what the commands that read documents share. They exit with 2 when they cannot run.
+type fileCommand struct {
+	toolFlags
+	files fileFlags
+	// onFiles is run with the documents. onStored, unless nil, is run instead if a HelmRelease is named.
+	onFiles  func(cli.Tools, []documents.Document) error
+	onStored func(tools cli.Tools, name string) error
+}
+
+func (f *fileCommand) attach(command *cobra.Command) {
+	f.add(command.Flags())
+	f.files.add(command.Flags())
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return exitError{2, err} })
-	command.RunE = func(command *cobra.Command, args []string) error {
-		if len(paths) == 0 || len(args) > 0 {
-			return exitError{2, errors.New("name each file or folder with -f")}
+	command.RunE = func(command *cobra.Command, args []string) error { return couldNotRun(f.run(command, args)) }
+}
+
+func (f *fileCommand) run(command *cobra.Command, args []string) error {
+	switch {
+	case f.files.given() && len(args) == 0:
+		found, err := f.files.read(command)
+		if err != nil {
+			return err
 		}
-		found, err := documents.Read(command.InOrStdin(), paths...)
-		if err == nil {
-			err = tools.with(command.Context(), func(t cli.Tools) error { return run(t, found) })
-		}
-		return couldNotRun(err)
+		return f.with(command.Context(), func(tools cli.Tools) error { return f.onFiles(tools, found) })
+	case f.onStored == nil:
+		return errors.New("name each file or folder with -f, or a kustomization with -k")
+	case f.files.given() || len(args) != 1:
+		return errors.New("name one HelmRelease, or each file or folder with -f, or a kustomization with -k")
+	default:
+		return f.with(command.Context(), func(tools cli.Tools) error { return f.onStored(tools, args[0]) })
 	}
 }
 

@@ -89,6 +89,23 @@ func (k *Keeper) order(ctx context.Context, configurations configurations) error
 	return errors.Join(unready...)
 }
 
+// endInjection takes back what order has asked of cert-manager's cainjector, which would go on replacing the CA bundle.
+// An annotation that names another certificate is someone else's, and stays.
+func (k *Keeper) endInjection(ctx context.Context, configurations configurations) error {
+	asked := false
+	for _, object := range configurations.Objects() {
+		if annotations := object.GetAnnotations(); annotations[cmv1.WantInjectAnnotation] == k.Secret.String() {
+			delete(annotations, cmv1.WantInjectAnnotation)
+			object.SetAnnotations(annotations)
+			asked = true
+		}
+	}
+	if !asked {
+		return nil
+	}
+	return configurations.Write(ctx, k.client)
+}
+
 func whyUnready(certificate *cmv1.Certificate) error {
 	var reasons []string
 	for _, condition := range certificate.Status.Conditions {

@@ -100,14 +100,16 @@ func (k *Keeper) sync(ctx context.Context) (time.Duration, error) {
 		return 0, errors.Join(err, k.serveStored(ctx))
 	}
 	configurations := configurations{read}
-	switch k.Mode {
-	case CertManager:
+	if k.Mode == CertManager {
 		return registration.Recheck, errors.Join(k.order(ctx, configurations), k.serveStored(ctx))
-	case Supplied:
-		return registration.Recheck, k.take(ctx, configurations)
-	default:
-		return k.rotate(ctx, configurations)
 	}
+	if err := k.endInjection(ctx, configurations); err != nil {
+		return 0, errors.Join(err, k.serveStored(ctx))
+	}
+	if k.Mode == Supplied {
+		return registration.Recheck, k.take(ctx, configurations)
+	}
+	return k.rotate(ctx, configurations)
 }
 
 // take changes nothing for a Secret that would not work.

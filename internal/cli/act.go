@@ -23,9 +23,11 @@ func token() string {
 	return time.Now().UTC().Format(time.RFC3339Nano)
 }
 
+var errSuspended = errors.New("it is suspended")
+
 func unlessSuspended(release *v1.HelmRelease) error {
 	if release.Spec.Suspend {
-		return fmt.Errorf("it is suspended; run `helmward resume %s` first", release.Name)
+		return fmt.Errorf("%w; run `helmward resume %s` first", errSuspended, release.Name)
 	}
 	return nil
 }
@@ -54,21 +56,68 @@ func Resume(release *v1.HelmRelease) error {
 	return nil
 }
 
-// Act makes an edit, and then prints each step of the release until it has settled. A timeout of 0 does not wait.
-func Act(ctx context.Context, cluster client.Client, key client.ObjectKey, edit Edit, timeout time.Duration, out io.Writer) error {
-	var release v1.HelmRelease
-	if err := cluster.Get(ctx, key, &release); err != nil {
+// Act edits some releases, and prints each step of each until it has settled.
+type Act struct {
+	Edit Edit
+	// Timeout bounds the wait for all of them together. With 0 there is none.
+	Timeout time.Duration
+	Out     io.Writer
+}
+
+// Run makes every edit before it waits for any. One release that fails does not stop the others.
+func (a Act) Run(ctx context.Context, cluster client.Client, selection Selection) error {
+	releases, err := selection.read(ctx, cluster)
+	switch {
+	case err != nil:
 		return err
+	case len(releases) == 0:
+		return errors.New("there is " + selection.none())
 	}
+	var (
+		failures []error
+		edited   []*v1.HelmRelease
+		judges   []judge
+	)
+	fail := func(release *v1.HelmRelease, err error) {
+		if selection.Name == "" {
+			err = fmt.Errorf("%s: %w", client.ObjectKeyFromObject(release), err)
+		}
+		failures = append(failures, err)
+	}
+	for _, release := range releases {
+		switch ask, err := a.edit(ctx, cluster, release); {
+		case errors.Is(err, errSuspended) && selection.Name == "":
+			_, _ = fmt.Fprintf(a.Out, "%s: passed over, as it is suspended\n", client.ObjectKeyFromObject(release))
+		case err != nil:
+			fail(release, err)
+		case a.Timeout > 0:
+			edited, judges = append(edited, release), append(judges, ask)
+		case selection.Name == "":
+			_, _ = fmt.Fprintf(a.Out, "%s: requested\n", client.ObjectKeyFromObject(release))
+		}
+	}
+	deadline := time.Now().Add(a.Timeout)
+	for i, release := range edited {
+		// One that is slow must not keep the later ones from being looked at.
+		left := max(time.Until(deadline).Round(time.Second), min(a.Timeout, time.Second))
+		if err := followUntil(ctx, cluster, client.ObjectKeyFromObject(release), left, a.Out, judges[i]); err != nil {
+			fail(release, err)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// edit returns the judge of what follows.
+func (a Act) edit(ctx context.Context, cluster client.Client, release *v1.HelmRelease) (judge, error) {
 	before := release.DeepCopy()
-	if err := edit(&release); err != nil {
-		return err
+	if err := a.Edit(release); err != nil {
+		return nil, err
 	}
-	if err := cluster.Patch(ctx, &release, client.MergeFrom(before)); err != nil || timeout <= 0 {
-		return err
+	if err := cluster.Patch(ctx, release, client.MergeFrom(before)); err != nil {
+		return nil, err
 	}
 	syncing := release.Annotations[v1.SyncAnnotation] != before.Annotations[v1.SyncAnnotation]
-	return followUntil(ctx, cluster, key, timeout, out, func(now *v1.HelmRelease) (message string, done bool, err error) {
+	return func(now *v1.HelmRelease) (message string, done bool, err error) {
 		if syncing && now.Status.LastHandledSync != now.Annotations[v1.SyncAnnotation] {
 			return "", false, nil
 		}
@@ -76,7 +125,7 @@ func Act(ctx context.Context, cluster client.Client, key client.ObjectKey, edit 
 			err = errors.New("the change is held; `helmward pending` says by what")
 		}
 		return readiness(now).Message, done, err
-	})
+	}, nil
 }
 
 // judge says how a release stands, and whether the wait for it is over. The message is empty if nothing is known yet.

@@ -116,7 +116,7 @@ func mayAwaitApproval(pending *v1.PendingChange) bool {
 // show returns the id of what it has shown. It falls back on the status, as an approver may lack the right to read Helm's
 // records, the values or the source.
 func (a Approve) show(ctx context.Context, cluster client.Client, release *v1.HelmRelease) (id string, err error) {
-	outlook, err := previewLive(ctx, a.Tools, a.Config, cluster, release)
+	outlook, err := Diff{Tools: a.Tools, Config: a.Config}.previewStored(ctx, cluster, release)
 	switch {
 	case errors.Is(err, errMovedOn) || ctx.Err() != nil:
 		return "", errors.Join(err, ctx.Err())

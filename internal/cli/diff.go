@@ -21,10 +21,21 @@ import (
 	"github.com/helmward/helmward/internal/documents"
 	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/reconciler"
+	"github.com/helmward/helmward/webhook"
 )
 
-// Diff prints what applying some documents would do, and tells whether that is anything. It changes nothing.
-func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documents.Document, out, notes io.Writer) (differs bool, err error) {
+// Diff shows what a release would change. It changes nothing.
+type Diff struct {
+	Tools  Tools
+	Config *rest.Config
+	// Live compares with the objects in the cluster instead of the deployed manifest.
+	Live       bool
+	Out, Notes io.Writer
+}
+
+// OfFiles prints what applying some documents would do, and tells whether that is anything.
+func (d Diff) OfFiles(ctx context.Context, found []documents.Document) (isChange bool, err error) {
+	tools, config, notes := d.Tools, d.Config, d.Notes
 	objects, connectErr := Connect(config)
 	target, clusterErr := cluster.New(config)
 	if err := errors.Join(connectErr, clusterErr); err != nil {
@@ -48,18 +59,28 @@ func Diff(ctx context.Context, tools Tools, config *rest.Config, found []documen
 	if apierrors.IsForbidden(objects.List(ctx, &v1.HelmReleasePolicyList{}, client.Limit(1))) {
 		_, _ = fmt.Fprintln(notes, "warning: you may not list the cluster's policies, so they were not checked; `kubectl apply --dry-run=server` does that")
 	}
-	previewer := reconciler.Previewer{Client: b.files, Inputs: b.admission.Inputs, Helm: target, Pool: tools.Pool, Policies: b.admission.Policies}
+	previewer := reconciler.Previewer{Client: b.files, Inputs: b.admission.Inputs, Helm: target, Pool: tools.Pool, Policies: b.admission.Policies, Live: d.Live}
 	var failures []error
 	for _, change := range changes {
-		outlook, err := previewer.Preview(ctx, change.release, change.old)
+		outlook, err := d.outlookOf(ctx, previewer, change)
 		if err == nil {
-			err = printOutlook(out, change.release, outlook)
+			err = printOutlook(d.Out, change.release, outlook)
 		}
-		if differs = differs || outlook.Action != ""; err != nil {
+		isChange = isChange || differs(outlook)
+		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", client.ObjectKeyFromObject(change.release), err))
 		}
 	}
-	return differs, errors.Join(failures...)
+	return isChange, errors.Join(failures...)
+}
+
+func (d Diff) outlookOf(ctx context.Context, previewer reconciler.Previewer, c change) (reconciler.Outlook, error) {
+	if unread := unreadableSource(ctx, previewer.Inputs, c.release); unread != "" {
+		_, _ = fmt.Fprintf(d.Notes, "warning: %s: the cluster has judged this, and the diff is of the spec, as %s\n",
+			client.ObjectKeyFromObject(c.release), unread)
+		return askCluster(ctx, d.Config, d.Notes, c)
+	}
+	return previewer.Preview(ctx, c.release, c.old)
 }
 
 // change is a release as it would be stored, and as it is now if it exists.
@@ -94,7 +115,10 @@ func (b *batch) changes(ctx context.Context) ([]change, error) {
 				return nil, err
 			}
 		}
-		if release := b.admit(ctx, document, old); release != nil {
+		if release := b.withUnreadableSource(ctx, document); release != nil {
+			webhook.Defaults(release, old)
+			all = append(all, change{asApplied(release, old), old})
+		} else if release := b.admit(ctx, document, old); release != nil {
 			all = append(all, change{asApplied(release, old), old})
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
@@ -18,17 +17,17 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 )
 
-// follow calls show with the releases that a key selects, at first and after each change, until the context ends. Changes
+// follow calls show with the releases that are selected, at first and after each change, until the context ends. Changes
 // that come while show runs are taken together. A fault before the first watch is open is returned. Later ones are
 // noted, and the informer tries again.
-func follow(ctx context.Context, cluster client.WithWatch, key client.ObjectKey, notes io.Writer, show func([]*v1.HelmRelease) error) error {
+func follow(ctx context.Context, cluster client.WithWatch, selection Selection, notes io.Writer, show func([]*v1.HelmRelease) error) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	// The informer would log what is noted below.
 	ctx, cancel := context.WithCancel(logr.NewContext(ctx, logr.Discard()))
 	defer cancel()
 
-	source := &releaseSource{cluster: cluster, key: key, changed: make(chan struct{}, 1)}
+	source := &releaseSource{cluster: cluster, selection: selection, changed: make(chan struct{}, 1)}
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: source.listWatch(), ObjectType: &v1.HelmRelease{},
 		Handler: cache.ResourceEventHandlerFuncs{
@@ -68,8 +67,8 @@ func follow(ctx context.Context, cluster client.WithWatch, key client.ObjectKey,
 
 // releaseSource lists and watches for an informer, and keeps how that last went, which an informer does not tell.
 type releaseSource struct {
-	cluster client.WithWatch
-	key     client.ObjectKey
+	cluster   client.WithWatch
+	selection Selection
 	// changed holds a token if anything has happened since the last was taken.
 	changed chan struct{}
 	// opened is true once a watch has been open, and fault is what keeps one from being open now.
@@ -89,7 +88,7 @@ func (*releaseSource) IsWatchListSemanticsUnSupported() bool {
 // list leaves out the informer's resourceVersion, with which a release that was just created could be absent.
 func (s *releaseSource) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	var all v1.HelmReleaseList
-	err := s.cluster.List(ctx, &all, s.selection(nil))
+	err := s.cluster.List(ctx, &all, s.selection.listOptions(nil))
 	if err != nil {
 		s.fail(ctx, err)
 	}
@@ -97,7 +96,7 @@ func (s *releaseSource) list(ctx context.Context, _ metav1.ListOptions) (runtime
 }
 
 func (s *releaseSource) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	events, err := s.cluster.Watch(ctx, &v1.HelmReleaseList{}, s.selection(&options))
+	events, err := s.cluster.Watch(ctx, &v1.HelmReleaseList{}, s.selection.listOptions(&options))
 	if err != nil {
 		s.fail(ctx, err)
 		return nil, err
@@ -106,14 +105,6 @@ func (s *releaseSource) watch(ctx context.Context, options metav1.ListOptions) (
 	s.fault.Store(nil)
 	s.wake()
 	return events, nil
-}
-
-func (s *releaseSource) selection(raw *metav1.ListOptions) *client.ListOptions {
-	options := &client.ListOptions{Namespace: s.key.Namespace, Raw: raw}
-	if s.key.Name != "" {
-		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, s.key.Name)
-	}
-	return options
 }
 
 func (s *releaseSource) fail(ctx context.Context, err error) {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -21,6 +23,8 @@ const offersPatience = 15 * time.Second
 // offer is what the source of a release has: within its range, and at all. A source that does not answer gives "?".
 type offer struct {
 	allowed, newest, trouble string
+	// isReported is true of an offer that was taken from the release's status.
+	isReported bool
 	// askedFor is the release as it was when its source was asked.
 	askedFor *v1.HelmRelease
 }
@@ -29,7 +33,7 @@ type offer struct {
 func (o offer) holdsFor(release *v1.HelmRelease) bool {
 	deployed := release.Status
 	foreseen := deployed.Revision == o.askedFor.Status.Revision || versionOf(deployed.ChartVersion, deployed.Revision) == o.allowed
-	return foreseen && equality.Semantic.DeepEqual(release.Spec.Chart, o.askedFor.Spec.Chart)
+	return !o.isReported && foreseen && equality.Semantic.DeepEqual(release.Spec.Chart, o.askedFor.Spec.Chart)
 }
 
 // offers has the offer for each release.
@@ -71,6 +75,9 @@ func (known offers) updated(ctx context.Context, resolver *inputs.Resolver, rele
 func offerFor(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRelease, fresh source.Freshness) offer {
 	found := offer{allowed: "?", newest: "?", askedFor: release}
 	chart, problem := resolver.Locate(ctx, release)
+	if problem != nil && problem.Unreadable {
+		return reportedOffer(release)
+	}
 	if problem == nil {
 		var resolved source.Resolved
 		if resolved, problem = resolver.Fetch(ctx, chart, fresh); problem == nil {
@@ -89,6 +96,19 @@ func offerFor(ctx context.Context, resolver *inputs.Resolver, release *v1.HelmRe
 		found.trouble = problem.Field.Error()
 	}
 	return found
+}
+
+// reportedOffer is what the reconciler last found, for someone who may use a source but may not read its description.
+func reportedOffer(release *v1.HelmRelease) offer {
+	status := release.Status
+	allowed := versionOf(status.ChartVersion, status.Revision)
+	if fetched := meta.FindStatusCondition(status.Conditions, v1.ConditionChartFetched); fetched != nil && fetched.Reason == v1.ReasonSucceeded {
+		// The message is the chart's name and its version.
+		if _, version, _ := strings.Cut(fetched.Message, " "); version != status.ChartVersion {
+			allowed = version
+		}
+	}
+	return offer{allowed: allowed, newest: cmp.Or(status.NewestVersion, "-"), askedFor: release, isReported: true}
 }
 
 // versionOf adds the commit of a chart from Git.

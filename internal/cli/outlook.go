@@ -25,6 +25,15 @@ func printOutlook(out io.Writer, release *v1.HelmRelease, outlook reconciler.Out
 	case outlook.ID != "":
 		t.row("ID:", outlook.ID)
 	}
+	if outlook.Restarts != "" {
+		t.row("Restarts:", outlook.Restarts)
+	}
+	if outlook.Unread != "" {
+		t.row("Not compared:", outlook.Unread+", which you may not read")
+	}
+	if outlook.Diff != "" && !outlook.Blocked && (outlook.Action == "" || outlook.Action == "adopt") {
+		t.row("Drift:", "the live objects differ from the deployed manifest")
+	}
 	text := color.New(color.Bold).Sprint(client.ObjectKeyFromObject(release).String()+": "+headline(outlook)) + "\n"
 	if len(t.lines) > 0 {
 		text += t.String()
@@ -34,6 +43,11 @@ func printOutlook(out io.Writer, release *v1.HelmRelease, outlook reconciler.Out
 		return errors.New("see above")
 	}
 	return err
+}
+
+// differs is true if something would be deployed, or if a live diff has found drift.
+func differs(o reconciler.Outlook) bool {
+	return o.Action != "" || o.Diff != ""
 }
 
 func headline(o reconciler.Outlook) string {

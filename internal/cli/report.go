@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -43,9 +44,27 @@ func (r *Report) FailOnWarnings() {
 	}
 }
 
+// The formats of output besides plain text.
+const (
+	FormatJSON = "json"
+	FormatYAML = "yaml"
+	// FormatGitHub is the workflow commands by which GitHub Actions shows a finding beside its line.
+	FormatGitHub = "github"
+)
+
+var (
+	escapeMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+func (f Finding) annotation() string {
+	return fmt.Sprintf("::%s file=%s,line=%d,title=%s::%s", f.Severity, escapeProperty.Replace(filepath.ToSlash(filepath.Clean(f.File))), f.Line,
+		escapeProperty.Replace(f.Object), escapeMessage.Replace(strings.TrimPrefix(f.Field+": "+f.Message, ": ")))
+}
+
 // Write prints a report, as JSON or else as a line for each finding.
-func (r Report) Write(out io.Writer, asJSON bool) error {
-	if asJSON {
+func (r Report) Write(out io.Writer, format string) error {
+	if format == FormatJSON {
 		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
@@ -54,7 +73,11 @@ func (r Report) Write(out io.Writer, asJSON bool) error {
 	var text strings.Builder
 	counts := map[string]int{}
 	for _, finding := range r.Findings {
-		fmt.Fprintln(&text, finding)
+		if format == FormatGitHub {
+			fmt.Fprintln(&text, finding.annotation())
+		} else {
+			fmt.Fprintln(&text, finding)
+		}
 		counts[finding.Severity]++
 	}
 	for _, part := range r.Unchecked {

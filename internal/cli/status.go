@@ -21,9 +21,10 @@ import (
 // Status shows one release in full, or a list of releases.
 type Status struct {
 	// Inputs asks the sources what they offer.
-	Inputs *inputs.Resolver
-	// Key selects one release. With no name it selects those of a namespace, and with no namespace either, all.
-	Key client.ObjectKey
+	Inputs    *inputs.Resolver
+	Selection Selection
+	// Format is FormatJSON, FormatYAML, or anything else for a table.
+	Format string
 	// Out takes what is shown, and Notes what is said beside it.
 	Out, Notes io.Writer
 
@@ -32,29 +33,16 @@ type Status struct {
 
 // Print shows the releases once.
 func (s *Status) Print(ctx context.Context, cluster client.Reader) error {
-	releases, err := s.read(ctx, cluster)
+	releases, err := s.Selection.read(ctx, cluster)
 	if err != nil {
 		return err
 	}
 	out := s.Out
-	if len(releases) == 0 {
+	if len(releases) == 0 && !s.isStructured() {
 		out = s.Notes
 	}
 	_, err = io.WriteString(out, s.render(ctx, releases))
 	return err
-}
-
-func (s *Status) read(ctx context.Context, cluster client.Reader) (releases []*v1.HelmRelease, err error) {
-	if s.Key.Name != "" {
-		var one v1.HelmRelease
-		return []*v1.HelmRelease{&one}, cluster.Get(ctx, s.Key, &one)
-	}
-	var all v1.HelmReleaseList
-	err = cluster.List(ctx, &all, client.InNamespace(s.Key.Namespace))
-	for i := range all.Items {
-		releases = append(releases, &all.Items[i])
-	}
-	return releases, err
 }
 
 // Watch shows the releases, and again whenever that would look different. It returns nil when the context ends.
@@ -63,15 +51,20 @@ func (s *Status) Watch(ctx context.Context, cluster client.WithWatch) error {
 		shown  string
 		before []*v1.HelmRelease
 	)
-	return follow(ctx, cluster, s.Key, s.Notes, func(releases []*v1.HelmRelease) error {
-		if shown == "" && s.Key.Name != "" && len(releases) == 0 {
-			return apierrors.NewNotFound(v1.GroupVersion.WithResource("helmreleases").GroupResource(), s.Key.Name)
+	return follow(ctx, cluster, s.Selection, s.Notes, func(releases []*v1.HelmRelease) error {
+		if shown == "" && s.Selection.Name != "" && len(releases) == 0 {
+			return apierrors.NewNotFound(v1.GroupVersion.WithResource("helmreleases").GroupResource(), s.Selection.Name)
 		}
 		view, deleted := s.render(ctx, releases), deletions(before, releases)
 		before = releases
 		// An interruption makes the sources look as if they had failed.
 		if view == shown && deleted == "" || ctx.Err() != nil {
 			return nil //nolint:nilerr // An interruption is how a watch is meant to end.
+		}
+		if s.isStructured() {
+			shown = view
+			_, err := io.WriteString(s.Out, view)
+			return err
 		}
 		gap := "\n"
 		if shown == "" {
@@ -106,12 +99,14 @@ func (s *Status) render(ctx context.Context, releases []*v1.HelmRelease) string 
 	var asked []*v1.HelmRelease
 	s.offered, asked = s.offered.updated(ctx, s.Inputs, releases)
 	switch {
-	case s.Key.Name != "" && len(releases) == 0:
+	case s.isStructured():
+		return s.structured(releases)
+	case s.Selection.Name != "" && len(releases) == 0:
 		return "Waiting for another of that name.\n"
-	case s.Key.Name != "":
+	case s.Selection.Name != "":
 		return describe(releases[0], s.offered[releases[0].UID])
 	case len(releases) == 0:
-		return "There is no HelmRelease in " + cmp.Or(s.Key.Namespace, "any namespace") + "\n"
+		return "There is " + s.Selection.none() + "\n"
 	}
 	for _, release := range asked {
 		if trouble := s.offered[release.UID].trouble; trouble != "" && ctx.Err() == nil {

@@ -157,3 +157,24 @@ func (c *Client) FoldManagers(ctx context.Context, object Object, change Change)
 	patch := mergePatch{"metadata": map[string]any{"managedFields": entries}}
 	return c.sendPatch(ctx, object, change, patch, WriteOptions{IgnoreUnknownFields: true})
 }
+
+// inherited returns the managedFields of a live object with the fields of some managers given to FieldManager, or nil if
+// they have none.
+func inherited(live *unstructured.Unstructured, managers []string) (entries []metav1.ManagedFieldsEntry) {
+	fields, found := fieldpath.NewSet(), false
+	for _, entry := range live.GetManagedFields() {
+		isTheirs := slices.Contains(managers, entry.Manager)
+		if entry.Subresource != "" || !isTheirs && entry.Manager != FieldManager {
+			entries = append(entries, entry)
+			continue
+		}
+		fields, found = fields.Union(fieldsOf(entry)), found || isTheirs
+	}
+	if !found {
+		return nil
+	}
+	update := metav1.ManagedFieldsEntry{
+		Manager: FieldManager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: live.GetAPIVersion(), Time: new(metav1.Now()),
+	}
+	return append(entries, withFields(update, fields))
+}

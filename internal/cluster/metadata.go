@@ -16,6 +16,23 @@ const metadataManager = FieldManager + "-metadata"
 type MetadataChange struct {
 	Labels      map[string]*string `json:"labels,omitempty"`
 	Annotations map[string]*string `json:"annotations,omitempty"`
+	// FoldManagers names field managers whose fields become Helmward's.
+	FoldManagers []string `json:"-"`
+}
+
+// Applied returns a copy of an object with the labels and the annotations that the change would leave.
+func (m MetadataChange) Applied(live *unstructured.Unstructured) *unstructured.Unstructured {
+	changed := live.DeepCopy()
+	for field, changes := range map[string]map[string]*string{"labels": m.Labels, "annotations": m.Annotations} {
+		for key, value := range changes {
+			if value == nil {
+				unstructured.RemoveNestedField(changed.Object, "metadata", field, key)
+			} else {
+				_ = unstructured.SetNestedField(changed.Object, *value, "metadata", field, key) // Both fields are maps.
+			}
+		}
+	}
+	return changed
 }
 
 // ChangeMetadata changes the given live form of an object, and fails with a conflict if that has changed since.
@@ -24,9 +41,10 @@ func (c *Client) ChangeMetadata(
 ) (*unstructured.Unstructured, error) {
 	type metadata struct {
 		MetadataChange
-		ResourceVersion string `json:"resourceVersion"`
+		ResourceVersion string                      `json:"resourceVersion"`
+		ManagedFields   []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
 	}
-	patch, err := json.Marshal(map[string]metadata{"metadata": {change, live.GetResourceVersion()}})
+	patch, err := json.Marshal(map[string]metadata{"metadata": {change, live.GetResourceVersion(), inherited(live, change.FoldManagers)}})
 	if err != nil {
 		return nil, err
 	}

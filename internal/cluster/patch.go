@@ -118,3 +118,12 @@ func MergeDuplicates(objects []Object) (merged []Object, duplicates []string) {
 	}
 	return merged, duplicates
 }
+
+// Merged returns what a patch would make of the live object, without asking the API server.
+func (c Change) Merged(object Object) *unstructured.Unstructured {
+	merged, _ := c.merge(object)
+	if len(c.patchTo(merged)) == 0 {
+		return c.Live
+	}
+	return &unstructured.Unstructured{Object: merged}
+}

@@ -119,11 +119,11 @@ func (c *Client) sendPatch(
 
 // ApplyServerSide creates or updates an object that no release owns, with
 // a server-side apply that takes over conflicting fields.
-func (c *Client) ApplyServerSide(ctx context.Context, object Object, options WriteOptions) error {
+func (c *Client) ApplyServerSide(ctx context.Context, object Object, options WriteOptions) (*unstructured.Unstructured, error) {
 	apply := metav1.ApplyOptions{FieldManager: FieldManager, Force: true, DryRun: options.dryRun()}
-	_, err := c.Resource(object).Apply(ctx, object.GetName(), object.Unstructured, apply)
+	live, err := c.Resource(object).Apply(ctx, object.GetName(), object.Unstructured, apply)
 	c.noteWrite(object, options, err)
-	return err
+	return live, err
 }
 
 func (c *Client) noteWrite(object Object, options WriteOptions, err error) {

@@ -274,6 +274,7 @@ func (f Facts) mark(chart *Chart) record.Mark {
 		Owner: record.OwnerToken(f.HelmRelease), SpecHash: f.Values.SpecHash, ChartDigest: chart.Digest,
 		ChartName: chart.Name, ChartVersion: chart.Version, SourceRevision: chart.Revision, Source: chart.Source,
 		SourceTag: chart.Tag, SignedBy: chart.SignedBy, Goal: f.goal(chart), Attempt: 1, Sensitive: len(f.Values.Secrets) > 0,
+		Settings: f.Values.Settings,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/fingerprint"
 	"github.com/helmward/helmward/internal/phrase"
 )
 
@@ -66,9 +67,18 @@ func (f Facts) chartChange(chart *Chart) string {
 }
 
 func (f Facts) specChange() string {
-	paths := f.Last.Changed
-	if len(paths) == 0 {
+	var parts []string
+	if last := f.History.Current().Last(); last.Marked {
+		if fields := fingerprint.ChangedSettings(last.Settings, f.Values.Settings); len(fields) > 0 {
+			parts = append(parts, strings.Join(fields, " and ")+" changed")
+		}
+	}
+	if paths := f.Last.Changed; len(paths) > 0 {
+		parts = append(parts, Clip("values changed: "+phrase.FirstFew(paths, maxPaths, ", "), maxMessage/2))
+	}
+	if len(parts) == 0 {
+		// The last record is from an earlier Helmward, or Helm's command line has rewritten it.
 		return "redeployToken, postRenderers, commonMetadata, helmVersion or resetValues changed"
 	}
-	return Clip("values changed: "+phrase.FirstFew(paths, maxPaths, ", "), maxMessage/2)
+	return strings.Join(parts, "; ")
 }

@@ -35,6 +35,9 @@ func Status(f Facts, d Decision) v1.HelmReleaseStatus {
 	if f.Source.AwaitingFirst || f.Values.Fetched != nil {
 		status.LastHandledSync = f.Status.LastHandledSync
 	}
+	if status.NewestVersion = f.Source.Newest; f.Source.Chart == nil {
+		status.NewestVersion = f.Status.NewestVersion
+	}
 	if last := f.History.Last(); last != nil {
 		status.ReleaseStatus = last.Status.String()
 	}

@@ -2,12 +2,9 @@
 package documents
 
 import (
+	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,6 +19,8 @@ type Document struct {
 	// Line is that of the object's first field.
 	Line   int
 	Object *unstructured.Unstructured
+	// Entry is the folder of a repository from which the object was reached, if it was found that way.
+	Entry string
 
 	// node counts its lines from the start of its part of the file, which has offset lines before it.
 	node    *yamlv3.Node
@@ -31,18 +30,26 @@ type Document struct {
 
 // Read returns the objects in files, in folders and, for "-", in stdin. Of a folder it reads the .yaml, .yml and .json
 // files at any depth, in the order of their names. Lists are flattened, and what is no Kubernetes object is left out.
-// An error names the file and the line, and quotes no content.
-func Read(stdin io.Reader, paths ...string) ([]Document, error) {
+// A file in a folder that cannot be parsed and is no manifest gets a line on notes. An error names the file and the
+// line, and quotes no content.
+func Read(stdin io.Reader, notes io.Writer, paths ...string) ([]Document, error) {
 	var all collection
 	for _, path := range paths {
-		if err := all.readPath(stdin, path); err != nil {
+		if err := all.readPath(stdin, notes, path); err != nil {
 			return nil, err
 		}
 	}
 	return all.objects, nil
 }
 
-func (c *collection) readPath(stdin io.Reader, path string) error {
+// ReadFile is like Read, for one file.
+func ReadFile(file string) ([]Document, error) {
+	var all collection
+	err := all.readFile(file)
+	return all.objects, err
+}
+
+func (c *collection) readPath(stdin io.Reader, notes io.Writer, path string) error {
 	if path == "-" {
 		return c.parse(Stdin, stdin)
 	}
@@ -53,14 +60,17 @@ func (c *collection) readPath(stdin io.Reader, path string) error {
 	if !info.IsDir() {
 		return c.readFile(path)
 	}
-	// The separator makes the walk enter a folder that is named through a link.
-	return filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file)))
-		if err != nil || entry.IsDir() || !isManifest {
+	files, err := Walk(path, IsManifestName)
+	for _, file := range files {
+		before := *c
+		if err := c.readFile(file); err != nil && mayBeManifest(file) {
 			return err
+		} else if err != nil {
+			*c = before
+			_, _ = fmt.Fprintln(notes, Skipped(file))
 		}
-		return c.readFile(file)
-	})
+	}
+	return err
 }
 
 func (c *collection) readFile(file string) error {

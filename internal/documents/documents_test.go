@@ -115,8 +115,8 @@ func TestFolders(t *testing.T) {
 		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte(asJSON), 0o600)).To(Succeed())
 	}
 	in := func(name string) OmegaMatcher { return HaveField("File", filepath.Join(dir, name)) }
-	g.Expect(Read(nil, dir, filepath.Join(dir, "notes.txt"))).To(HaveExactElements(in("a.yaml"), in("b.yaml/deep.yml"), in("c.json"), in("notes.txt")))
-	g.Expect(Read(nil, filepath.Join(dir, "absent"))).Error().To(MatchError(os.ErrNotExist))
+	g.Expect(Read(nil, nil, dir, filepath.Join(dir, "notes.txt"))).To(HaveExactElements(in("a.yaml"), in("b.yaml/deep.yml"), in("c.json"), in("notes.txt")))
+	g.Expect(Read(nil, nil, filepath.Join(dir, "absent"))).Error().To(MatchError(os.ErrNotExist))
 }
 
 func FuzzRead(f *testing.F) {

@@ -29,7 +29,7 @@ func readWithinLimit(file string, from io.Reader) ([]byte, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", file, err)
 	case len(content) > maxFileSize:
-		return nil, fmt.Errorf("%s: it is larger than %dMi; split it, or leave it out", file, maxFileSize>>20)
+		return nil, limitError(fmt.Sprintf("%s: it is larger than %dMi; split it, or leave it out", file, maxFileSize>>20))
 	}
 	return content, nil
 }
@@ -49,8 +49,16 @@ func (p part) measure() (yamlsize.Size, error) {
 }
 
 func (p part) refusal(format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", p.file, p.offset+1, fmt.Sprintf(format, args...))
+	return limitError(fmt.Sprintf("%s:%d: %s", p.file, p.offset+1, fmt.Sprintf(format, args...)))
 }
+
+// ErrTooLarge matches the error for input that is past a limit.
+var ErrTooLarge = errors.New("the input is too large")
+
+type limitError string
+
+func (e limitError) Error() string        { return string(e) }
+func (e limitError) Is(target error) bool { return target == ErrTooLarge }
 
 // deeperThan reports whether a value has more than so many levels of maps and lists.
 func deeperThan(levels int, value any) bool {

@@ -25,7 +25,7 @@ type endless struct{}
 func (endless) Read(into []byte) (int, error) { return len(into), nil }
 
 func TestInputWithoutEndIsRefused(t *testing.T) {
-	if _, err := documents.Read(endless{}, "-"); err == nil || !strings.Contains(err.Error(), "larger than 128Mi") {
+	if _, err := documents.Read(endless{}, nil, "-"); err == nil || !strings.Contains(err.Error(), "larger than 128Mi") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -45,7 +45,7 @@ func TestAFilePastALimitIsRefusedCheaply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var err error
-			cost := allocated(func() { _, err = documents.Read(strings.NewReader(c.content), "-") })
+			cost := allocated(func() { _, err = documents.Read(strings.NewReader(c.content), nil, "-") })
 			if err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
@@ -65,7 +65,7 @@ func TestLinesAreFoundAtALinearCost(t *testing.T) {
 		}
 		text.WriteString(strings.Repeat("- {apiVersion: v1, kind: Secret}\n", count))
 		return allocated(func() {
-			found, err := documents.Read(strings.NewReader(text.String()), "-")
+			found, err := documents.Read(strings.NewReader(text.String()), nil, "-")
 			if err != nil || len(found) != count+1 {
 				t.Fatalf("got %d objects, %v", len(found), err)
 			}

@@ -69,13 +69,22 @@ func renderers(written []v1.PostRenderer) []renderer {
 
 // Spec returns the spec hash of a release with its effective values.
 func Spec(release *v1.HelmRelease, values map[string]any) (string, error) {
+	// encoding/json sorts the keys of maps and writes each float64 in one way only, which makes this canonical.
+	canonical, err := json.Marshal(shapeOf(release, values))
+	if err != nil {
+		return "", fmt.Errorf("hashing the spec: %w", err)
+	}
+	sum := sha256.Sum256(canonical)
+	return SpecPrefix + hex.EncodeToString(sum[:]), nil
+}
+
+func shapeOf(release *v1.HelmRelease, values map[string]any) shape {
 	steps := postrender.Of(release)
 	helmVersion := release.GetHelmVersion()
 	if helmVersion == v1.HelmV3 {
 		helmVersion = ""
 	}
-	// encoding/json sorts the keys of maps and writes each float64 in one way only, which makes this canonical.
-	canonical, err := json.Marshal(shape{
+	return shape{
 		ReleaseName:      release.GetReleaseName(),
 		TargetNamespace:  release.GetTargetNamespace(),
 		StorageNamespace: release.GetStorageNamespace(),
@@ -86,10 +95,5 @@ func Spec(release *v1.HelmRelease, values map[string]any) (string, error) {
 		Labels:           steps.Metadata.Labels,
 		Annotations:      steps.Metadata.Annotations,
 		HelmVersion:      helmVersion,
-	})
-	if err != nil {
-		return "", fmt.Errorf("hashing the spec: %w", err)
 	}
-	sum := sha256.Sum256(canonical)
-	return SpecPrefix + hex.EncodeToString(sum[:]), nil
 }

@@ -29,6 +29,9 @@ type ID string
 func NewID(release *v1.HelmRelease, history record.History, specHash, chartDigest string) ID {
 	spec := release.Spec
 	method := fmt.Sprint(spec.DisableHooks, spec.ForceUpgrade, spec.TakeOwnership, spec.SkipCRDs, spec.UpgradeCRDs)
+	if application := spec.ArgoCDApplication; application != nil {
+		method += " " + application.From(release.Namespace).String()
+	}
 	var deployed, attempt record.Record
 	if found := history.Current().Deployed(); found != nil {
 		deployed = *found

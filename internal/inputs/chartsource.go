@@ -36,7 +36,7 @@ func (r *Resolver) sharedOrigin(ctx context.Context, namespace string, ref v1.Ob
 		origin.required[i].blamed = origin.url
 	}
 	if problem != nil {
-		problem = origin.secret.problem(problem.Reason, problem.Field.Error())
+		problem.Field = origin.secret.problem(problem.Reason, problem.Field.Error()).Field
 	}
 	return origin, problem
 }
@@ -190,4 +190,18 @@ func (r *Resolver) checkWebhookSecret(ctx context.Context, shared *v1.ChartSourc
 			"%s has no %s, so every push is refused; add that key", secret, receiver.TokenKey)
 	}
 	return problem
+}
+
+// UnreadableSource returns the problem with a ChartSource of a release that the caller may not read in full, or nil.
+func (r *Resolver) UnreadableSource(ctx context.Context, release *v1.HelmRelease) *Problem {
+	for _, use := range References(release) {
+		if use.Kind != KindChartSource {
+			continue
+		}
+		ref := v1.ObjectReference{LocalReference: v1.LocalReference{Name: use.Name}, Namespace: use.Namespace}
+		if _, problem := r.sharedOrigin(ctx, release.Namespace, ref, use.Path); problem != nil && problem.Unreadable {
+			return problem
+		}
+	}
+	return nil
 }

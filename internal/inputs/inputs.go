@@ -107,6 +107,8 @@ type Problem struct {
 	Field *field.Error
 	// Reason is the reason of the condition that reports it. It is Progressing while a fetch goes on.
 	Reason string
+	// Unreadable is true if the caller lacks the right to read an object.
+	Unreadable bool
 	// missing is true of what an optional reference may do without.
 	missing bool
 }
@@ -207,7 +209,9 @@ func (r *Resolver) get(ctx context.Context, path *field.Path, ref Reference, int
 	case apierrors.IsNotFound(err):
 		return invalid(v1.ReasonReferenceNotFound, path, ref.Name, "there is no such %s in namespace %s; create it first%s", ref.Kind, ref.Namespace, wayOut)
 	case err != nil:
-		return invalid(v1.ReasonReferenceFailed, path, ref.Name, "%s could not be read: %v", ref, err)
+		problem := invalid(v1.ReasonReferenceFailed, path, ref.Name, "%s could not be read: %v", ref, err)
+		problem.Unreadable = apierrors.IsForbidden(err)
+		return problem
 	}
 	return nil
 }

@@ -25,6 +25,8 @@ type Values struct {
 	Secrets redact.Secrets
 	// SpecHash is empty if there are problems, or if a file of the chart is needed and the chart was not supplied.
 	SpecHash string
+	// Settings tells the fields of the spec hash apart. It is set with that.
+	Settings string
 	// Stale is set if a file from Git may be older than what is deployed. These values must then not cause a change, and
 	// this is the problem to report if they would.
 	Stale *Problem
@@ -156,6 +158,7 @@ func (r *Resolver) Values(ctx context.Context, release *v1.HelmRelease, supplies
 	if result.SpecHash, err = fingerprint.Spec(release, composed.Values); err != nil {
 		return result, []Problem{{Reason: v1.ReasonInvalidValues, Field: field.InternalError(field.NewPath("spec"), err)}}
 	}
+	result.Settings = fingerprint.Settings(release)
 	return result, nil
 }
 

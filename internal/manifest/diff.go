@@ -14,8 +14,9 @@ import (
 	"github.com/helmward/helmward/internal/redact"
 )
 
-// Diff returns a unified diff, object by object, with the data of Secrets and the given secrets masked.
-func Diff(before, after []*unstructured.Unstructured, secrets redact.Secrets) string {
+// Diff returns a unified diff, object by object, with the data of Secrets and the given secrets masked. from says
+// what the objects before are, such as "deployed".
+func Diff(from string, before, after []*unstructured.Unstructured, secrets redact.Secrets) string {
 	old, current := byName(before), byName(after)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(current))
 	slices.Sort(names)
@@ -23,7 +24,7 @@ func Diff(before, after []*unstructured.Unstructured, secrets redact.Secrets) st
 	for _, name := range slices.Compact(names) {
 		a, b := masked(old[name], current[name], "before"), masked(current[name], old[name], "after")
 		// Writing to a string cannot fail.
-		_ = difflib.WriteUnifiedDiff(&text, difflib.UnifiedDiff{A: lines(a), B: lines(b), FromFile: "deployed " + name, ToFile: "wanted " + name, Context: 3})
+		_ = difflib.WriteUnifiedDiff(&text, difflib.UnifiedDiff{A: lines(a), B: lines(b), FromFile: from + " " + name, ToFile: "wanted " + name, Context: 3})
 	}
 	// The signs are left out, so that no mask swallows one.
 	var signs, rests []string
@@ -35,6 +36,20 @@ func Diff(before, after []*unstructured.Unstructured, secrets redact.Secrets) st
 		shown.WriteString(signs[i] + rest + "\n")
 	}
 	return shown.String()
+}
+
+// Shown returns objects as YAML documents, with the data of Secrets and the given secrets masked. Their types and their
+// names stay readable.
+func Shown(objects []*unstructured.Unstructured, secrets redact.Secrets) string {
+	var text strings.Builder
+	for _, object := range objects {
+		shown := &unstructured.Unstructured{Object: secrets.FromValues(masked(object, nil, "").Object)}
+		shown.SetGroupVersionKind(object.GroupVersionKind())
+		shown.SetNamespace(object.GetNamespace())
+		shown.SetName(object.GetName())
+		text.WriteString("---\n" + strings.Join(lines(shown), ""))
+	}
+	return text.String()
 }
 
 func byName(objects []*unstructured.Unstructured) map[string]*unstructured.Unstructured {

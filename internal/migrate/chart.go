@@ -64,7 +64,7 @@ func pinCommit(n node, ref, revision string) string {
 	case commit == "":
 		n.note("no status tells what is deployed, so %q stays and adoption upgrades if its chart has changed; --from-cluster pins it", ref)
 	default:
-		n.note("pinned to commit %s, which status names; after adoption, set spec.chart.ref back to %q", commit, ref)
+		n.note("pinned to commit %s, which status names; after adoption, set the ref back to %q", commit, ref)
 		return commit
 	}
 	return ref

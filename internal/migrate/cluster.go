@@ -3,7 +3,9 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,7 +15,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/documents"
+	"github.com/helmward/helmward/internal/record"
 )
 
 // FromCluster converts the live releases of a namespace, or of all if that is empty, with their sources wherever
@@ -22,23 +26,35 @@ func FromCluster(ctx context.Context, config *rest.Config, namespace string) (Re
 	config = rest.CopyConfig(config)
 	// The warnings would say that the older APIs are deprecated.
 	config.Timeout, config.QPS, config.WarningHandlerWithContext = time.Minute, -1, rest.NoWarnings{}
-	cluster, err := client.New(config, client.Options{})
-	if err != nil {
+	target, targetErr := cluster.New(config)
+	objects, err := client.New(config, client.Options{})
+	if err := errors.Join(err, targetErr); err != nil {
 		return Result{}, err
 	}
 	var found []documents.Document
-	for _, group := range []string{groupWeave, groupOperator, groupFlux} {
-		releases, err := listReleases(ctx, cluster, group, namespace)
-		if err != nil && !meta.IsNoMatchError(err) {
-			return Result{}, fmt.Errorf("listing helmreleases.%s: %w", group, err)
+	var notes []string
+	for _, kind := range []schema.GroupKind{
+		{Group: groupWeave, Kind: kindRelease}, {Group: groupOperator, Kind: kindRelease}, {Group: groupFlux, Kind: kindRelease}, application,
+	} {
+		releases, err := list(ctx, objects, kind, namespace)
+		switch {
+		case kind == application && apierrors.IsForbidden(err):
+			notes = append(notes, "the Applications of Argo CD were left out, as you may not list them")
+		case err != nil && !meta.IsNoMatchError(err):
+			return Result{}, fmt.Errorf("listing %ss.%s: %w", strings.ToLower(kind.Kind), kind.Group, err)
 		}
 		for i := range releases {
 			found = append(found, documents.Document{Object: &releases[i]})
 		}
 	}
 	var failure error
-	result := convert(found, namespace, func(wanted reference) *object {
-		live, err := get(ctx, cluster, wanted)
+	c := newConversion()
+	c.deployed = func(namespace, name string) (*record.Revision, error) {
+		_, stored, err := readDeployed(ctx, target, namespace, name)
+		return stored, err
+	}
+	c.fetch = func(wanted reference) *object {
+		live, err := get(ctx, objects, wanted)
 		switch {
 		case err == nil:
 			return newObject(documents.Document{Object: live}, namespace)
@@ -49,12 +65,14 @@ func FromCluster(ctx context.Context, config *rest.Config, namespace string) (Re
 			failure = cmp.Or(failure, fmt.Errorf("reading %s: %w", wanted, err))
 		}
 		return nil
-	})
+	}
+	result := c.convert(found, namespace)
+	result.Notes = append(result.Notes, notes...)
 	return result, failure
 }
 
-func listReleases(ctx context.Context, cluster client.Client, group, namespace string) ([]unstructured.Unstructured, error) {
-	mapping, err := cluster.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kindRelease})
+func list(ctx context.Context, cluster client.Client, kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, error) {
+	mapping, err := cluster.RESTMapper().RESTMapping(kind)
 	if err != nil {
 		return nil, err
 	}

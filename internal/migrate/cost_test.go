@@ -19,7 +19,7 @@ func TestUnknownFieldsAreListedAtALinearCost(t *testing.T) {
 		}
 		text := "apiVersion: helm.fluxcd.io/v1\nkind: HelmRelease\nmetadata:\n  name: web\n  labels:\n" + labels.String() +
 			"spec:\n  chart: {repository: 'https://example.com', name: web, version: 1.0.0}\n" + unknown.String()
-		found, err := documents.Read(strings.NewReader(text), "-")
+		found, err := documents.Read(strings.NewReader(text), nil, "-")
 		if err != nil {
 			t.Fatal(err)
 		}

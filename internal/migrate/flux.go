@@ -5,13 +5,17 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/helmward/helmward/api/v1"
 )
 
 const maxReleaseName = 53
+
+var fiveMinutes = new(intstr.FromString((5 * time.Minute).String()))
 
 // fromFlux converts a release of Flux's helm-controller.
 func (c *conversion) fromFlux(o *object, release *v1.HelmRelease) {
@@ -25,7 +29,7 @@ func (c *conversion) fromFlux(o *object, release *v1.HelmRelease) {
 	}
 	release.Spec = v1.HelmReleaseSpec{
 		Values:             read[*apiextensionsv1.JSON](spec.at("values")),
-		PostRenderers:      postRenderers(spec),
+		HealthCheckExprs:   read[[]v1.HealthCheck](spec.at("healthCheckExprs")),
 		CommonMetadata:     read[*v1.CommonMetadata](spec.at("commonMetadata")),
 		Interval:           spec.at("interval").duration(),
 		MaxHistory:         cmp.Or(read[*int32](spec.at("maxHistory")), &history),
@@ -41,6 +45,9 @@ func (c *conversion) fromFlux(o *object, release *v1.HelmRelease) {
 		spec.at("suspend").note("carried, so the release is adopted only once this is false")
 	}
 	fluxNames(o, &release.Spec)
+	maker := c.makerOf(o, &release.Spec)
+	release.Spec.PostRenderers = postRenderers(spec, maker)
+	fluxApplyMethod(spec, maker, &release.Spec)
 	fluxActions(spec, &release.Spec)
 	fluxFailures(spec, &release.Spec)
 	c.fluxChart(o, &release.Spec)
@@ -96,6 +103,10 @@ func fluxActions(spec node, out *v1.HelmReleaseSpec) {
 	out.WaitForJobs = !shared("disableWaitForJobs") && *out.Wait
 	out.DisableHooks = shared("disableHooks")
 	out.DisableOpenAPIValidation = shared("disableOpenAPIValidation")
+	out.DisableSchemaValidation = shared("disableSchemaValidation")
+	// Flux has taken over what is in its way since its API became v2.
+	out.TakeOwnership = !shared("disableTakeOwnership") && spec.owner.Object.GroupVersionKind().Version == "v2"
+	takeIf(spec.at("waitStrategy", "name"), "poller")
 	out.CreateNamespace = install.at("createNamespace").flag()
 	out.ForceUpgrade = upgrade.at("force").flag()
 	if upgrade.at("preserveValues").flag() {
@@ -106,8 +117,10 @@ func fluxActions(spec node, out *v1.HelmReleaseSpec) {
 		timeout = spec.at("timeout")
 	}
 	out.Timeout = timeout.timeout()
-	for _, other := range []node{spec, install, uninstall} {
-		takeIf(other.at("timeout"), timeout.text())
+	takeIf(uninstall.at("timeout"), timeout.text())
+	// Five minutes is Flux's default, as it is Helmward's.
+	if first := cmp.Or(install.at("timeout").timeout(), spec.at("timeout").timeout()); first != nil && first.StrVal != cmp.Or(out.Timeout, fiveMinutes).StrVal {
+		out.InstallTimeout = first
 	}
 	takeIf(uninstall.at("disableHooks"), out.DisableHooks)
 	takeIf(uninstall.at("keepHistory"), false)
@@ -126,24 +139,57 @@ func fluxActions(spec node, out *v1.HelmReleaseSpec) {
 	takeIf(install.at("skipCRDs"), out.SkipCRDs)
 }
 
-// fluxFailures converts tests and remediation. For Flux 0 retries are none, and a negative number is no limit.
+// fluxApplyMethod takes the method that the spec asks for, and otherwise leaves that of the record.
+func fluxApplyMethod(spec node, made maker, out *v1.HelmReleaseSpec) {
+	methods := map[string]v1.ApplyMethod{"enabled": v1.ApplyServerSide, "disabled": v1.ApplyClientSide}
+	mode := spec.at("upgrade", "serverSideApply").text()
+	out.HelmVersion, out.ApplyMethod = made.helmVersion(), cmp.Or(methods[mode], made.method)
+	if onInstall := read[*bool](spec.at("install", "serverSideApply")); onInstall != nil && !made.known {
+		out.ApplyMethod = cmp.Or(out.ApplyMethod, map[bool]v1.ApplyMethod{true: v1.ApplyServerSide, false: v1.ApplyClientSide}[*onInstall])
+	}
+	takeIf(spec.at("rollback", "serverSideApply"), "auto")
+	takeIf(spec.at("rollback", "serverSideApply"), mode)
+}
+
+// retriesOf returns how often Flux repeats an action after a failure. For Flux 0 is never, and a negative number is
+// without end. inPlace is true if nothing is undone in between.
+func retriesOf(action node) (retries int32, inPlace bool) {
+	retries = read[int32](action.at("remediation", "retries"))
+	if action.at("strategy", "name").text() == "RetryOnFailure" {
+		action.at("strategy", "retryInterval").drop("the pause doubles from 2 seconds up to 10 minutes")
+		return -1, true
+	}
+	return retries, false
+}
+
+// fluxFailures converts tests, retries and remediation.
 func fluxFailures(spec node, out *v1.HelmReleaseSpec) {
 	remediation, settings, test := spec.at("upgrade", "remediation"), spec.at("rollback"), spec.at("test")
-	retries := read[int32](remediation.at("retries"))
-	enable := retries != 0 || remediation.at("remediateLastFailure").value == true
+	retries, inPlace := retriesOf(spec.at("upgrade"))
+	enable := !inPlace && (retries != 0 || remediation.at("remediateLastFailure").value == true)
 	takeIf(remediation.at("remediateLastFailure"), enable)
 	takeIf(remediation.at("strategy"), "rollback")
-	takeIf(spec.at("install", "remediation", "retries"), int64(retries))
+	// A rollback deletes what the failed revision has made.
+	takeIf(spec.at("upgrade", "cleanupOnFail"), enable)
 	if enable || settings.present() {
 		out.Rollback = &v1.Rollback{
-			Enable: enable, Retry: retries != 0,
+			Enable: enable, Retry: enable && retries != 0,
 			Timeout: cmp.Or(settings.at("timeout").timeout(), spec.at("timeout").timeout()),
 			Wait:    !settings.at("disableWait").flag(), Force: settings.at("force").flag(),
 			Recreate: settings.at("recreate").flag(), DisableHooks: settings.at("disableHooks").flag(),
 		}
-		if retries != 0 {
+		if out.Rollback.Retry {
 			out.Rollback.MaxRetries = new(max(retries, 0))
 		}
+	}
+	switch onInstall, _ := retriesOf(spec.at("install")); {
+	case inPlace:
+		out.Retry = &v1.Retry{Enable: true, MaxRetries: new(int32(0))}
+	case retries == 0 && onInstall != 0:
+		out.Retry = &v1.Retry{Enable: true, MaxRetries: new(max(onInstall, 0))}
+		spec.at("install").note("its retries now also hold for an upgrade")
+	case onInstall != 0 && onInstall != retries:
+		spec.at("install").note("an install is now retried as often as an upgrade")
 	}
 	if test.present() {
 		ignore := *cmp.Or(read[*bool](remediation.at("ignoreTestFailures")), new(test.at("ignoreFailures").value == true))
@@ -178,7 +224,11 @@ func valuesFrom(list node) (sources []v1.ValuesSource) {
 }
 
 // postRenderers writes the two older kinds of patch as plain ones, in the order in which Kustomize applies them.
-func postRenderers(spec node) (renderers []v1.PostRenderer) {
+func postRenderers(spec node, made maker) (renderers []v1.PostRenderer) {
+	// Flux patches hooks by default since it uses Helm 4, which none of its versions with a beta API does.
+	strategy := spec.at("postRenderStrategy").text()
+	isNewFlux := made.helm4 || !made.known && spec.owner.Object.GroupVersionKind().Version == "v2"
+	includeHooks := strategy != "nohooks" && (strategy != "" || isNewFlux)
 	for _, renderer := range spec.at("postRenderers").items() {
 		given := renderer.at("kustomize")
 		kustomize := &v1.Kustomize{Images: read[[]v1.Image](given.at("images"))}
@@ -190,11 +240,10 @@ func postRenderers(spec node) (renderers []v1.PostRenderer) {
 			kustomize.Patches = append(kustomize.Patches,
 				v1.Patch{Patch: string(read[json.RawMessage](patch.at("patch"))), Target: read[*v1.Selector](patch.at("target"))})
 		}
-		renderers = append(renderers, v1.PostRenderer{Kustomize: kustomize})
+		renderers = append(renderers, v1.PostRenderer{Kustomize: kustomize, IncludeHooks: includeHooks})
 	}
-	strategy := spec.at("postRenderStrategy")
-	if takeIf(strategy, "nohooks"); len(renderers) > 0 && strategy.value != "nohooks" {
-		spec.at("postRenderers").note("carried, but not for the chart's hooks, which newer versions of Flux patch too; set includeHooks for that")
+	if len(renderers) > 0 && includeHooks && strategy == "" && !made.known {
+		spec.at("postRenderers").note("they patch hooks too, as in Flux 2.8 and later; for an older Flux, remove includeHooks")
 	}
 	return renderers
 }

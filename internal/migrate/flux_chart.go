@@ -41,7 +41,10 @@ func (c *conversion) fluxChart(o *object, out *v1.HelmReleaseSpec) {
 		}
 	}
 	takeIf(template.at("interval"), spec.at("interval").text())
-	template.at("verify").drop(unverified)
+	out.Chart.Verify = cosignVerify(template.at("verify"))
+	if verify := out.Chart.Verify; verify != nil && verify.SecretRef != nil && from != nil && from.namespace != o.namespace {
+		template.at("verify", "secretRef").note("Flux read this Secret in %s; copy it to %s, or the release is refused", from.namespace, o.namespace)
+	}
 	for _, needed := range []*object{template.owner, from} {
 		if needed != nil && needed != o && len(needed.failures) > 0 {
 			ref.fail("%s could not be converted", needed)
@@ -103,31 +106,27 @@ func gitChart(o *object, template node, from *object, out *v1.HelmReleaseSpec) {
 	wanted := cmp.Or(exact, ref.at("tag").text(), ref.at("branch").text(), "master")
 	revision := from.root().at("status", "artifact", "revision").text()
 	if exact == "" && versions.present() {
-		versions.drop("a range of Git tags is not followed")
-		if !commitDigits.MatchString(revision) {
-			template.at("sourceRef").fail("%s follows a range of tags; name one tag there, or use --from-cluster", from)
-		}
-		wanted, _, _ = strings.Cut(revision, "@")
+		tag, _, _ := strings.Cut(revision, "@")
+		out.Chart.Version = pinVersion(o.root().at("spec", "chart"), versions.text(), strings.TrimPrefix(tag, "refs/tags/"))
+		return
 	}
 	out.Chart.Ref = pinCommit(o.root().at("spec", "chart"), wanted, revision)
 }
 
+// registryChart goes by Flux's order of precedence: a digest, a range, and then a tag.
 func registryChart(at node, from *object, deployed string, out *v1.HelmReleaseSpec) {
 	spec := from.root().at("spec")
 	out.Chart.Name = path.Base(spec.at("url").text())
-	digest, tag := spec.at("ref", "digest"), strings.ReplaceAll(spec.at("ref", "tag").text(), "_", "+")
-	digest.drop("the chart is taken by its version; spec.chart.digest pins its content, with another kind of digest")
-	deployed = withoutSuffix(deployed)
-	switch versions := spec.at("ref", "semver").text(); {
+	digest, versions, tag := spec.at("ref", "digest").text(), spec.at("ref", "semver").text(), spec.at("ref", "tag").text()
+	switch version := strings.ReplaceAll(tag, "_", "+"); {
+	case digest != "":
+		out.Chart.Ref = digest
 	case versions != "":
-		out.Chart.Version = pinVersion(at, versions, deployed)
-	case isExact(tag):
-		out.Chart.Version = tag
-	case deployed != "":
-		out.Chart.Version = deployed
-		at.note("pinned to the deployed version %s, which the registry must have as a tag; only tags that are versions are followed", deployed)
+		out.Chart.Version = pinVersion(at, versions, withoutSuffix(deployed))
+	case isExact(version):
+		out.Chart.Version = version
 	default:
-		at.fail("%s names no version; give it a tag that is one, or use --from-cluster", from)
+		out.Chart.Ref = cmp.Or(tag, "latest")
 	}
 }
 

@@ -11,8 +11,6 @@ import (
 	v1 "github.com/helmward/helmward/api/v1"
 )
 
-const unverified = "signatures are no longer verified until you write verify on the ChartSource or in spec.chart"
-
 // chartSource converts a source, once. Which chart, tag or branch to take from it is for each release to say.
 func (c *conversion) chartSource(o *object) *v1.ChartSource {
 	if done := c.sources[o]; done != nil {
@@ -48,17 +46,39 @@ func (c *conversion) chartSource(o *object) *v1.ChartSource {
 		shared.Name += "-" + string(shared.Spec.Type)
 		o.root().at("metadata", "name").note("becomes %s, as a source of another kind has the same name", shared.Name)
 	}
-	if provider := spec.at("provider"); provider.text() != "generic" {
-		provider.drop("a cloud identity is not used; name a Secret with a login in spec.secretRef")
-	}
+	shared.Spec.Identity = identity(spec, shared.Spec.Type)
 	// The API server fills this in, and it is not worth a line for every source.
 	takeIf(spec.at("timeout"), "60s")
 	if suspend := spec.at("suspend"); suspend.flag() {
 		suspend.drop("the source is polled; suspend its releases instead")
 	}
-	spec.at("verify").drop(unverified)
+	if o.kind == kindGitRepository {
+		shared.Spec.Verify = gitVerify(spec.at("verify"))
+	} else {
+		shared.Spec.Verify = cosignVerify(spec.at("verify"))
+	}
 	spec.at("proxySecretRef").drop("set HTTPS_PROXY for the webhook and the reconciler")
 	return shared
+}
+
+// identity returns nil for a source that logs in by its Secret, as one with a GitHub App does.
+func identity(spec node, kind v1.SourceType) *v1.CloudIdentity {
+	provider, account := spec.at("provider"), spec.at("serviceAccountName")
+	switch cloud := v1.CloudProvider(provider.text()); {
+	case cloud == "" || cloud == "generic" || cloud == "github":
+		account.drop("name its image pull Secret in spec.secretRef")
+		return nil
+	case kind != v1.SourceTypeOCI || !slices.Contains([]v1.CloudProvider{v1.CloudAWS, v1.CloudGCP, v1.CloudAzure}, cloud):
+		provider.drop("a cloud identity is only for a registry; name a Secret with a login in spec.secretRef")
+		return nil
+	case spec.at("secretRef").present():
+		return nil // Flux prefers the Secret.
+	default:
+		if account.text() == "" {
+			provider.note("Flux logged in as itself; name a service account in spec.identity, or give Helmward that identity and --allow-own-identity")
+		}
+		return &v1.CloudIdentity{Provider: cloud, ServiceAccountName: account.text()}
+	}
 }
 
 func (c *conversion) hasNamesake(o *object) bool {
@@ -100,7 +120,10 @@ func (c *conversion) credentials(spec node) *v1.LocalReference {
 }
 
 var (
-	usedKeys    = []string{"username", "password", "ca.crt", "tls.crt", "tls.key", "identity", "identity.pub", "known_hosts", ".dockerconfigjson"}
+	usedKeys = []string{
+		"username", "password", "bearerToken", "ca.crt", "tls.crt", "tls.key", "identity", "identity.pub", "known_hosts", ".dockerconfigjson",
+		"githubAppID", "githubAppPrivateKey", "githubAppInstallationID", "githubAppInstallationOwner", "githubAppBaseURL",
+	}
 	renamedKeys = map[string]string{"caFile": "ca.crt", "certFile": "tls.crt", "keyFile": "tls.key"}
 )
 
@@ -108,7 +131,7 @@ var (
 func (c *conversion) checkKeys(ref node, name reference) {
 	secret := c.find(name)
 	if secret == nil {
-		ref.note("%s was not seen; caFile, certFile and keyFile in it must be copied to ca.crt, tls.crt and tls.key, and a bearerToken is not used", name)
+		ref.note("%s was not seen; caFile, certFile and keyFile in it must be copied to ca.crt, tls.crt and tls.key", name)
 		return
 	}
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(secret.root().at("data").fields())), maps.Keys(secret.root().at("stringData").fields()))
@@ -118,7 +141,7 @@ func (c *conversion) checkKeys(ref node, name reference) {
 		case renamed && !slices.Contains(keys, successor):
 			ref.note("key %s of %s is not carried; copy it to %s", key, name, successor)
 		case !renamed && !slices.Contains(usedKeys, key):
-			ref.note("key %s of %s is not carried; if it is the login, add username and password, which may be a token", key, name)
+			ref.note("key %s of %s is not used; if it is the login, add username and password, or bearerToken", key, name)
 		}
 	}
 }

@@ -1,21 +1,20 @@
-// Package migrate converts the releases of Flux, of the old helm-operator and of Helm's command line into manifests
-// that adopt them. Whatever it does not carry over, it lists.
+// Package migrate converts the releases of Flux, of Argo CD, of the old helm-operator and of Helm's command line into
+// manifests that take them over. Whatever it does not carry over, it lists.
 package migrate
 
 import (
-	"fmt"
-	"io"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/documents"
+	"github.com/helmward/helmward/internal/record"
 )
 
 const (
@@ -35,45 +34,6 @@ const (
 // releaseVersions are the APIs whose HelmReleases are converted.
 var releaseVersions = map[string][]string{groupWeave: {"v1beta1"}, groupOperator: {"v1"}, groupFlux: {"v2beta1", "v2beta2", "v2"}}
 
-// Result is the outcome of a conversion.
-type Result struct {
-	Sources  []*v1.ChartSource
-	Releases []*v1.HelmRelease
-	// Notes say what was not carried over, and what to check. They quote no values.
-	Notes []string
-	// Failed counts the objects that were left out.
-	Failed int
-}
-
-// Write prints the manifests, sources first since admission looks for them, and the notes.
-func (r Result) Write(manifests, notes io.Writer) error {
-	if err := writeAll(manifests, r.Sources); err != nil {
-		return err
-	}
-	if err := writeAll(manifests, r.Releases); err != nil {
-		return err
-	}
-	for _, note := range r.Notes {
-		if _, err := fmt.Fprintln(notes, note); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func writeAll[T metav1.Object](out io.Writer, objects []T) error {
-	for _, object := range objects {
-		text, err := yaml.Marshal(object)
-		if err != nil {
-			return err
-		}
-		if _, err := fmt.Fprintf(out, "---\n%s", text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // reference names a source or a Secret.
 type reference struct{ kind, namespace, name string }
 
@@ -87,36 +47,30 @@ type conversion struct {
 	// fetch returns an object that was not in the input, or nil.
 	fetch   func(reference) *object
 	sources map[*object]*v1.ChartSource
+	// deployed reads Helm's record of a release. It is nil without a cluster.
+	deployed func(namespace, name string) (*record.Revision, error)
+	// valuesSources are made for the values files of Applications.
+	valuesSources []*v1.ChartSource
+}
+
+func newConversion() *conversion {
+	return &conversion{known: map[reference]*object{}, fetch: func(reference) *object { return nil }, sources: map[*object]*v1.ChartSource{}}
 }
 
 // FromDocuments converts the releases among some objects. namespace is for those that name none.
 func FromDocuments(found []documents.Document, namespace string) Result {
-	return convert(found, namespace, func(reference) *object { return nil })
+	return newConversion().convert(found, namespace)
 }
 
-func convert(found []documents.Document, namespace string, fetch func(reference) *object) Result {
-	c := &conversion{known: map[reference]*object{}, fetch: fetch, sources: map[*object]*v1.ChartSource{}}
-	var releases []*object
-	for _, document := range found {
-		o := newObject(document, namespace)
-		switch kind := document.Object.GroupVersionKind().GroupKind(); {
-		case kind.Kind == kindRelease && releaseVersions[kind.Group] != nil:
-			releases, c.reported = append(releases, o), append(c.reported, o)
-		case kind == schema.GroupKind{Kind: kindSecret}:
-			c.known[o.reference] = o
-		case kind.Group == groupSources && c.known[o.reference] != nil:
-			o.used, c.reported = true, append(c.reported, o)
-			o.root().fail("it is in the input twice; convert one cluster's objects at a time, as `kustomize build` prints them")
-		case kind.Group == groupSources:
-			c.known[o.reference], c.reported = o, append(c.reported, o)
-		}
-	}
+func (c *conversion) convert(found []documents.Document, namespace string) Result {
+	releases := c.sort(found, namespace)
 	var result Result
 	for _, o := range releases {
 		if release := c.release(o); release != nil {
 			result.Releases = append(result.Releases, release)
 		}
 	}
+	result.Count.FoundReleases = len(releases)
 	for _, o := range c.reported {
 		// Its releases may be converted by another run. Other sources mostly serve Kustomizations.
 		if o.kind == kindHelmRepository && len(o.failures) == 0 {
@@ -125,14 +79,59 @@ func convert(found []documents.Document, namespace string, fetch func(reference)
 		if source := c.sources[o]; source != nil && len(o.failures) == 0 {
 			result.Sources = append(result.Sources, source)
 		}
-		if result.Notes = append(result.Notes, o.report()...); len(o.failures) > 0 {
-			result.Failed++
-		}
+		result.report(o)
 	}
-	if len(releases) == 0 {
-		result.Notes = append(result.Notes, "found no HelmRelease of Flux or of the old helm-operator")
+	result.Sources = append(result.Sources, c.valuesSources...)
+	switch isFlux := func(o *object) bool { return o.Object.GetAPIVersion() == groupFlux+"/v2" }; {
+	case len(releases) == 0:
+		result.Notes = append(result.Notes, "found no HelmRelease of Flux or of the old helm-operator, and no Application with a Helm chart")
+	case c.deployed == nil && slices.ContainsFunc(releases, isFlux):
+		result.Notes = append(result.Notes, "files do not show which Helm has rendered a release, so helmVersion is v3; "+
+			"Flux 2.8 and later use v4, and --from-cluster takes the version from Helm's records")
 	}
 	return result
+}
+
+// sort makes the sources and the Secrets known, and returns the releases.
+func (c *conversion) sort(found []documents.Document, namespace string) (releases []*object) {
+	type identity struct {
+		group string
+		reference
+	}
+	seen := map[identity]*object{}
+	for _, document := range found {
+		o, kind := newObject(document, namespace), document.Object.GroupVersionKind().GroupKind()
+		isRelease := kind.Kind == kindRelease && releaseVersions[kind.Group] != nil || kind == application && hasChart(o)
+		switch first := seen[identity{kind.Group, o.reference}]; {
+		case kind == schema.GroupKind{Kind: kindSecret}:
+			c.known[o.reference] = o
+			continue
+		case !isRelease && kind.Group != groupSources && kind != application && kind != applicationSet:
+			continue
+		case first != nil:
+			first.meet(o)
+			continue
+		case isRelease:
+			releases = append(releases, o)
+		case kind.Group == groupSources:
+			c.known[o.reference] = o
+		}
+		seen[identity{kind.Group, o.reference}], c.reported = o, append(c.reported, o)
+	}
+	return releases
+}
+
+// meet deals with a second object of the same name. Clusters that share a repository often have the very same.
+func (o *object) meet(other *object) {
+	switch {
+	case reflect.DeepEqual(o.Object.Object["spec"], other.Object.Object["spec"]) || o.hasRival:
+	case o.Entry != other.Entry && o.Entry != "" && other.Entry != "":
+		o.root().fail("%s and %s give it in different forms; convert one cluster's folder at a time", o.Entry, other.Entry)
+		o.hasRival = true
+	default:
+		o.root().fail("it is in the input twice, also at %s:%d; convert one cluster's objects at a time", other.File, other.Line)
+		o.hasRival = true
+	}
 }
 
 func (c *conversion) find(wanted reference) *object {
@@ -150,6 +149,9 @@ func (c *conversion) release(o *object) *v1.HelmRelease {
 	kind := o.Object.GroupVersionKind()
 	release := newRelease(o.metadata())
 	switch {
+	case o.hasRival:
+	case kind.GroupKind() == application:
+		c.fromArgoCD(o, release)
 	case !slices.Contains(releaseVersions[kind.Group], kind.Version):
 		o.root().at("apiVersion").fail("the known versions are %s", strings.Join(releaseVersions[kind.Group], ", "))
 	case kind.Group == groupFlux:
@@ -173,7 +175,8 @@ func newRelease(metadata metav1.ObjectMeta) *v1.HelmRelease {
 
 // foreignKey matches instructions to the older tools, and the marks by which a tool prunes what it applied.
 var foreignKey = regexp.MustCompile(`^((filter\.|helm\.|reconcile\.|helm\.toolkit\.)?fluxcd\.io/|flux\.weave\.works/|meta\.helm\.sh/|` +
-	`kustomize\.toolkit\.fluxcd\.io/(name|namespace|checksum)$|argocd\.argoproj\.io/tracking-id$)`)
+	`kustomize\.toolkit\.fluxcd\.io/(name|namespace|checksum)$|argocd\.argoproj\.io/(tracking-id|instance|refresh|manifest-generate-paths)$|` +
+	`(notifications|notified\.notifications|argocd-image-updater)\.argoproj\.io)`)
 
 // metadata returns what a successor of the object keeps.
 func (o *object) metadata() metav1.ObjectMeta {

@@ -41,7 +41,7 @@ var repository = fluxSource(kindHelmRepository, "")
 
 func run(t *testing.T, input string) Result {
 	t.Helper()
-	found, err := documents.Read(strings.NewReader(input), "-")
+	found, err := documents.Read(strings.NewReader(input), nil, "-")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return FromDocuments(found, "fallback")
 }

@@ -12,6 +12,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/helmward/helmward/internal/documents"
@@ -21,19 +22,24 @@ import (
 type object struct {
 	documents.Document
 	reference
-	used  bool
-	taken map[string]bool
+	used bool
+	// hasRival is true if the input has another object of its name, with another spec.
+	hasRival bool
+	taken    map[string]bool
 	// aboveTaken has the path of every map in which a field was taken, at any depth.
 	aboveTaken      map[string]bool
 	notes, failures []string
 	// said has the notes and the failures.
 	said map[string]bool
+	// carried and lost have the paths of the settings that its successor has and lacks.
+	carried, lost sets.Set[string]
 }
 
 func newObject(document documents.Document, namespace string) *object {
 	given := document.Object
 	return &object{
 		Document: document, taken: map[string]bool{}, aboveTaken: map[string]bool{}, said: map[string]bool{},
+		carried: sets.New[string](), lost: sets.New[string](),
 		reference: reference{given.GetKind(), cmp.Or(given.GetNamespace(), namespace), given.GetName()},
 	}
 }
@@ -45,6 +51,10 @@ func (o *object) report() []string {
 	switch {
 	case len(o.failures) > 0:
 		return o.failures
+	case o.kind == applicationSet.Kind:
+		return []string{o.root().message("left out; --from-cluster converts the Applications that it has made")}
+	case o.kind == application.Kind && !o.used:
+		return []string{o.root().message("left out, as nothing shows that it has a Helm chart; if it has one, give its source helm: {}")}
 	case !o.used:
 		return []string{o.root().message("left out, as no converted release uses it")}
 	}
@@ -89,6 +99,9 @@ func (n node) present() bool { return n.value != nil }
 // take counts the field, and all in it, as dealt with.
 func (n node) take() {
 	n.owner.taken[n.path] = true
+	if n.present() && strings.HasPrefix(n.path, "spec.") {
+		n.owner.carried.Insert(n.path)
+	}
 	for end := strings.LastIndexByte(n.path, '.'); end >= 0; end = strings.LastIndexByte(n.path[:end], '.') {
 		if n.owner.aboveTaken[n.path[:end]] {
 			return
@@ -112,13 +125,19 @@ func read[T any](n node) (value T) {
 	if err == nil {
 		unknown, err = strictjson.UnmarshalStrict(encoded, &value, strictjson.DisallowUnknownFields)
 	}
-	if err != nil {
+	text, isText := n.value.(string)
+	switch _, wantsText := any(value).(string); {
+	case err == nil:
+	case wantsText:
 		n.fail("it has a value of the wrong type; text that looks like a number needs quotes")
+	case !isText || json.Unmarshal([]byte(text), &value) != nil:
+		// The old operator's users also wrote numbers and booleans in quotes, and those have just been read.
+		n.fail("it has a value of the wrong type")
 	}
 	for _, extra := range unknown {
 		if field, ok := errors.AsType[strictjson.FieldError](extra); ok {
 			path := strings.Replace(n.path+"."+field.FieldPath(), ".[", "[", 1)
-			node{owner: n.owner, path: path}.note("not carried")
+			node{owner: n.owner, path: path}.lose("")
 		}
 	}
 	return value
@@ -178,8 +197,13 @@ func (n node) note(format string, args ...any) {
 // drop lists a field, if it is there, with more to say than that it is not carried.
 func (n node) drop(why string) {
 	if n.take(); n.present() {
-		n.note("not carried; %s", why)
+		n.lose("; " + why)
 	}
+}
+
+func (n node) lose(more string) {
+	n.owner.lost.Insert(n.path)
+	n.note("not carried%s", more)
 }
 
 // fail leaves the whole object out.
@@ -199,7 +223,7 @@ func (n node) listUntaken() {
 		child.listUntaken()
 	}
 	if len(children) == 0 && !n.consulted() {
-		n.note("not carried")
+		n.lose("")
 	}
 }
 

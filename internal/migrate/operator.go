@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"cmp"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -38,19 +39,27 @@ func fromOperator(o *object, release *v1.HelmRelease) {
 		ForceUpgrade:             spec.at("forceUpgrade").flag(),
 		SkipCRDs:                 spec.at("skipCRDs").flag(),
 		DisableOpenAPIValidation: spec.at("disableOpenAPIValidation").flag(),
-		Rollback:                 read[*v1.Rollback](spec.at("rollback")),
-		Test:                     read[*v1.Test](spec.at("test")),
 	}
-	if rollback := release.Spec.Rollback; rollback != nil {
-		rollback.Timeout = seconds(spec.at("rollback", "timeout"))
+	if n := spec.at("rollback"); n.present() {
+		release.Spec.Rollback = &v1.Rollback{
+			Enable: n.at("enable").flag(), Retry: n.at("retry").flag(), MaxRetries: read[*int32](n.at("maxRetries")),
+			Timeout: seconds(n.at("timeout")), Wait: n.at("wait").flag(), Force: n.at("force").flag(),
+			Recreate: n.at("recreate").flag(), DisableHooks: n.at("disableHooks").flag(),
+		}
 	}
-	if test := release.Spec.Test; test != nil {
-		test.Timeout = seconds(spec.at("test", "timeout"))
+	if n := spec.at("test"); n.present() {
+		release.Spec.Test = &v1.Test{
+			Enable: n.at("enable").flag(), IgnoreFailures: n.at("ignoreFailures").flag(),
+			Timeout: seconds(n.at("timeout")), Cleanup: read[*bool](n.at("cleanup")),
+		}
 	}
 	release.Spec.Wait = cmp.Or(release.Spec.Wait, new(release.GetRollback().Enable || release.GetTest().Enable))
 }
 
 func seconds(n node) *intstr.IntOrString {
+	if text, isText := n.value.(string); isText && strings.ContainsAny(text, "smh") {
+		return n.timeout()
+	}
 	count := read[int32](n)
 	if count < 1 {
 		n.drop("it is not 1 second or more")

@@ -24,14 +24,19 @@ func (c *Conflict) Error() string {
 }
 
 // CheckItem returns why an item may not be written over its live form, or nil.
-func (o Owner) CheckItem(item Item, takeOwnership bool) *Conflict {
-	if item.Live == nil || takeOwnership && BelongsToNoRelease(item.Live) {
+func (o Owner) CheckItem(item Item, takeover Takeover) *Conflict {
+	if item.Live == nil || takeover.Allows(item.Live) {
 		return nil
 	}
-	if err := o.CheckWrite(item.Live, item.Deployed); err != nil {
-		return &Conflict{Object: item.Object, Live: item.Live, Problem: fmt.Sprint("exists and cannot be imported: ", err)}
+	err := o.CheckWrite(item.Live, item.Deployed)
+	if err == nil {
+		return nil
 	}
-	return nil
+	if takeover.Application != nil && BelongsToNoRelease(item.Live) {
+		err = fmt.Errorf("Argo CD does not track it as a part of the Application %s; "+
+			"if it is to be taken over all the same, remove spec.argoCDApplication", takeover.Application.Name)
+	}
+	return &Conflict{Object: item.Object, Live: item.Live, Problem: fmt.Sprint("exists and cannot be imported: ", err)}
 }
 
 // IsHook is true of an object that was made as a hook.

@@ -28,9 +28,8 @@ type Previous struct {
 
 // Request is what a plan is made from.
 type Request struct {
-	Owner Owner
-	// TakeOwnership lets the plan write over objects that belong to no release.
-	TakeOwnership bool
+	Owner    Owner
+	Takeover Takeover
 	// SkipForbidden leaves out the objects that the client may not read. Such a plan is only for looking at.
 	SkipForbidden bool
 	// Wanted are the objects of the new manifest, in the order of install.
@@ -62,6 +61,9 @@ type Plan struct {
 	Recreate []cluster.ID
 	// Duplicates names what the manifest has more than once.
 	Duplicates []string
+	// FromArgoCD is true of an install over the objects of an Argo CD Application. That system is live, so the revision
+	// runs no hook, and only patches: an apply would remove fields, and might thereby restart pods.
+	FromArgoCD bool
 	// Made is when the reading of the live objects began.
 	Made time.Time
 }
@@ -74,9 +76,13 @@ func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, 
 		return nil, err
 	}
 	for _, item := range p.Apply {
-		if conflict := request.Owner.CheckItem(item, request.TakeOwnership); conflict != nil {
+		if conflict := request.Owner.CheckItem(item, request.Takeover); conflict != nil {
 			p.Conflicts = append(p.Conflicts, conflict)
 		}
+	}
+	p.FromArgoCD = request.isFromArgoCD(p.Apply)
+	if p.FromArgoCD {
+		request.Hooks = nil
 	}
 	p.Delete = Obsolete(append([]Previous{{Objects: request.Unrecorded}}, request.Previous...), request.Wanted)
 	endangered, err := replacedByHooks(client, request)

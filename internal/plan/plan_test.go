@@ -64,7 +64,7 @@ func TestOwnership(t *testing.T) {
 	} {
 		object, live := objects("/ConfigMap/x")[0], objects("/ConfigMap/x")[0].Unstructured
 		c.live(live)
-		conflict := ours.CheckItem(Item{Object: object, Live: live, Deployed: c.deployed}, false)
+		conflict := ours.CheckItem(Item{Object: object, Live: live, Deployed: c.deployed}, Takeover{})
 		if (conflict == nil) != c.writable || ours.MayDelete(object, live) != c.deletable {
 			t.Errorf("%s: the conflict is %v, and it may be deleted: %t", c.why, conflict, ours.MayDelete(object, live))
 		}

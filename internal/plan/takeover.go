@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/cluster"
 )
 
@@ -23,9 +24,31 @@ func BelongsToNoRelease(live *unstructured.Unstructured) bool {
 	return IsUnmarked(live) && !IsHook(live) && !isRecord && !isOfWorkload
 }
 
-// TakesOver is true of an item that takeOwnership alone lets the release write.
-func (o Owner) TakesOver(item Item) bool {
-	return o.CheckItem(item, false) != nil && o.CheckItem(item, true) == nil
+// Takeover says which of the objects that belong to no release may be taken over. Its zero value allows none.
+type Takeover struct {
+	Enabled bool
+	// Application, unless nil, limits the takeover to the objects of that Argo CD Application.
+	Application *Application
+}
+
+// TakeoverOf returns what the spec of a release allows.
+func TakeoverOf(hr *v1.HelmRelease) Takeover {
+	takeover := Takeover{Enabled: hr.Spec.TakeOwnership}
+	if ref := hr.Spec.ArgoCDApplication; ref != nil {
+		takeover.Application = new(Application(ref.From(hr.Namespace)))
+	}
+	return takeover
+}
+
+// Allows tells whether a live object may be taken over. One that already has the note of a takeover has lost Argo CD's
+// marks to a revision that ended before it could write its own.
+func (t Takeover) Allows(live *unstructured.Unstructured) bool {
+	return t.Enabled && BelongsToNoRelease(live) && (t.Application == nil || t.Application.Tracks(live) || TakenBy(live) > 0)
+}
+
+// TakesOver is true of an item that the takeover alone lets the release write.
+func (o Owner) TakesOver(item Item, takeover Takeover) bool {
+	return o.CheckItem(item, Takeover{}) != nil && o.CheckItem(item, takeover) == nil
 }
 
 // TakenBy returns the revision that took a live object over, or 0 if the release made it.
@@ -34,9 +57,15 @@ func TakenBy(live *unstructured.Unstructured) int {
 	return revision
 }
 
-// TakeoverNote is the change to an object's metadata that says which revision takes it over.
-func TakeoverNote(revision int) cluster.MetadataChange {
-	return cluster.MetadataChange{Annotations: map[string]*string{takenAnnotation: new(strconv.Itoa(revision))}}
+// Note is the change to an item's live metadata that says which revision takes it over. It also removes what Argo CD
+// has left there.
+func (t Takeover) Note(item Item, revision int) cluster.MetadataChange {
+	change := cluster.MetadataChange{Annotations: map[string]*string{}}
+	if t.Application != nil {
+		change = t.Application.untracking(item)
+	}
+	change.Annotations[takenAnnotation] = new(strconv.Itoa(revision))
+	return change
 }
 
 // Unmarking is the change to an object's metadata that makes it nobody's again.

@@ -232,7 +232,8 @@ func (r Request) sendCRD(ctx context.Context, w *write) error {
 	case live != nil && (r.SameCRDs || !plan.IsUnmarked(live) && !r.Owner.Owns(live)):
 		return nil
 	case r.UpdateCRDs:
-		return r.Client.ApplyServerSide(ctx, w.Object, r.Options)
+		_, err := r.Client.ApplyServerSide(ctx, w.Object, r.Options)
+		return err
 	default:
 		_, err := r.Client.Create(ctx, w.Object, r.Options)
 		return err

@@ -53,6 +53,7 @@ const (
 	annotationSourceRevision = prefix + "source-revision"
 	annotationApprovedBy     = prefix + "approved-by"
 	annotationSignedBy       = prefix + "signed-by"
+	annotationSettings       = prefix + "settings"
 )
 
 // Status is Helm's status of a revision.
@@ -122,6 +123,8 @@ type Mark struct {
 	Message        string
 	SourceRevision string
 	SignedBy       string
+	// Settings is what fingerprint.Settings gives for the spec. It is empty on records of the first format.
+	Settings string
 }
 
 // Record is what the metadata of a release Secret says about a revision.
@@ -233,7 +236,7 @@ func (m Mark) labels(revision int) map[string]string {
 func (m Mark) annotations() map[string]string {
 	return map[string]string{
 		annotationCause: string(m.Cause), annotationMessage: m.Message, annotationSourceRevision: m.SourceRevision,
-		annotationApprovedBy: m.ApprovedBy, annotationSignedBy: m.SignedBy,
+		annotationApprovedBy: m.ApprovedBy, annotationSignedBy: m.SignedBy, annotationSettings: m.Settings,
 	}
 }
 
@@ -331,6 +334,7 @@ func readRecord(secret metav1.Object) Record {
 			Message:        annotations[annotationMessage],
 			SourceRevision: annotations[annotationSourceRevision],
 			SignedBy:       annotations[annotationSignedBy],
+			Settings:       annotations[annotationSettings],
 		},
 		Marked:          labels[labelOwner] != "" && labels[labelRevision] == labels["version"],
 		Applied:         labels[labelApplied] == labels["version"],

@@ -12,6 +12,8 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/helmward/helmward/api/v1"
 )
 
 const (
@@ -65,6 +67,11 @@ const clientSideApply, serverSideApply = "csa", "ssa"
 // ServerSide tells whether the revision's objects are written with a server-side apply.
 func (r *Revision) ServerSide() bool {
 	return r.applyMethod == serverSideApply
+}
+
+// ApplyMethod is empty if the record does not say, as one of Helm 3 does not.
+func (r *Revision) ApplyMethod() v1.ApplyMethod {
+	return map[string]v1.ApplyMethod{clientSideApply: v1.ApplyClientSide, serverSideApply: v1.ApplyServerSide}[r.applyMethod]
 }
 
 // SetServerSide says how the revision's objects are written.

@@ -72,7 +72,7 @@ func (e *execution) recheckConflicts(ctx context.Context, p *plan.Plan) (err err
 		if item.Live, err = e.client.Get(ctx, item.Object); err != nil {
 			return fmt.Errorf("reading %s: %w", item, err)
 		}
-		if conflict := e.options.CheckItem(*item, e.options.TakeOwnership); conflict != nil && !isDeleting(item.Live) {
+		if conflict := e.options.CheckItem(*item, e.options.Takeover); conflict != nil && !isDeleting(item.Live) {
 			left = append(left, conflict)
 		}
 	}
@@ -105,7 +105,7 @@ func (e *execution) applyItem(
 			}
 		}
 		// What someone else is deleting is waited for, and is never written.
-		conflict := e.options.CheckItem(*item, e.options.TakeOwnership)
+		conflict := e.options.CheckItem(*item, e.options.Takeover)
 		if conflict != nil && (k == rollback || !isDeleting(item.Live)) {
 			return conflict, nil
 		}
@@ -132,7 +132,7 @@ func (e *execution) write(ctx context.Context, item plan.Item, stale bool) (*uns
 		}
 		item.Live = nil
 	}
-	if e.options.TakesOver(item) {
+	if e.options.TakesOver(item, e.options.Takeover) {
 		var err error
 		if item.Live, err = e.noteTakeover(ctx, item); err != nil {
 			return nil, err

@@ -53,6 +53,9 @@ func (s *Session) Deploy(
 ) error {
 	e := &execution{Session: s, Settings: settings, control: control}
 	mark.Sensitive = mark.Sensitive || prepared.sensitive
+	if prepared.Plan.FromArgoCD {
+		mark.Message += "; taken over from Argo CD, with no hook"
+	}
 	if err := e.createPrerequisites(ctx, prepared.Rendered.CRDs, prepared.Plan); err != nil {
 		return s.mask(err)
 	}
@@ -133,7 +136,7 @@ func (e *execution) begin(ctx context.Context, k kind, content *release.Release,
 			content.Info.FirstDeployed = last.Info.FirstDeployed
 		}
 	}
-	if err := e.chooseApplyMethod(ctx, &e.Settings); err != nil {
+	if err := e.chooseApplyMethod(ctx, &e.Settings, p); err != nil {
 		return err
 	}
 	e.revision = record.New(content, mark, last)
@@ -177,6 +180,9 @@ func (e *execution) resume(ctx context.Context) (err error) {
 
 // rollOut takes the steps of a revision that the record does not show as done.
 func (e *execution) rollOut(ctx context.Context, k kind, p *plan.Plan) error {
+	if p.FromArgoCD && k == install {
+		e.DisableHooks, e.Replace = true, false
+	}
 	if k == rollback {
 		for _, conflict := range p.Conflicts {
 			e.leaveOut(conflict)

@@ -21,7 +21,7 @@ func (s *Session) replacesExisting(
 	ctx context.Context, hook *release.Hook, object cluster.Object, live *unstructured.Unstructured,
 ) (bool, error) {
 	// A hook takes an object by deleting it, so it takes none that holds data.
-	takes := s.options.TakeOwnership && plan.BelongsToNoRelease(live) && !plan.HoldsData(object.GetKind())
+	takes := s.options.Takeover.Allows(live) && !plan.HoldsData(object.GetKind())
 	if !takes && !s.ownsHook(object, live) && !s.isAbandonedHook(ctx, object, live) {
 		// Charts make an object a hook so that several releases can share it.
 		if plan.IsHook(live) && !object.Runs() && hasContent(live, object) {

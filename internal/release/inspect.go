@@ -9,26 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/helmward/helmward/api/v1"
-	"github.com/helmward/helmward/internal/candidate"
 	"github.com/helmward/helmward/internal/cluster"
 	"github.com/helmward/helmward/internal/drift"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/internal/record"
 )
-
-// Diff compares a candidate with the deployed revision, if there is one. It shows crds/ only if that is applied.
-func (s *Session) Diff(ctx context.Context, c *candidate.Candidate) (string, error) {
-	var before []*unstructured.Unstructured
-	if deployed := s.History().Current().Deployed(); deployed != nil {
-		revision, err := s.Revision(ctx, deployed.Revision)
-		if err != nil {
-			return "", err
-		}
-		before = s.everyObject(revision, len(c.Rendered.CRDs) > 0)
-	}
-	return manifest.Diff(before, c.Objects, s.Secrets()), nil
-}
 
 // Subject returns what a policy judges of a stored revision. Helm does not store the crds/ of subcharts.
 func (s *Session) Subject(ctx context.Context, number int) (policy.Subject, error) {

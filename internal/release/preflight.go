@@ -23,7 +23,7 @@ func (s *Session) runPreflight(
 	ctx context.Context, c *candidate.Candidate, p *plan.Plan, pre, post []*release.Hook, options PrepareOptions,
 ) (preflight.Result, error) {
 	settings, history := SettingsOf(c.Release), s.History()
-	if err := s.chooseApplyMethod(ctx, &settings); err != nil {
+	if err := s.chooseApplyMethod(ctx, &settings, p); err != nil {
 		return preflight.Result{}, err
 	}
 	deployed, recordName := history.Current().Deployed(), record.SecretName(s.options.Name, history.LastRevision()+1)
@@ -91,6 +91,16 @@ func (s *Session) unservedFindings(objects []*unstructured.Unstructured) (found 
 			message := s.shown(cluster.NotServed(object).Error())
 			found = append(found, preflight.Finding{Cause: preflight.Unserved, Message: message})
 		}
+	}
+	return found
+}
+
+// argoHookFindings names what a takeover from Argo CD would start on a live system, as Helm takes it for no hook.
+func (s *Session) argoHookFindings(p *plan.Plan) (found preflight.Findings) {
+	for _, item := range p.ArgoHooksToRun() {
+		found = append(found, preflight.Finding{Cause: preflight.Unowned, Message: s.shown(item.String() +
+			" is a hook only for Argo CD, so the takeover would run it; " +
+			"give it the annotation helm.sh/hook in the chart, or remove it by a value or a post-renderer")})
 	}
 	return found
 }

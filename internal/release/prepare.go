@@ -141,6 +141,9 @@ func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options
 	if err != nil {
 		return err
 	}
+	if p.FromArgoCD {
+		pre, post = nil, nil
+	}
 	result, err := s.runPreflight(ctx, c, p, pre, post, options)
 	if err != nil {
 		return err
@@ -158,7 +161,7 @@ func (s *Session) planCandidate(ctx context.Context, prepared *Prepared, options
 		}
 	}
 	prepared.Summary = summary
-	prepared.Plan, prepared.Findings = p, slices.Concat(s.unservedFindings(unserved), result.Findings)
+	prepared.Plan, prepared.Findings = p, slices.Concat(s.unservedFindings(unserved), s.argoHookFindings(p), result.Findings)
 	// An unfinished revision must not be interrupted for a candidate that then cannot even begin.
 	if last := s.History().Last(); last != nil && last.Status.IsPending() && c.Release.Spec.DisablePreflight {
 		return s.tryCRDs(ctx, c.Rendered.CRDs, c.Release.Spec.UpgradeCRDs)
@@ -187,7 +190,7 @@ func crdsAmong(objects []*unstructured.Unstructured, hooks []*release.Hook) []*u
 
 // plan completes a request with what the session knows.
 func (s *Session) plan(ctx context.Context, request plan.Request) (p *plan.Plan, err error) {
-	request.Owner, request.TakeOwnership = s.options.Owner, s.options.TakeOwnership
+	request.Owner, request.Takeover = s.options.Owner, s.options.Takeover
 	if request.Previous, err = s.previous(ctx); err != nil {
 		return nil, err
 	}

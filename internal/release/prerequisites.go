@@ -65,7 +65,7 @@ func (s *Session) applyCRD(
 			return false, nil
 		}
 		if err == nil {
-			err = s.client.ApplyServerSide(ctx, object, options)
+			_, err = s.client.ApplyServerSide(ctx, object, options)
 		}
 	}
 	if client.IgnoreAlreadyExists(err) != nil {

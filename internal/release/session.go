@@ -34,9 +34,9 @@ type Options struct {
 	Secrets redact.Secrets
 	// Vouched are the revisions that hooks may be run and objects applied from.
 	Vouched *v1.Vouched
-	// TakeOwnership and Recreate are those of the spec. They hold for a rollback too.
-	TakeOwnership bool
-	Recreate      []v1.Selector
+	// Takeover and Recreate are those of the spec. They hold for a rollback too.
+	Takeover plan.Takeover
+	Recreate []v1.Selector
 	// Observed says that an upgrade may still be rolled back after it has succeeded, so the revision before it is kept.
 	Observed bool
 }
@@ -45,7 +45,7 @@ type Options struct {
 func OptionsOf(hr *v1.HelmRelease) Options {
 	return Options{
 		Owner:            plan.Owner{Name: hr.GetReleaseName(), Namespace: hr.GetTargetNamespace()},
-		StorageNamespace: hr.GetStorageNamespace(), TakeOwnership: hr.Spec.TakeOwnership, Recreate: hr.Spec.Recreate,
+		StorageNamespace: hr.GetStorageNamespace(), Takeover: plan.TakeoverOf(hr), Recreate: hr.Spec.Recreate,
 		Observed: hr.GetRollback().GetObserveFor() > 0,
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/cluster"
+	"github.com/helmward/helmward/internal/plan"
 )
 
 // Settings say how a revision is deployed.
@@ -48,8 +49,10 @@ func RollbackSettingsOf(hr *v1.HelmRelease) Settings {
 
 // chooseApplyMethod sets ServerSide for the next revision. Unless the spec names a method, that of the last revision is
 // kept, and a first install uses that of its Helm.
-func (s *Session) chooseApplyMethod(ctx context.Context, settings *Settings) error {
+func (s *Session) chooseApplyMethod(ctx context.Context, settings *Settings, p *plan.Plan) error {
 	switch last := s.History().Current().Last(); {
+	case p.FromArgoCD:
+		settings.ServerSide, settings.Replace = false, false
 	case settings.ApplyMethod != "":
 		settings.ServerSide = settings.ApplyMethod == v1.ApplyServerSide
 	case last == nil:

@@ -13,8 +13,8 @@ import (
 
 // noteTakeover says on an object that this revision did not make it, before the object gets the release's marks.
 func (e *execution) noteTakeover(ctx context.Context, item plan.Item) (*unstructured.Unstructured, error) {
-	live, err := e.client.ChangeMetadata(ctx, item.Object, item.Live, plan.TakeoverNote(e.revision.Version))
-	if err == nil {
+	live, err := e.client.ChangeMetadata(ctx, item.Object, item.Live, e.options.Takeover.Note(item, e.revision.Version))
+	if err == nil && e.options.Takeover.Application == nil {
 		e.warn(item.String() + " belonged to no release, and is taken over")
 	}
 	return live, err

@@ -78,6 +78,8 @@ type Resolved struct {
 	Files map[string][]byte
 	// Revision is the chart's version, the commit for Git, or the digest of the manifest for a Ref in a registry.
 	Revision string
+	// Newest is the highest stable version that the source lists. It is empty for Git, and where no list was read.
+	Newest string
 	// Tag is the Git tag that a range has selected.
 	Tag string
 	// Dependencies are those that were fetched for a chart from Git.

@@ -219,3 +219,13 @@ func (i *index) find(name, wanted string) (entry, *failure.Error) {
 	at, err := versions.Pick(name, wanted, available)
 	return entries[at], err
 }
+
+func (i *index) newest(name string) string {
+	return versions.NewestStable(func(yield func(string) bool) {
+		for _, e := range i.Entries[name] {
+			if !yield(e.Version) {
+				return
+			}
+		}
+	})
+}

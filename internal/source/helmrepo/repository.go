@@ -96,6 +96,7 @@ func (b *Backend) Resolve(
 		if err != nil {
 			return resolved, err
 		}
+		resolved.Newest = listed.Value.newest(request.Name)
 		got := repo.archive(ctx, request.Name, chosen, fresh)
 		switch {
 		case got.Usable():

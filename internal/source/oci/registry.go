@@ -115,6 +115,7 @@ func (b *Backend) Resolve(
 	return backend.Resolved{
 		Chart:    got.Value.Chart,
 		Revision: chosen.Value.version(),
+		Newest:   chosen.newest,
 		Outage:   cmp.Or(chosen.Err, chosen.listOutage),
 		Expiry:   chosen.Expiry,
 		Evidence: b.Evidence(request.Location, chart.client, chosen.Value),
@@ -126,6 +127,8 @@ type choice struct {
 	cache.Result[*Manifest]
 	// listOutage is set if the tags could not be listed, so that an earlier list was used.
 	listOutage *failure.Error
+	// newest is the highest stable version, if the tags were listed.
+	newest string
 }
 
 func (c chartRequest) choose(ctx context.Context, fresh cache.Freshness) choice {
@@ -194,7 +197,7 @@ func (c chartRequest) chooseListed(ctx context.Context, fresh cache.Freshness) c
 			found.Expiry = found.And(listed.Expiry)
 		}
 		if retried || !isNotFound(found.Err) {
-			return choice{Result: found, listOutage: listed.Err}
+			return choice{Result: found, listOutage: listed.Err, newest: versions.NewestStable(slices.Values(listed.Value.Versions))}
 		}
 		// The tag may have been deleted since the list was read.
 		fresh.Since, fresh.LastGood = found.Ended, false

@@ -4,6 +4,7 @@ package versions
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -93,6 +94,16 @@ func Pick(name, wanted string, versions []string) (int, *failure.Error) {
 			v.Major(), v.Minor(), v.Patch())
 	}
 	return 0, failure.Newf(failure.NotFound, failure.PartVersion, "%s", message)
+}
+
+// NewestStable returns the first of some sorted versions that is no prerelease, or "".
+func NewestStable(versions iter.Seq[string]) string {
+	for version := range versions {
+		if Parse(version).Prerelease() == "" {
+			return version
+		}
+	}
+	return ""
 }
 
 // Allows reports whether a version is in a range.

@@ -1,0 +1,194 @@
+package kustomization
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/helmward/helmward/internal/documents"
+)
+
+// Repository is what some folders of a GitOps repository would put in a cluster.
+type Repository struct {
+	Documents []documents.Document
+	// Notes say what was passed over.
+	Notes []string
+	// Failures say what could not be read or built, and may have held a wanted object.
+	Failures []string
+}
+
+// Reader reads repositories. It never uses the network.
+type Reader struct {
+	// Wanted matches text that names an API that matters. Trouble with other files is only a note.
+	Wanted func(text []byte) bool
+
+	files files
+}
+
+// entry is a place where reading can begin: a folder with a kustomization, or the files of a folder without one.
+type entry struct {
+	folder string
+	// own are the kustomization file, or else the plain files.
+	own []string
+
+	Repository
+	// reached has every file that its objects were made from.
+	reached sets.Set[string]
+}
+
+func (e *entry) isKustomization() bool {
+	return isKustomizationFile(e.own[0])
+}
+
+// Read finds the outermost kustomizations and plain files in a folder, and follows Flux's Kustomizations from them. A
+// base, a patch or a folder that one of them uses counts only as it is used.
+func (r *Reader) Read(folder string) (Repository, error) {
+	root, err := realPath(folder)
+	if err != nil {
+		return Repository{}, err
+	}
+	paths, err := documents.Walk(root, isKustomizationFile)
+	if err != nil {
+		return Repository{}, err
+	}
+	entries, reached := r.entries(paths), sets.New[string]()
+	var followed []*entry
+	for _, e := range entries {
+		if e.own = slices.DeleteFunc(e.own, reached.Has); len(e.own) > 0 {
+			r.follow(e)
+			followed, reached = append(followed, e), reached.Union(e.reached)
+		}
+	}
+	return combine(r.outermost(followed)), nil
+}
+
+// ReadKustomization is like Read, but begins only at the kustomization of the folder itself.
+func (r *Reader) ReadKustomization(folder string) (Repository, error) {
+	root, err := realPath(folder)
+	if err != nil {
+		return Repository{}, err
+	}
+	if fileIn(root) == "" {
+		return Repository{}, fmt.Errorf("%s is no folder with a kustomization.yaml; give plain files with -f", folder)
+	}
+	e := &entry{folder: root, own: []string{fileIn(root)}}
+	r.follow(e)
+	return combine([]*entry{e}), nil
+}
+
+// entries returns the kustomizations that no other names, and then the other files by folder.
+func (r *Reader) entries(paths []string) (all []*entry) {
+	named, plain := sets.New[string](), map[string][]string{}
+	for _, path := range paths {
+		if !isKustomizationFile(path) {
+			plain[filepath.Dir(path)] = append(plain[filepath.Dir(path)], path)
+			continue
+		}
+		var k types.Kustomization
+		content, _ := os.ReadFile(path) //nolint:gosec // The user named its folder. Building it reports any failure.
+		_ = k.Unmarshal(content)
+		for _, part := range slices.Concat(k.Resources, k.Bases, k.Components) { //nolint:staticcheck // Repositories still have bases.
+			named.Insert(filepath.Join(filepath.Dir(path), part))
+		}
+		if k.Kind != types.ComponentKind {
+			all = append(all, &entry{folder: filepath.Dir(path), own: []string{path}})
+		}
+	}
+	all = slices.DeleteFunc(all, func(e *entry) bool { return named.Has(e.folder) })
+	// Those near the top mostly lead to the others, which then need no build of their own.
+	slices.SortStableFunc(all, func(a, b *entry) int { return depth(a.folder) - depth(b.folder) })
+	for _, folder := range slices.Sorted(maps.Keys(plain)) {
+		all = append(all, &entry{folder: folder, own: plain[folder]})
+	}
+	return all
+}
+
+func depth(path string) int {
+	return strings.Count(path, string(filepath.Separator))
+}
+
+// follow gives an entry its objects.
+func (r *Reader) follow(e *entry) {
+	if r.files == nil {
+		r.files = files{}
+	}
+	e.Repository, e.reached = Repository{}, sets.New[string]()
+	if e.isKustomization() {
+		e.Documents = r.build(e, e.folder, nil)
+	} else {
+		r.readPlain(e)
+	}
+	r.followFlux(e)
+}
+
+func (r *Reader) readPlain(e *entry) {
+	for _, path := range e.own {
+		switch found, err := r.files.read(path); {
+		case err != nil && r.wants(path) && !documents.IsTemplate(path):
+			e.Failures = append(e.Failures, err.Error())
+		case err != nil:
+			e.Notes = append(e.Notes, documents.Skipped(shown(path)))
+		case fileIn(e.folder) == "":
+			e.Documents = append(e.Documents, found...)
+		case len(found) > 0 && r.wants(path):
+			e.Notes = append(e.Notes, shown(path)+": skipped, as the kustomization.yaml of its folder does not use it")
+		}
+	}
+}
+
+func (r *Reader) wants(path string) bool {
+	content, err := os.ReadFile(path) //nolint:gosec // The user named its folder.
+	return err != nil || r.Wanted(content)
+}
+
+// build runs Kustomize as Flux does. It notes a failure in the entry.
+func (r *Reader) build(e *entry, folder string, edit func(*types.Kustomization)) []documents.Document {
+	b := &build{files: r.files, restrictions: types.LoadRestrictionsNone, edit: edit, skipRemote: func(file, address string) {
+		// An address may hold a token.
+		address, _, _ = strings.Cut(address[strings.LastIndex(address, "@")+1:], "?")
+		e.Notes = append(e.Notes, fmt.Sprintf("%s: the remote resource %s was not fetched", shown(file), address))
+	}}
+	found, err := b.run(folder)
+	e.reached.Insert(b.read...)
+	if err != nil {
+		e.Failures = append(e.Failures, err.Error())
+	}
+	return found
+}
+
+// outermost drops what a later entry has turned out to use.
+func (r *Reader) outermost(entries []*entry) (kept []*entry) {
+	reached := sets.New[string]()
+	for _, e := range slices.Backward(entries) {
+		own := slices.DeleteFunc(slices.Clone(e.own), reached.Has)
+		if len(own) == 0 {
+			continue
+		}
+		if len(own) < len(e.own) {
+			e.own = own
+			r.follow(e)
+		}
+		kept, reached = append(kept, e), reached.Union(e.reached)
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+func combine(entries []*entry) (all Repository) {
+	for _, e := range entries {
+		for _, document := range e.Documents {
+			document.Entry = cmp.Or(document.Entry, shown(e.folder))
+			all.Documents = append(all.Documents, document)
+		}
+		all.Notes, all.Failures = append(all.Notes, e.Notes...), append(all.Failures, e.Failures...)
+	}
+	all.Notes, all.Failures = sets.List(sets.New(all.Notes...)), sets.List(sets.New(all.Failures...))
+	return all
+}
