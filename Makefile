@@ -1,21 +1,33 @@
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := v2.12.2
+GOVULNCHECK_VERSION := v1.11.0
+GORELEASER_VERSION := 2.11.2
+SYFT_VERSION := 1.44.0
 # The commit of the last released version.
 RELEASED := 3ec02bb
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# The version of a release is its tag without the v. Any other commit gets a prerelease.
+RELEASE ?= $(shell git describe --tags --exact-match --match 'v*' 2>/dev/null | cut -c2- | grep . || echo 0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null))
+REGISTRY ?= localhost:5000
+GITHUB_OWNER ?= helmward
+ARCHS ?= amd64 arm64
 IMAGE ?= localhost/helmward:$(VERSION)
 CONTAINER_TOOL ?= $(shell docker info >/dev/null 2>&1 && echo docker || echo buildah)
 
 TOOLS := $(CURDIR)/.tools
 CONTROLLER_GEN := $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
-GENERATED := api/v1/zz_generated.deepcopy.go config/*/*.yaml charts/helmward/generated/* docs/api.md
+GENERATED := api/v1/zz_generated.deepcopy.go config/*/*.yaml config/schemas/*.json charts/helmward/generated/* docs/api.md
 
 # The real control plane, for a recipe's shell.
 WITH_ASSETS = assets=$$(test/assets.sh $(TOOLS)) && KUBEBUILDER_ASSETS=$$assets
 
-.PHONY: build helm helm4 signers demo test chaos bench image e2e lint generate verify
+# What test/release.sh and goreleaser take from their environment.
+FOR_RELEASE = OUT=bin/release HELM=bin/helm IMAGE_TOOL=bin/image ARCHS="$(ARCHS)" RELEASE=$(RELEASE) REGISTRY=$(REGISTRY) \
+  GITHUB_OWNER=$(GITHUB_OWNER) COSIGN=$(TOOLS)/signers/bin/cosign COSIGN_FLAGS="$(COSIGN_FLAGS)" PATH="$(TOOLS)/release/bin:$$PATH"
+
+.PHONY: build helm helm4 signers image-tool binaries demo test chaos bench image install release publish e2e lint vulncheck generate verify
 
 build:
 	@echo "Building bin/helmward; the first build takes a few minutes"
@@ -53,7 +65,7 @@ demo: build
 	@test/progress.sh go build -o bin/demo ./test/demo
 	@$(WITH_ASSETS) bin/demo $(if $(KEEP),-keep)
 
-test: build helm helm4 signers
+test: build helm helm4 signers image-tool
 	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/integration)
 	$(WITH_ASSETS) go tool ginkgo --procs=3 --timeout=20m $(if $(FOCUS),--focus="$(FOCUS)") ./test/integration
 
@@ -73,6 +85,43 @@ bench: build
 image:
 	$(CONTAINER_TOOL) build --tag $(IMAGE) --build-arg VERSION=$(VERSION) $(if $(BUILDER),--build-arg BUILDER=$(BUILDER)) $(IMAGE_FLAGS) .
 
+image-tool:
+	@test/progress.sh go build -o bin/image ./test/image
+
+binaries: image-tool helm
+	@for arch in $(ARCHS); do \
+	  echo "Building for linux/$$arch; the first build takes a few minutes"; \
+	  CGO_ENABLED=0 GOOS=linux GOARCH=$$arch test/progress.sh go build -trimpath -ldflags="-s -w -X main.version=v$(RELEASE)" \
+	    -o bin/release/linux_$$arch/helmward ./cmd/helmward || exit; \
+	done
+
+install:
+	@if [ "$(origin IMAGE)" = file ]; then echo "Name an image that your cluster can pull: make install IMAGE=registry.example.com/helmward" >&2; exit 1; fi
+	@$(MAKE) --no-print-directory binaries
+	@$(FOR_RELEASE) IMAGE=$(IMAGE) test/release.sh install $(HELMFLAGS)
+
+# Without flags that name a key, cosign would open a browser to sign in public. So this signs only with COSIGN_FLAGS.
+release: binaries signers $(TOOLS)/release/complete
+	$(FOR_RELEASE) test/release.sh bundle
+	$(FOR_RELEASE) goreleaser release --snapshot --clean --parallelism=1 --timeout=90m $(if $(COSIGN_FLAGS),,--skip=sign)
+
+publish: binaries signers $(TOOLS)/release/complete
+	git describe --tags --exact-match --match 'v*'
+	$(FOR_RELEASE) test/release.sh bundle
+	$(FOR_RELEASE) test/release.sh push
+	$(FOR_RELEASE) goreleaser release --clean --parallelism=1 --timeout=90m
+
+$(TOOLS)/release/complete:
+	rm -rf $(@D)
+	if command -v micromamba >/dev/null; then \
+	  test/progress.sh micromamba create --yes --quiet --prefix $(@D) --override-channels --channel conda-forge \
+	    goreleaser=$(GORELEASER_VERSION) syft=$(SYFT_VERSION); \
+	else \
+	  GOBIN=$(@D)/bin test/progress.sh go install github.com/goreleaser/goreleaser/v2@v$(GORELEASER_VERSION) && \
+	  GOBIN=$(@D)/bin test/progress.sh go install github.com/anchore/syft/cmd/syft@v$(SYFT_VERSION); \
+	fi
+	touch $@
+
 # The suite begins with an update from the released version, so it needs that commit's image and chart too.
 e2e: image helm
 	mkdir -p $(TOOLS)/$(RELEASED) && git archive $(RELEASED) | tar -x -C $(TOOLS)/$(RELEASED)
@@ -85,6 +134,10 @@ lint: $(GOLANGCI_LINT)
 	go vet -tags e2e ./...
 	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache $(GOLANGCI_LINT) run
 
+# This asks Go's database of vulnerabilities, and so needs the network.
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION) ./cmd/helmward
+
 # CRDs, roles and webhook rules come from the code, for Kustomize and the chart alike. Kustomize gets the rest from the chart.
 generate: $(CONTROLLER_GEN) helm
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
@@ -96,6 +149,7 @@ generate: $(CONTROLLER_GEN) helm
 	bin/helm template helmward charts/helmward --namespace helmward-system --kube-version 1.30.0 \
 	  $(foreach name,webhook reconciler rbac user-roles network-policies,--show-only templates/$(name).yaml) > config/workloads/manifests.yaml
 	go run ./test/apidocs > docs/api.md
+	go run ./test/schemas config/schemas
 
 # Fails if generating changes a file, whether or not the tree has uncommitted work.
 verify:

@@ -1,5 +1,5 @@
 image:
-  # Where you pushed what `make image` built.
+  # A released chart names its image here, and `make install` sets these.
   repository: helmward
   # Empty is the chart's appVersion.
   tag: ""

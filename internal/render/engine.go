@@ -1,6 +1,8 @@
 package render
 
 import (
+	_ "time/tzdata" // Templates call dateInZone, and the image has no zone files.
+
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	engine3 "helm.sh/helm/v3/pkg/engine"

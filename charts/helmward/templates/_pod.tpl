@@ -22,10 +22,9 @@ spec:
   serviceAccountName: helmward-{{ .component }}
   terminationGracePeriodSeconds: {{ .grace }}
   enableServiceLinks: false
+  # The image names its user, so a cluster that assigns user ids, as OpenShift does, is free to choose another.
   securityContext:
     runAsNonRoot: true
-    runAsUser: 65532
-    runAsGroup: 65532
     seccompProfile: {type: RuntimeDefault}
   topologySpreadConstraints:
     - topologyKey: kubernetes.io/hostname
@@ -101,11 +100,15 @@ spec:
         capabilities: {drop: [ALL]}
       volumeMounts:
         - {name: cache, mountPath: /cache}
+        - {name: tmp, mountPath: /tmp}
         {{- if .clientCA }}
         - {name: client-ca, mountPath: /etc/helmward/client-ca, readOnly: true}
         {{- end }}
   volumes:
     - name: cache
+      emptyDir: {}
+    # The commands keep their cache here when they are run in the pod.
+    - name: tmp
       emptyDir: {}
     {{- with .clientCA }}
     - name: client-ca
