@@ -27,7 +27,7 @@ WITH_ASSETS = assets=$$(test/assets.sh $(TOOLS)) && KUBEBUILDER_ASSETS=$$assets
 FOR_RELEASE = OUT=bin/release HELM=bin/helm IMAGE_TOOL=bin/image ARCHS="$(ARCHS)" RELEASE=$(RELEASE) REGISTRY=$(REGISTRY) \
   GITHUB_OWNER=$(GITHUB_OWNER) COSIGN=$(TOOLS)/signers/bin/cosign COSIGN_FLAGS="$(COSIGN_FLAGS)" PATH="$(TOOLS)/release/bin:$$PATH"
 
-.PHONY: build helm helm4 signers image-tool binaries demo test chaos bench image install release publish e2e lint vulncheck generate verify
+.PHONY: build helm helm4 signers image-tool binaries demo test chaos bench image install release push-release publish e2e lint vulncheck generate verify
 
 build:
 	@echo "Building bin/helmward; the first build takes a few minutes"
@@ -104,6 +104,10 @@ install:
 release: binaries signers $(TOOLS)/release/complete
 	$(FOR_RELEASE) test/release.sh bundle
 	$(FOR_RELEASE) goreleaser release --snapshot --clean --parallelism=1 --timeout=90m $(if $(COSIGN_FLAGS),,--skip=sign)
+
+push-release: binaries signers
+	$(FOR_RELEASE) test/release.sh bundle
+	$(FOR_RELEASE) $(if $(COSIGN_FLAGS),,COSIGN=) test/release.sh push
 
 publish: binaries signers $(TOOLS)/release/complete
 	git describe --tags --exact-match --match 'v*'

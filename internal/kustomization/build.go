@@ -52,8 +52,8 @@ type build struct {
 	restrictions types.LoadRestrictions
 	// edit, unless nil, changes the kustomization of the folder that is built. That folder then need not have one.
 	edit func(*types.Kustomization)
-	// skipRemote, unless nil, is told of each resource that is not on the disk, and that resource is left out.
-	skipRemote func(file, address string)
+	// skipRemote, unless nil, is told of each kustomization that has remote resources, and those are left out.
+	skipRemote func(file string)
 
 	// top is the kustomization file of the folder that is built, and read has every file that was used.
 	top  string
@@ -128,7 +128,7 @@ func (b *build) localOnly(file string, entries []string) []string {
 	return slices.DeleteFunc(entries, func(entry string) bool {
 		isRemote := b.skipRemote != nil && isRemote(entry) && !b.Exists(filepath.Join(filepath.Dir(file), entry))
 		if isRemote {
-			b.skipRemote(file, entry)
+			b.skipRemote(file)
 		}
 		return isRemote
 	})

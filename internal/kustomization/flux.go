@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -22,7 +23,9 @@ import (
 // fluxKustomization is the part of one of Flux's Kustomizations that shapes its objects.
 type fluxKustomization struct {
 	documents.Document `json:"-"`
-	Spec               struct {
+	// folder is that of its path, or empty if these files lack it.
+	folder string
+	Spec   struct {
 		Path            string                      `json:"path"`
 		SourceRef       struct{ Kind, Name string } `json:"sourceRef"`
 		KubeConfig      json.RawMessage             `json:"kubeConfig"`
@@ -38,34 +41,53 @@ type fluxKustomization struct {
 	} `json:"spec"`
 }
 
+func (k *fluxKustomization) name() string {
+	return manifest.Name(k.Object)
+}
+
 func (k *fluxKustomization) message(format string, args ...any) string {
-	return fmt.Sprintf("%s:%d: %s: ", k.File, k.Line, manifest.Name(k.Object)) + fmt.Sprintf(format, args...)
+	return fmt.Sprintf("%s:%d: %s: ", k.File, k.Line, k.name()) + fmt.Sprintf(format, args...)
 }
 
 // followFlux adds what the Kustomizations among an entry's objects apply, and what those among that apply in turn.
 func (r *Reader) followFlux(e *entry) {
 	var waiting []*fluxKustomization
-	seen := sets.New[string]()
-	for next := 0; ; {
-		for ; next < len(e.Documents); next++ {
-			if k := r.asFlux(e, e.Documents[next], seen); k != nil {
-				waiting = append(waiting, k)
+	applied := sets.New[string]()
+	for found := e.Documents; ; {
+		for _, document := range found {
+			if k := asFlux(e, document); k != nil && !applied.Has(k.name()) {
+				// A later form of a Kustomization has passed through another, with its patches and its variables.
+				waiting = append(slices.DeleteFunc(waiting, func(other *fluxKustomization) bool { return other.name() == k.name() }), k)
 			}
 		}
 		if len(waiting) == 0 {
 			return
 		}
-		// One whose variables are not all known yet goes last, as another may bring their ConfigMap.
-		at := max(0, slices.IndexFunc(waiting, func(k *fluxKustomization) bool { return len(k.variables(e.Documents).unseen) == 0 }))
+		at := nextToApply(e, waiting)
 		k := waiting[at]
 		waiting = slices.Delete(waiting, at, at+1)
-		e.Documents, next = replaced(e.Documents, r.apply(e, k))
+		applied.Insert(k.name())
+		found = r.apply(e, k)
+		e.Documents = replaced(e.Documents, found)
 	}
 }
 
-// replaced puts new objects after the earlier ones, and returns where they begin. The Kustomization that starts Flux
+// nextToApply prefers the Kustomization that starts Flux, as that builds the others again. One whose variables are not all
+// known yet goes last, as another may bring their ConfigMap.
+func nextToApply(e *entry, waiting []*fluxKustomization) int {
+	starts := func(k *fluxKustomization) bool {
+		relative, err := filepath.Rel(k.folder, e.folder)
+		return k.folder != "" && err == nil && filepath.IsLocal(relative)
+	}
+	if at := slices.IndexFunc(waiting, starts); at >= 0 {
+		return at
+	}
+	return max(0, slices.IndexFunc(waiting, func(k *fluxKustomization) bool { return len(k.variables(e.Documents).unseen) == 0 }))
+}
+
+// replaced puts new objects after the earlier ones. The Kustomization that starts Flux
 // applies the very folder in which it was found, and an object from there counts as that has built it.
-func replaced(earlier, applied []documents.Document) ([]documents.Document, int) {
+func replaced(earlier, applied []documents.Document) []documents.Document {
 	type place struct {
 		file string
 		line int
@@ -75,35 +97,38 @@ func replaced(earlier, applied []documents.Document) ([]documents.Document, int)
 		places.Insert(place{document.File, document.Line})
 	}
 	earlier = slices.DeleteFunc(earlier, func(d documents.Document) bool { return d.Entry == "" && places.Has(place{d.File, d.Line}) })
-	return append(earlier, applied...), len(earlier)
+	return append(earlier, applied...)
 }
 
-// asFlux returns nil unless the document is a Kustomization of Flux that has not been seen.
-func (r *Reader) asFlux(e *entry, document documents.Document, seen sets.Set[string]) *fluxKustomization {
-	kind, name := document.Object.GroupVersionKind(), manifest.Name(document.Object)
-	if kind.Group != "kustomize.toolkit.fluxcd.io" || kind.Kind != "Kustomization" || seen.Has(name) {
+// asFlux returns nil unless the document is a Kustomization of Flux.
+func asFlux(e *entry, document documents.Document) *fluxKustomization {
+	if kind := document.Object.GroupVersionKind(); kind.Group != "kustomize.toolkit.fluxcd.io" || kind.Kind != "Kustomization" {
 		return nil
 	}
-	seen.Insert(name)
 	k := &fluxKustomization{Document: document}
 	encoded, err := document.Object.MarshalJSON()
 	if err := errors.Join(err, json.Unmarshal(encoded, k)); err != nil {
 		e.Failures = append(e.Failures, k.message("it has a value of the wrong type; text that looks like a number needs quotes"))
 		return nil
 	}
+	k.folder = k.findFolder(e.folder)
 	return k
 }
 
 // apply returns the objects of one Kustomization.
 func (r *Reader) apply(e *entry, k *fluxKustomization) []documents.Document {
-	folder := k.folder(e.folder)
+	folder := k.folder
 	switch {
 	case k.Spec.SourceRef.Name == "":
 		return nil // It is a patch that nothing uses.
+	case strings.Contains(k.Spec.Path, "${"):
+		e.Failures = append(e.Failures, k.message("its path has a variable that these files do not set; give the folder of the cluster, or use --from-cluster"))
+		return nil
 	case folder == "":
 		e.Notes = append(e.Notes, k.message("not followed, as these files lack its path; if that is in another repository, convert that too"))
 		return nil
 	}
+	e.applied = append(e.applied, folder)
 	found := r.build(e, folder, func(into *types.Kustomization) {
 		if fileIn(folder) == "" {
 			into.Resources = r.resourcesIn(e, folder)
@@ -134,9 +159,9 @@ func (r *Reader) matters(document documents.Document) bool {
 	return r.Wanted([]byte(kind.Group)) || kind.Group == "" && (kind.Kind == "ConfigMap" || kind.Kind == "Secret")
 }
 
-// folder finds the path of a Kustomization, which begins at the root of its repository. That root is the nearest
+// findFolder finds the path of a Kustomization, which begins at the root of its repository. That root is the nearest
 // folder above that has the path, or else has .git. It returns "" if the path is in another repository.
-func (k *fluxKustomization) folder(from string) string {
+func (k *fluxKustomization) findFolder(from string) string {
 	path := filepath.Clean(string(filepath.Separator) + filepath.FromSlash(k.Spec.Path))
 	// Every repository has a root, so that path is followed only for the source that Flux was started from.
 	isRoot := path == string(filepath.Separator)

@@ -41,6 +41,8 @@ type entry struct {
 	Repository
 	// reached has every file that its objects were made from.
 	reached sets.Set[string]
+	// applied are the folders that the Kustomizations among its objects apply.
+	applied []string
 }
 
 func (e *entry) isKustomization() bool {
@@ -66,7 +68,7 @@ func (r *Reader) Read(folder string) (Repository, error) {
 			followed, reached = append(followed, e), reached.Union(e.reached)
 		}
 	}
-	return combine(r.outermost(followed)), nil
+	return combine(r.withoutUnused(r.outermost(followed))), nil
 }
 
 // ReadKustomization is like Read, but begins only at the kustomization of the folder itself.
@@ -119,7 +121,7 @@ func (r *Reader) follow(e *entry) {
 	if r.files == nil {
 		r.files = files{}
 	}
-	e.Repository, e.reached = Repository{}, sets.New[string]()
+	e.Repository, e.reached, e.applied = Repository{}, sets.New[string](), nil
 	if e.isKustomization() {
 		e.Documents = r.build(e, e.folder, nil)
 	} else {
@@ -150,10 +152,8 @@ func (r *Reader) wants(path string) bool {
 
 // build runs Kustomize as Flux does. It notes a failure in the entry.
 func (r *Reader) build(e *entry, folder string, edit func(*types.Kustomization)) []documents.Document {
-	b := &build{files: r.files, restrictions: types.LoadRestrictionsNone, edit: edit, skipRemote: func(file, address string) {
-		// An address may hold a token.
-		address, _, _ = strings.Cut(address[strings.LastIndex(address, "@")+1:], "?")
-		e.Notes = append(e.Notes, fmt.Sprintf("%s: the remote resource %s was not fetched", shown(file), address))
+	b := &build{files: r.files, restrictions: types.LoadRestrictionsNone, edit: edit, skipRemote: func(file string) {
+		e.Notes = append(e.Notes, shown(file)+": its remote resources were not fetched; if they hold releases, convert those too")
 	}}
 	found, err := b.run(folder)
 	e.reached.Insert(b.read...)
@@ -179,6 +179,20 @@ func (r *Reader) outermost(entries []*entry) (kept []*entry) {
 	}
 	slices.Reverse(kept)
 	return kept
+}
+
+// withoutUnused empties the entries that lie in a folder which Flux applies without them, as when a line of a
+// kustomization is commented out. To convert their releases would install those.
+func (r *Reader) withoutUnused(entries []*entry) []*entry {
+	for _, e := range entries {
+		encloses := func(folder string) bool { return strings.HasPrefix(e.folder, folder+string(filepath.Separator)) }
+		isUnused := slices.ContainsFunc(entries, func(other *entry) bool { return slices.ContainsFunc(other.applied, encloses) })
+		isWanted := slices.ContainsFunc(e.Documents, func(d documents.Document) bool { return r.Wanted([]byte(d.Object.GetAPIVersion())) })
+		if isUnused && isWanted && len(e.applied) == 0 {
+			e.Repository = Repository{Notes: []string{shown(e.folder) + ": skipped, as no Kustomization of Flux applies it"}}
+		}
+	}
+	return entries
 }
 
 func combine(entries []*entry) (all Repository) {

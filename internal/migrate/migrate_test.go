@@ -1,6 +1,8 @@
 package migrate
 
 import (
+	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,7 +45,9 @@ func run(t *testing.T, input string) Result {
 	t.Helper()
 	found, err := documents.Read(strings.NewReader(input), nil, "-")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return FromDocuments(found, "fallback")
+	result := FromDocuments(found, "fallback")
+	result.Notes = slices.DeleteFunc(result.Notes, func(note string) bool { return strings.HasPrefix(note, "files do not show which Helm") })
+	return result
 }
 
 // expectFields compares the top-level fields that wanted has. A null is a field that must be absent.
@@ -106,7 +110,22 @@ func TestReleases(t *testing.T) {
 			[]string{"<stdin>:5: HelmRelease shop/web: spec.novel.a: not carried", "spec.blank:", "spec.dependsOn[0].readyExpr:", "spec.driftDetection.novel:"}},
 		{"older patches become plain ones",
 			flux(fluxChart+", postRenderers: [{kustomize: {patchesJson6902: [{target: {kind: Job}, patch: [{op: remove, path: /a}]}], patchesStrategicMerge: [{kind: Job}]}}]") + repository,
-			`postRenderers: [{kustomize: {patches: [{patch: '{"kind":"Job"}'}, {patch: '[{"op":"remove","path":"/a"}]', target: {kind: Job}}]}}]`, []string{"hooks"}},
+			`postRenderers: [{kustomize: {patches: [{patch: '{"kind":"Job"}'}, {patch: '[{"op":"remove","path":"/a"}]', target: {kind: Job}}]}, includeHooks: true}]`, []string{"hooks"}},
+		{"hooks stay alone if Flux was told so", flux(fluxChart+", postRenderStrategy: nohooks, postRenderers: [{kustomize: {images: [{name: a}]}}]") + repository,
+			"postRenderers: [{kustomize: {images: [{name: a}]}}]", nil},
+		{"the operator's numbers may be in quotes", old(oldChart + `, timeout: "300", maxHistory: "3", wait: "true", rollback: {maxRetries: "2", timeout: 5m}`),
+			"timeout: 300, maxHistory: 3, wait: true, rollback: {maxRetries: 2, timeout: 5m0s}", []string{login}},
+		{"retries in place are without end", flux(fluxChart+", upgrade: {strategy: {name: RetryOnFailure}}") + repository, "retry: {enable: true, maxRetries: 0}, rollback: null", nil},
+		{"an install has its own retries and timeout", flux(fluxChart+", install: {timeout: 20m, remediation: {retries: 3}}") + repository,
+			"retry: {enable: true, maxRetries: 3}, installTimeout: 20m0s, timeout: null", []string{"also hold for an upgrade"}},
+		{"health rules, ownership and the apply method are carried",
+			flux(fluxChart+", healthCheckExprs: [{apiVersion: a/v1, kind: B, current: status.ok}], upgrade: {serverSideApply: enabled}") + repository,
+			"healthCheckExprs: [{apiVersion: a/v1, kind: B, current: status.ok}], takeOwnership: true, applyMethod: ServerSide", nil},
+		{"ownership may be off", flux(fluxChart+", install: {disableTakeOwnership: true}, upgrade: {disableTakeOwnership: true}") + repository, "takeOwnership: null", nil},
+		{"a digest wins over a tag", flux(ociSpec) + fluxSource(kindOCIRepository, "ref: {tag: 1.0.0, digest: 'sha256:ab'}"), "chart: {sourceRef: {name: charts}, name: app, ref: 'sha256:ab'}", nil},
+		{"a moving tag is followed", flux(ociSpec) + fluxSource(kindOCIRepository, ""), "chart: {sourceRef: {name: charts}, name: app, ref: latest}", nil},
+		{"a range of Git tags is followed", flux(gitSpec) + fluxSource(kindGitRepository, "ref: {semver: 1.x}"),
+			"chart: {sourceRef: {name: charts}, path: charts/app, version: 1.x}", []string{`"1.x" stays`}},
 		{"values files in Git begin at its root",
 			flux(strings.Replace(gitSpec, "app,", "app, valuesFiles: [env/prod.yaml],", 1)) + fluxSource(kindGitRepository, "ref: {branch: main}", "status: {artifact: {revision: 'main@sha1:"+commit+"'}}"),
 			"chart: {sourceRef: {name: charts}, path: charts/app, ref: " + commit + "}, valuesFrom: [{chartFileRef: {path: ../../env/prod.yaml}}]",
@@ -115,8 +134,8 @@ func TestReleases(t *testing.T) {
 			"chart: {sourceRef: {name: charts-oci}, name: app, version: 1.0.0+b1}", []string{"becomes charts-oci"}},
 		{"a HelmChart stands for a template",
 			flux("chartRef: {kind: HelmChart, name: app}") + repository +
-				manifest("source.toolkit.fluxcd.io/v1", kindHelmChart, "app", "chart: app, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}, verify: {provider: cosign}"),
-			"chart: {sourceRef: {name: charts}, name: app, version: 1.0.0}", []string{"no longer verified"}},
+				manifest("source.toolkit.fluxcd.io/v1", kindHelmChart, "app", "chart: app, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}, verify: {provider: cosign, secretRef: {name: keys}}"),
+			"chart: {sourceRef: {name: charts}, name: app, version: 1.0.0, verify: {provider: cosign, secretRef: {name: keys}}}", nil},
 		{"a release without a namespace is pointed out", strings.Replace(old(oldChart), ", namespace: shop", "", 1), "releaseName: fallback-web", []string{login, "give --namespace"}},
 	} {
 		t.Run(c.why, func(t *testing.T) {
@@ -129,13 +148,21 @@ func TestReleases(t *testing.T) {
 }
 
 func TestSources(t *testing.T) {
-	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: shop}, stringData: {username: u, caFile: hunter2, bearerToken: hunter2}}\n"
+	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: shop}, stringData: {username: u, caFile: hunter2, token: hunter2}}\n"
 	for _, c := range []struct {
 		why, input, spec string
 		notes            []string
 	}{
 		{"keys with other names are listed", flux(fluxChart) + fluxSource(kindHelmRepository, "secretRef: {name: login}, certSecretRef: {name: tls}") + secret,
-			"secretRef: {name: login}", []string{"spec.certSecretRef: not carried", "key caFile of Secret shop/login is not carried; copy it to ca.crt", "key bearerToken"}},
+			"secretRef: {name: login}", []string{"spec.certSecretRef: not carried", "key caFile of Secret shop/login is not carried; copy it to ca.crt", "key token"}},
+		{"a cloud identity is carried", flux(ociSpec) + fluxSource(kindOCIRepository, "provider: aws, serviceAccountName: puller"),
+			"identity: {provider: aws, serviceAccountName: puller}", nil},
+		{"signers must now match as a whole",
+			flux(ociSpec) + fluxSource(kindOCIRepository, "verify: {provider: cosign, matchOIDCIdentity: [{issuer: 'https://a.example', subject: '^https://b/'}, {issuer: a|b, subject: ^c$}]}"),
+			"verify: {provider: cosign, identities: [{issuer: 'https://a.example', subject: '^https://b/.*'}, {issuer: '.*(?:a|b).*', subject: ^c$}]}", nil},
+		{"Notation is not verified", flux(ociSpec) + fluxSource(kindOCIRepository, "verify: {provider: notation, secretRef: {name: keys}}"), "verify: null", []string{"no longer verified"}},
+		{"commits stay signed", flux(gitSpec) + fluxSource(kindGitRepository, "ref: {commit: "+commit+"}, verify: {mode: HEAD, secretRef: {name: keys}}"),
+			"verify: {provider: git, secretRef: {name: keys}}", nil},
 		{"certificates alone are the Secret", flux(fluxChart) + fluxSource(kindHelmRepository, "certSecretRef: {name: tls}, provider: aws"),
 			"secretRef: {name: tls}", []string{"Secret shop/tls was not seen", "cloud identity"}},
 		{"a registry's URL loses the chart", flux(ociSpec) + fluxSource(kindOCIRepository, "insecure: true, ref: {tag: 1.0.0}") + fluxSource(kindGitRepository, ""),
@@ -172,8 +199,10 @@ func TestWhatCannotBeConverted(t *testing.T) {
 		{"a patch has no chart", flux("values: {a: 1}"), "kustomize build", 1},
 		{"a Bucket is no source", flux(strings.Replace(fluxChart, kindHelmRepository, "Bucket", 1)), "publish the chart", 1},
 		{"a remote release would be installed here", flux(fluxChart+", kubeConfig: {secretRef: {name: far}}") + repository, "another cluster", 1},
-		{"a moving tag is no version", flux(ociSpec) + fluxSource(kindOCIRepository, "ref: {tag: latest}"), "names no version", 1},
-		{"a range of Git tags is no ref", flux(gitSpec) + fluxSource(kindGitRepository, "ref: {semver: 1.x}"), "range of tags", 1},
+		{"two forms of one release", flux(fluxChart) + flux(fluxChart+", suspend: true") + repository, "in the input twice", 1},
+		{"an Application for another cluster", strings.Replace(argo(argoChartSource), "kubernetes.default.svc", "far.example.com", 1), "another cluster", 1},
+		{"an Application with two charts", argo("sources: [{" + argoRepository + "}, {" + argoRepository + "}]"), "one chart", 1},
+		{"a revision that is not known", argo("source: {" + argoRepository + ", helm: {parameters: [{name: a, value: $ARGOCD_APP_REVISION}]}}"), "not known here", 1},
 		{"a source takes its releases with it", flux(fluxChart) + strings.Replace(repository, "://", "://u:hunter2@", 1), "holds credentials", 2},
 		{"a later API may mean other things", strings.Replace(flux(fluxChart), "/v2", "/v3", 1) + repository, "known versions", 1},
 	} {
@@ -184,4 +213,11 @@ func TestWhatCannotBeConverted(t *testing.T) {
 			g.Expect(result.Releases).To(HaveExactElements(HaveField("Name", "fine")))
 		})
 	}
+}
+
+func TestTheLastLineCounts(t *testing.T) {
+	var notes strings.Builder
+	result := run(t, flux(fluxChart+", novel: 1, values: {a: 1, b: 2}")+repository+strings.Replace(flux(""), "web", "patch", 1))
+	NewWithT(t).Expect(result.Write(io.Discard, &notes)).To(Succeed())
+	NewWithT(t).Expect(notes.String()).To(HaveSuffix("releases converted: 1 of 2, sources: 1, settings carried: 6, not carried: 1, failures: 1\n"))
 }

@@ -218,7 +218,7 @@ var _ = Describe("The commands for releases", func() {
 		Expect(os.Symlink(filepath.Join(cluster.Root, "bin", "helmward"), filepath.Join(folder, "kubectl-helmward"))).To(Succeed())
 		GinkgoT().Setenv("PATH", folder)
 		Expect(cluster.Kubectl("", "helmward", "status", "-n", namespace)).To(ContainSubstring("is deployed as revision 1"))
-		Expect(cluster.Kubectl("", "helmward", "sync", "--help")).To(ContainSubstring("kubectl helmward sync NAME"))
+		Expect(cluster.Kubectl("", "helmward", "sync", "--help")).To(ContainSubstring("kubectl helmward sync (NAME"))
 		Expect(cluster.Helmward("", "__complete", "sync", "-n", namespace, "")).To(HavePrefix("web\n"))
 	})
 })

@@ -259,6 +259,12 @@ var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
 			}
 			return err
 		}).Should(Succeed())
+
+		By("ending the injection when the mode changes")
+		program.Kill()
+		replica("self-managed")
+		Eventually(inSystem).WithArguments("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--output=jsonpath={..annotations}").
+			ShouldNot(ContainSubstring("inject-ca-from"))
 	})
 
 	It("leaves the CRDs when it is uninstalled", func() {

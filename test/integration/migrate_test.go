@@ -119,6 +119,15 @@ status: {releaseName: kube-public-cache, revision: 2.3.4}
 		Expect(get("web").Status.History).To(HaveExactElements(HaveField("Reason", v1.CauseAdoption)))
 	})
 
+	It("takes the version of Helm and its apply method from the record", func() {
+		must(cluster.Helm4("install", "web", packaged(app("1.0.0")), "--namespace", namespace))
+		done := migrate(cluster, "", "--from-helm", "web", "--namespace", namespace, "--chart-repository", repo.URL)
+		Expect(done.manifests).To(containing("helmVersion: v4", "applyMethod: ServerSide"))
+		must(applyText(done.manifests, "--server-side"))
+		ready("web")
+		Expect(revisions("web")()).To(Equal(once))
+	})
+
 	DescribeTable("exits", func(code int, stdin, args, message string) {
 		done := migrate(cluster, stdin, strings.Fields(strings.ReplaceAll(args, "URL", repo.URL))...)
 		Expect(done.code).To(Equal(code))
