@@ -64,10 +64,9 @@ spec:
       serviceAccountName: helmward-webhook
       terminationGracePeriodSeconds: 40
       enableServiceLinks: false
+      # The image names its user, so a cluster that assigns user ids, as OpenShift does, is free to choose another.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
@@ -128,8 +127,12 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: cache, mountPath: /cache}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - name: cache
+          emptyDir: {}
+        # The commands keep their cache here when they are run in the pod.
+        - name: tmp
           emptyDir: {}
 ---
 # Source: helmward/templates/reconciler.yaml
@@ -168,10 +171,9 @@ spec:
       serviceAccountName: helmward-reconciler
       terminationGracePeriodSeconds: 60
       enableServiceLinks: false
+      # The image names its user, so a cluster that assigns user ids, as OpenShift does, is free to choose another.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
@@ -227,8 +229,12 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: cache, mountPath: /cache}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - name: cache
+          emptyDir: {}
+        # The commands keep their cache here when they are run in the pod.
+        - name: tmp
           emptyDir: {}
 ---
 # Source: helmward/templates/rbac.yaml

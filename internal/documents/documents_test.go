@@ -17,7 +17,7 @@ const (
 	"spec":{"a":{"enabled":true,"port":80,"gone":null},"b":{"enabled":true,"port":80,"gone":null}}}`
 )
 
-func read(text string) ([]Document, error) { return Read(strings.NewReader(text), "-") }
+func read(text string) ([]Document, error) { return Read(strings.NewReader(text), nil, "-") }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	inner := map[string]any{"enabled": true, "port": int64(80), "gone": nil}

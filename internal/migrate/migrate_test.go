@@ -173,7 +173,7 @@ func TestSources(t *testing.T) {
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			g, result := NewWithT(t), run(t, c.input)
-			g.Expect(result.Notes).To(And(saying(c.notes), HaveEach(Not(ContainSubstring("hunter2")))))
+			g.Expect(result.Notes).To(And(saying(c.notes), Not(ContainElement(ContainSubstring("hunter2")))))
 			g.Expect(result.Sources).To(HaveLen(1))
 			expectFields(t, result.Sources[0].Spec, c.spec)
 		})
@@ -208,7 +208,7 @@ func TestWhatCannotBeConverted(t *testing.T) {
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			g, result := NewWithT(t), run(t, c.input+strings.Replace(old(oldChart), "web", "fine", 1))
-			g.Expect(result.Notes).To(And(ContainElement(ContainSubstring(c.note)), HaveEach(Not(ContainSubstring("hunter2")))))
+			g.Expect(result.Notes).To(And(ContainElement(ContainSubstring(c.note)), Not(ContainElement(ContainSubstring("hunter2")))))
 			g.Expect(result.Failed).To(Equal(c.failed))
 			g.Expect(result.Releases).To(HaveExactElements(HaveField("Name", "fine")))
 		})

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    helmward.io/crd-revision: "6"
+    helmward.io/crd-revision: "7"
   name: helmreleases.helmward.io
 spec:
   group: helmward.io
@@ -84,6 +84,25 @@ spec:
                 - ClientSide
                 - ServerSide
                 type: string
+              argoCDApplication:
+                description: |-
+                  With `takeOwnership`, the Argo CD Application that has deployed the chart so far. Only its objects are then taken
+                  over, and an install that finds any of them runs no hook.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Namespace of the object. Defaults to the HelmRelease's
+                      own.
+                    maxLength: 63
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                    type: string
+                required:
+                - name
+                type: object
               awaitReferences:
                 description: |-
                   Admit the release with a warning if a ChartSource, a Secret, a ConfigMap or a key that it names is missing. The
@@ -1037,6 +1056,11 @@ spec:
             - chart
             type: object
             x-kubernetes-validations:
+            - fieldPath: .argoCDApplication
+              message: 'needs takeOwnership: true; once the takeover is done, remove
+                both'
+              reason: FieldValueForbidden
+              rule: '!has(self.argoCDApplication) || (has(self.takeOwnership) && self.takeOwnership)'
             - fieldPath: .releaseName
               messageExpression: '''cannot change from '' + oldSelf.releaseName +
                 ''; create another HelmRelease and delete this one'''
@@ -1245,6 +1269,10 @@ spec:
               lastHandledSync:
                 description: The value of the annotation `helmward.io/sync` for which
                   the sources were last asked.
+                type: string
+              newestVersion:
+                description: The highest stable version that a Helm repository or
+                  a registry lists for the chart, whatever the spec allows.
                 type: string
               observedGeneration:
                 description: The generation of the spec that this status describes.
