@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -54,6 +55,8 @@ type build struct {
 	edit func(*types.Kustomization)
 	// skipRemote, unless nil, is told of each kustomization that has remote resources, and those are left out.
 	skipRemote func(file string)
+	// skipPatch, unless nil, picks the files of patches that are left out.
+	skipPatch func(path string) bool
 
 	// top is the kustomization file of the folder that is built, and read has every file that was used.
 	top  string
@@ -73,7 +76,7 @@ func (b *build) run(folder string) ([]documents.Document, error) {
 	options.LoadRestrictions = b.restrictions
 	built, err := krusty.MakeKustomizer(options).Run(b, root)
 	if err != nil {
-		return nil, cmp.Or(b.refusal, fmt.Errorf("building %s: %w", shown(root), err))
+		return nil, cmp.Or(b.refusal, fmt.Errorf("building %s: %s", shown(root), nesting.ReplaceAllString(err.Error(), "in $1")))
 	}
 	var found []documents.Document
 	for _, object := range built.Resources() {
@@ -85,6 +88,9 @@ func (b *build) run(folder string) ([]documents.Document, error) {
 	}
 	return found, nil
 }
+
+// nesting matches what Kustomize puts before the cause of an error for each base on the way to it.
+var nesting = regexp.MustCompile(`(?s)^.*recursed accumulation of path '([^']*)'`)
 
 // ReadFile is how Kustomize reads every file.
 func (b *build) ReadFile(path string) ([]byte, error) {
@@ -114,6 +120,12 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 	// This moves the older fields to their successors, so Kustomize prints no warning about them.
 	k.FixKustomization()
 	k.Resources, k.Components = b.localOnly(path, k.Resources), b.localOnly(path, k.Components)
+	if b.skipPatch != nil {
+		skips := func(file string) bool { return file != "" && b.skipPatch(filepath.Join(filepath.Dir(path), file)) }
+		k.Patches = slices.DeleteFunc(k.Patches, func(patch types.Patch) bool { return patch.Target == nil && skips(patch.Path) })
+		//nolint:staticcheck // Repositories still have this field.
+		k.PatchesStrategicMerge = slices.DeleteFunc(k.PatchesStrategicMerge, func(patch types.PatchStrategicMerge) bool { return skips(string(patch)) })
+	}
 	if path == b.top && b.edit != nil {
 		b.edit(&k)
 	}

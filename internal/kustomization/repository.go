@@ -152,10 +152,20 @@ func (r *Reader) wants(path string) bool {
 
 // build runs Kustomize as Flux does. It notes a failure in the entry.
 func (r *Reader) build(e *entry, folder string, edit func(*types.Kustomization)) []documents.Document {
+	hasRemote := false
 	b := &build{files: r.files, restrictions: types.LoadRestrictionsNone, edit: edit, skipRemote: func(file string) {
+		hasRemote = true
 		e.Notes = append(e.Notes, shown(file)+": its remote resources were not fetched; if they hold releases, convert those too")
 	}}
 	found, err := b.run(folder)
+	if err != nil && hasRemote {
+		// A patch may be for an object that was not fetched. Those for other kinds than the wanted ones can be done without.
+		b.skipPatch = func(path string) bool {
+			patches, _ := r.files.read(path)
+			return len(patches) > 0 && !slices.ContainsFunc(patches, r.matters)
+		}
+		found, err = b.run(folder)
+	}
 	e.reached.Insert(b.read...)
 	if err != nil {
 		e.Failures = append(e.Failures, err.Error())
