@@ -97,7 +97,7 @@ func startWatch(t *testing.T, forbidden bool) *watched {
 	w.Expect(err).NotTo(HaveOccurred())
 	var ctx context.Context
 	ctx, w.interrupt = context.WithCancel(t.Context())
-	status := Status{Inputs: &inputs.Resolver{Objects: cluster}, Key: client.ObjectKey{Namespace: "shop"}, Out: w.out, Notes: w.notes}
+	status := Status{Inputs: &inputs.Resolver{Objects: cluster}, Selection: Selection{ObjectKey: client.ObjectKey{Namespace: "shop"}}, Out: w.out, Notes: w.notes}
 	go func() { w.ended <- status.Watch(ctx, cluster) }()
 	return w
 }

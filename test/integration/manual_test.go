@@ -93,7 +93,8 @@ var _ = Describe("The manual", func() {
 		own.Namespace = tenant
 		Eventually(asTenant).WithArguments(own).Should(ContainSubstring("created"))
 		Eventually(revisionsIn(tenant, "web")).Should(Equal(once))
-		Expect(asTenant(release("web"))).Error().To(MatchError(ContainSubstring("forbidden")))
+		_, err := asTenant(release("web"))
+		Expect(err).To(MatchError(ContainSubstring("forbidden")))
 		must(cluster.Kubectl("", "delete", "helmreleases.helmward.io", "--all", "-n", tenant))
 		Expect(revisionsIn(tenant, "web")()).To(BeEmpty())
 	})
