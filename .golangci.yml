@@ -51,9 +51,9 @@ linters:
           deny:
             - {pkg: github.com/helmward/helmward/internal/decide, desc: only the reconciler asks for a decision}
         executor:
-          files: ["**/internal/**", "!$test"]
+          files: ["!**/internal/cli/template.go", "**/internal/**", "!$test"]
           deny:
-            - {pkg: github.com/helmward/helmward/internal/release, desc: only the reconciler runs the executor; the webhook only reads through it}
+            - {pkg: github.com/helmward/helmward/internal/release, desc: only the reconciler runs the executor; the webhook and `template` only read through it}
         programs:
           files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
           deny:

@@ -33,7 +33,7 @@ signs:
   - artifacts: checksum
     signature: "${artifact}.sigstore.json"
     cmd: sh
-    args: [-c, '$$COSIGN sign-blob --yes $$COSIGN_FLAGS --bundle "$$1" "$$2"', sign, "${signature}", "${artifact}"]
+    args: [-c, '{{ .Env.COSIGN }} sign-blob --yes {{ .Env.COSIGN_FLAGS }} --bundle "${signature}" "${artifact}"']
 
 # The manifest is written to bin/dist/krew. Krew's index takes it by a pull request.
 krews:

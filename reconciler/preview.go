@@ -128,7 +128,11 @@ func (v Previewer) compare(ctx context.Context, session *release.Session, prepar
 	}
 	live, err := session.DiffLive(ctx, prepared)
 	outlook := outlookOf(live)
-	outlook.Restarts = cmp.Or(strings.Join(live.Restarts, ", "), "nothing")
+	none := "nothing"
+	if len(live.Unread) > 0 {
+		none = "none of the objects that were compared"
+	}
+	outlook.Restarts = cmp.Or(strings.Join(live.Restarts, ", "), none)
 	return outlook, err
 }
 

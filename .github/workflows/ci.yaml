@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, chaos SEED=1, demo, lint, verify, vulncheck, e2e]
+        target: [test, chaos SEED=1, demo, lint, verify, vulncheck, release, e2e]
     steps:
       - uses: actions/checkout@v4
         with:

@@ -62,7 +62,7 @@ func (d Diff) OfFiles(ctx context.Context, found []documents.Document) (isChange
 	previewer := reconciler.Previewer{Client: b.files, Inputs: b.admission.Inputs, Helm: target, Pool: tools.Pool, Policies: b.admission.Policies, Live: d.Live}
 	var failures []error
 	for _, change := range changes {
-		outlook, err := d.outlookOf(ctx, previewer, change)
+		outlook, err := d.outlookOf(ctx, previewer, b.files, change)
 		if err == nil {
 			err = printOutlook(d.Out, change.release, outlook)
 		}
@@ -74,11 +74,11 @@ func (d Diff) OfFiles(ctx context.Context, found []documents.Document) (isChange
 	return isChange, errors.Join(failures...)
 }
 
-func (d Diff) outlookOf(ctx context.Context, previewer reconciler.Previewer, c change) (reconciler.Outlook, error) {
+func (d Diff) outlookOf(ctx context.Context, previewer reconciler.Previewer, given *files, c change) (reconciler.Outlook, error) {
 	if unread := unreadableSource(ctx, previewer.Inputs, c.release); unread != "" {
-		_, _ = fmt.Fprintf(d.Notes, "warning: %s: the cluster has judged this, and the diff is of the spec, as %s\n",
+		_, _ = fmt.Fprintf(d.Notes, "warning: %s: the cluster has judged this, and the diff is of the spec and not of any object, as %s\n",
 			client.ObjectKeyFromObject(c.release), unread)
-		return askCluster(ctx, d.Config, d.Notes, c)
+		return d.askCluster(ctx, given, c)
 	}
 	return previewer.Preview(ctx, c.release, c.old)
 }

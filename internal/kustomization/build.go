@@ -3,7 +3,9 @@
 package kustomization
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -76,7 +78,7 @@ func (b *build) run(folder string) ([]documents.Document, error) {
 	options.LoadRestrictions = b.restrictions
 	built, err := krusty.MakeKustomizer(options).Run(b, root)
 	if err != nil {
-		return nil, cmp.Or(b.refusal, fmt.Errorf("building %s: %s", shown(root), nesting.ReplaceAllString(err.Error(), "in $1")))
+		return nil, cmp.Or(b.refusal, fmt.Errorf("building %s: %s", shown(root), quotation.ReplaceAllString(nesting.ReplaceAllString(err.Error(), "in $1"), "$1 (the content is not shown)")))
 	}
 	var found []documents.Document
 	for _, object := range built.Resources() {
@@ -91,6 +93,9 @@ func (b *build) run(folder string) ([]documents.Document, error) {
 
 // nesting matches what Kustomize puts before the cause of an error for each base on the way to it.
 var nesting = regexp.MustCompile(`(?s)^.*recursed accumulation of path '([^']*)'`)
+
+// quotation matches the part of such an error that quotes a generator or a patch, either of which may hold a secret.
+var quotation = regexp.MustCompile(`(?s)(literal sources|env source files|with config|unable to parse SM or JSON patch|line \[|in object).*`)
 
 // ReadFile is how Kustomize reads every file.
 func (b *build) ReadFile(path string) ([]byte, error) {
@@ -107,12 +112,17 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 			return nil, err
 		}
 	}
+	// Of a file in UTF-16, Kustomize would read only the first document.
+	if isUTF16 := bytes.HasPrefix(content, []byte{0xff, 0xfe}) || bytes.HasPrefix(content, []byte{0xfe, 0xff}); isUTF16 && documents.IsManifestName(path) {
+		b.refusal = fmt.Errorf("%s: Kustomize cannot read UTF-16; save the file as UTF-8", shown(path))
+		return nil, b.refusal
+	}
 	if !isKustomizationFile(path) {
 		return content, nil
 	}
 	var k types.Kustomization
 	if !isMadeUp {
-		if err := k.Unmarshal(content); err != nil {
+		if err := readKustomization(content, &k); err != nil {
 			b.refusal = fmt.Errorf("%s: %w", shown(path), err)
 			return nil, b.refusal
 		}
@@ -134,6 +144,18 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 		k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	}
 	return yaml.Marshal(k)
+}
+
+// readKustomization refuses a file whose first document is empty, because Kustomize reads no other.
+func readKustomization(content []byte, into *types.Kustomization) error {
+	if err := into.Unmarshal(content); err != nil {
+		return err
+	}
+	var keys map[string]json.RawMessage
+	if _ = yaml.Unmarshal(content, &keys); len(keys) == 0 {
+		return errors.New("its first document is empty, and Kustomize reads no other; remove the --- before its content")
+	}
+	return nil
 }
 
 func (b *build) localOnly(file string, entries []string) []string {

@@ -128,6 +128,11 @@ func (r *Reader) apply(e *entry, k *fluxKustomization) []documents.Document {
 		e.Notes = append(e.Notes, k.message("not followed, as these files lack its path; if that is in another repository, convert that too"))
 		return nil
 	}
+	if source := k.Spec.SourceRef.Name; e.source == "" {
+		e.source = source
+	} else if source != e.source {
+		e.Notes = append(e.Notes, k.message("its path is read from these files, although its source is %s and not %s; check that they are one repository", source, e.source))
+	}
 	e.applied = append(e.applied, folder)
 	found := r.build(e, folder, func(into *types.Kustomization) {
 		if fileIn(folder) == "" {
@@ -210,7 +215,7 @@ func (r *Reader) resourcesIn(e *entry, root string) (resources []string) {
 			resources = append(resources, relative)
 			return fs.SkipDir
 		case !found.IsDir() && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)):
-			if objects, _ := r.files.read(path); len(objects) > 0 {
+			if len(r.readOrNote(e, path)) > 0 {
 				resources = append(resources, relative)
 			}
 		}

@@ -26,7 +26,7 @@ type Repository struct {
 
 // Reader reads repositories. It never uses the network.
 type Reader struct {
-	// Wanted matches text that names an API that matters. Trouble with other files is only a note.
+	// Wanted matches text that names an API that matters. A file without one that cannot be parsed gets only a note.
 	Wanted func(text []byte) bool
 
 	files files
@@ -43,6 +43,8 @@ type entry struct {
 	reached sets.Set[string]
 	// applied are the folders that the Kustomizations among its objects apply.
 	applied []string
+	// source is the name that the first of those gives this repository.
+	source string
 }
 
 func (e *entry) isKustomization() bool {
@@ -51,6 +53,10 @@ func (e *entry) isKustomization() bool {
 
 // Read finds the outermost kustomizations and plain files in a folder, and follows Flux's Kustomizations from them. A
 // base, a patch or a folder that one of them uses counts only as it is used.
+//
+// Take a repository with clusters/prod/apps.yaml, a Kustomization for apps/prod, whose kustomization names apps/base.
+// entries drops apps/base, which another kustomization names. follow builds the other two, and outermost then drops
+// apps/prod, which has been reached from clusters/prod.
 func (r *Reader) Read(folder string) (Repository, error) {
 	root, err := realPath(folder)
 	if err != nil {
@@ -132,17 +138,27 @@ func (r *Reader) follow(e *entry) {
 
 func (r *Reader) readPlain(e *entry) {
 	for _, path := range e.own {
-		switch found, err := r.files.read(path); {
-		case err != nil && r.wants(path) && !documents.IsTemplate(path):
-			e.Failures = append(e.Failures, err.Error())
-		case err != nil:
-			e.Notes = append(e.Notes, documents.Skipped(shown(path)))
+		switch found := r.readOrNote(e, path); {
 		case fileIn(e.folder) == "":
 			e.Documents = append(e.Documents, found...)
 		case len(found) > 0 && r.wants(path):
 			e.Notes = append(e.Notes, shown(path)+": skipped, as the kustomization.yaml of its folder does not use it")
 		}
 	}
+}
+
+// readOrNote returns no objects for a file that cannot be parsed, and says so in the entry.
+func (r *Reader) readOrNote(e *entry, path string) []documents.Document {
+	found, err := r.files.read(path)
+	switch {
+	case err == nil:
+		return found
+	case r.wants(path) && !documents.IsTemplate(path):
+		e.Failures = append(e.Failures, err.Error())
+	default:
+		e.Notes = append(e.Notes, documents.Skipped(shown(path)))
+	}
+	return nil
 }
 
 func (r *Reader) wants(path string) bool {

@@ -3,6 +3,7 @@ package kustomization
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,17 +34,55 @@ func (k *fluxKustomization) variables(found []documents.Document) variables {
 	v := variables{known: map[string]string{}}
 	for _, ref := range k.Spec.PostBuild.SubstituteFrom {
 		at := slices.IndexFunc(found, func(d documents.Document) bool {
-			return d.Object.GetKind() == "ConfigMap" && d.Object.GetName() == ref.Name && d.Object.GetNamespace() == k.Object.GetNamespace()
+			return d.Object.GetKind() == ref.Kind && d.Object.GetName() == ref.Name && d.Object.GetNamespace() == k.Object.GetNamespace()
 		})
-		if ref.Kind != "ConfigMap" || at < 0 || found[at].Object.Object["sops"] != nil {
+		if at < 0 {
 			v.unseen = append(v.unseen, ref.Kind+" "+ref.Name)
 			continue
 		}
-		data, _, _ := unstructured.NestedStringMap(found[at].Object.Object, "data")
-		maps.Copy(v.known, data)
+		source := found[at].Object.Object
+		data, _, _ := unstructured.NestedStringMap(source, "data")
+		if ref.Kind == "ConfigMap" && source["sops"] == nil {
+			maps.Copy(v.known, data)
+			continue
+		}
+		// Its keys override those of the earlier sources.
+		v.unseen = append(v.unseen, ref.Kind+" "+ref.Name)
+		texts, _, _ := unstructured.NestedStringMap(source, "stringData")
+		maps.DeleteFunc(v.known, func(name, _ string) bool { return data[name] != "" || texts[name] != "" })
 	}
 	maps.Copy(v.known, k.Spec.PostBuild.Substitute)
 	return v
+}
+
+// expression matches an escaped dollar sign, or a variable with all that is between its braces.
+var expression = regexp.MustCompile(`\$\$|\$\{(?:[^{}]|\{[^{}]*\})*\}`)
+
+// expand returns the variables that it has left. If there are any, Flux must still go over the result, so their whole
+// expressions and all escapes stay as they are written.
+func (v variables) expand(text string) (_ string, left sets.Set[string], err error) {
+	left = sets.New[string]()
+	evaluate := func(text string) (expanded string, isComplete bool, err error) {
+		isComplete = true
+		expanded, err = envsubst.Eval(text, func(name string) (string, bool) {
+			value, isKnown := v.known[name]
+			if !isKnown && len(v.unseen) > 0 {
+				left.Insert(name)
+				isComplete = false
+			}
+			return strings.ReplaceAll(value, "\n", ""), true
+		})
+		return expanded, isComplete, err
+	}
+	if expanded, isComplete, err := evaluate(text); isComplete || err != nil {
+		return expanded, left, err
+	}
+	return expression.ReplaceAllStringFunc(text, func(written string) string {
+		if expanded, isComplete, err := evaluate(written); isComplete && err == nil && written != "$$" {
+			return expanded
+		}
+		return written
+	}), left, nil
 }
 
 // substitute changes a document as Flux would. A variable that an unseen object may have stays as it is.
@@ -54,15 +93,7 @@ func (v variables) substitute(into *Repository, document *documents.Document) {
 		return
 	}
 	text, _ := yaml.Marshal(object.Object) // It was read from JSON.
-	left := sets.New[string]()
-	substituted, err := envsubst.Eval(string(text), func(name string) (string, bool) {
-		value, isKnown := v.known[name]
-		if !isKnown && len(v.unseen) > 0 {
-			left.Insert(name)
-			value = "${" + name + "}"
-		}
-		return strings.ReplaceAll(value, "\n", ""), true
-	})
+	substituted, left, err := v.expand(string(text))
 	var objects []*unstructured.Unstructured
 	if err == nil {
 		objects, err = manifest.Parse(substituted)
@@ -72,7 +103,7 @@ func (v variables) substitute(into *Repository, document *documents.Document) {
 	case err == nil && len(objects) == 1:
 		document.Object = objects[0]
 		if left.Len() > 0 && !isConfigMap {
-			into.Notes = append(into.Notes, fmt.Sprintf("%s: the variables %s stay as they are, without their defaults, as %s may set them; "+
+			into.Notes = append(into.Notes, fmt.Sprintf("%s: the variables %s stay as they are, as %s may set them; "+
 				"let Flux apply the result, or use --from-cluster", where, strings.Join(sets.List(left), ", "), strings.Join(v.unseen, " or ")))
 		}
 	case !isConfigMap:

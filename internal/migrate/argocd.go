@@ -82,6 +82,7 @@ func (c *conversion) fromArgoCD(o *object, release *v1.HelmRelease) {
 			other.fail("a HelmRelease has one chart and no other manifests; give this source an Application of its own first")
 		}
 	}
+	checkOnlyHelm(chart)
 	helm := chart.at("helm")
 	release.Spec = v1.HelmReleaseSpec{
 		Chart: argoChart(chart), ReleaseName: cmp.Or(helm.at("releaseName").text(), o.name),
@@ -111,6 +112,24 @@ func (c *conversion) fromArgoCD(o *object, release *v1.HelmRelease) {
 	c.argoValues(chart, sources, release)
 }
 
+// checkOnlyHelm fails a source whose objects also depend on something that is not in the Application's settings for Helm.
+func checkOnlyHelm(source argoSource) {
+	if plugin := source.at("plugin"); plugin.present() {
+		plugin.fail("a plugin shapes its objects, and Helmward runs none; move what the plugin puts in to valuesFrom first")
+	}
+	o := source.owner
+	if folder, isInGit := source.at("path").value.(string); isInGit {
+		for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + o.name + ".yaml"} {
+			if checkoutWith(o, path.Join(folder, name)) != "" {
+				source.at("path").fail("%s in that folder overrides its parameters; move those into the Application first", name)
+			}
+		}
+	}
+	if method := o.root().at("metadata", "annotations", "argocd-image-updater.argoproj.io/write-back-method"); method.present() {
+		method.note("Image Updater may have written parameters to Git, which are not carried; check the images with `helmward diff --live`")
+	}
+}
+
 var versionRange = regexp.MustCompile(`^[<>=^~]|[* ]|\.[xX]$`)
 
 func argoChart(source argoSource) (chart v1.Chart) {
@@ -127,7 +146,7 @@ func argoChart(source argoSource) (chart v1.Chart) {
 	case strings.HasPrefix(text, "oci://"):
 		takeIf(source.at("path"), ".")
 		whole := strings.TrimRight(address(url), "/")
-		chart = v1.Chart{Repository: whole[:strings.LastIndex(whole, "/")], Name: path.Base(whole)}
+		chart = v1.Chart{Repository: whole[:max(0, strings.LastIndex(whole, "/"))], Name: path.Base(whole)}
 	default:
 		chart = v1.Chart{Git: address(url), Path: path.Clean(cmp.Or(source.at("path").text(), "."))}
 	}

@@ -45,12 +45,12 @@ func pinVersion(n node, wanted, deployed string) string {
 	switch {
 	case isExact(wanted):
 		if deployed != "" && strings.TrimPrefix(deployed, "v") != strings.TrimPrefix(wanted, "v") {
-			n.note("%s is deployed, so adoption may upgrade to %s", deployed, wanted)
+			n.note("%s is deployed, so the takeover may upgrade to %s", deployed, wanted)
 		}
 	case deployed == "":
-		n.note("no status tells what is deployed, so %q stays and adoption upgrades if it has a newer version; --from-cluster pins it", cmp.Or(wanted, "*"))
+		n.note("no status tells what is deployed, so %q stays and the takeover upgrades if it has a newer version; --from-cluster pins it", cmp.Or(wanted, "*"))
 	default:
-		n.note("pinned to the deployed version %s; after adoption, set it back to %q", deployed, cmp.Or(wanted, "*"))
+		n.note("pinned to the deployed version %s; after the takeover, set it back to %q", deployed, cmp.Or(wanted, "*"))
 		return deployed
 	}
 	return wanted
@@ -62,9 +62,9 @@ func pinCommit(n node, ref, revision string) string {
 	switch {
 	case len(ref) == 40 && commitDigits.MatchString(ref):
 	case commit == "":
-		n.note("no status tells what is deployed, so %q stays and adoption upgrades if its chart has changed; --from-cluster pins it", ref)
+		n.note("no status tells what is deployed, so %q stays and the takeover upgrades if its chart has changed; --from-cluster pins it", ref)
 	default:
-		n.note("pinned to commit %s, which status names; after adoption, set the ref back to %q", commit, ref)
+		n.note("pinned to commit %s, which status names; after the takeover, set the ref back to %q", commit, ref)
 		return commit
 	}
 	return ref

@@ -102,6 +102,9 @@ func TestWhatCannotBeReadIsNoSuccess(t *testing.T) {
 	}
 	for note, changed := range map[string]map[string]string{
 		"broken.yaml:3: not valid YAML": {"clusters/prod/broken.yaml": "apiVersion: helm.toolkit.fluxcd.io/v2\na:\n\tb: c\n"},
+		"first document is empty":       {"apps/prod/kustomization.yaml": "---\n# a comment\n---\nresources: [../base]\n"},
+		"UTF-16":                        {"apps/base/web.yaml": "\xff\xfea\x00:\x00"},
+		"(the content is not shown)":    {"apps/prod/kustomization.yaml": "secretGenerator: [{name: a, literals: [b=hunter2, c]}]\n"},
 		"absent.yaml":                   {"apps/prod/kustomization.yaml": "resources: [absent.yaml]\n"},
 		"with its aliases written out":  {"apps/base/web.yaml": bomb},
 		"its path has a variable":       {"clusters/prod/flux-system/sync.yaml": applies("flux-system", "./clusters/prod", "")},
@@ -118,10 +121,10 @@ func TestAVariableFromASecretIsNeverPrinted(t *testing.T) {
 		"cluster/apps.yaml": applies("apps", "./apps", "  postBuild: {substituteFrom: [{kind: ConfigMap, name: plain}, {kind: Secret, name: private}]}\n") +
 			"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: plain, namespace: flux-system}, data: {HOST: example.com}}\n" +
 			"---\n{apiVersion: v1, kind: Secret, metadata: {name: private, namespace: flux-system}, stringData: {PASSWORD: hunter2}}\n",
-		"apps/web.yaml": repository + flux(fluxChart+", values: {host: '${HOST}', password: '${PASSWORD}'}"),
+		"apps/web.yaml": repository + flux(fluxChart+", values: {host: '${HOST}', password: '${PASSWORD/./-}', shell: '$${HOME}'}"),
 	}, asWritten)
 	result := convertFolder(t, ".")
-	expectFields(t, result.Releases[0].Spec, "values: {host: example.com, password: '${PASSWORD}'}")
+	expectFields(t, result.Releases[0].Spec, "values: {host: example.com, password: '${PASSWORD/./-}', shell: '$${HOME}'}")
 	NewWithT(t).Expect(result.Notes).To(ContainElement(ContainSubstring("the variables PASSWORD stay")))
 }
 

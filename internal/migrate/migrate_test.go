@@ -202,6 +202,8 @@ func TestWhatCannotBeConverted(t *testing.T) {
 		{"two forms of one release", flux(fluxChart) + flux(fluxChart+", suspend: true") + repository, "in the input twice", 1},
 		{"an Application for another cluster", strings.Replace(argo(argoChartSource), "kubernetes.default.svc", "far.example.com", 1), "another cluster", 1},
 		{"an Application with two charts", argo("sources: [{" + argoRepository + "}, {" + argoRepository + "}]"), "one chart", 1},
+		{"a plugin", argo("source: {" + argoRepository + ", plugin: {name: vault}}"), "Helmward runs none", 1},
+		{"a registry without a name", argo("source: {repoURL: 'oci://', helm: {}}"), "are sources", 1},
 		{"a revision that is not known", argo("source: {" + argoRepository + ", helm: {parameters: [{name: a, value: $ARGOCD_APP_REVISION}]}}"), "not known here", 1},
 		{"a source takes its releases with it", flux(fluxChart) + strings.Replace(repository, "://", "://u:hunter2@", 1), "holds credentials", 2},
 		{"a later API may mean other things", strings.Replace(flux(fluxChart), "/v2", "/v3", 1) + repository, "known versions", 1},

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,10 @@ const (
 	instanceLabel          = "app.kubernetes.io/instance"
 )
 
+// takenFromAnnotation takes the place of those marks. It stays when a takeover is given up, so that another try still knows
+// that the system is live.
+const takenFromAnnotation = "helmward.io/taken-from"
+
 // argoManagers are the names under which Argo CD has written fields, in its newer and its older versions.
 var argoManagers = []string{"argocd-controller", "argocd-application-controller"}
 
@@ -31,27 +36,37 @@ func (a Application) isNamed(mark string) bool {
 	return mark == a.Name || mark == a.Namespace+"_"+a.Name
 }
 
-// Tracks tells whether Argo CD counts a live object as a part of the Application. The annotation decides if there is
-// one, and the labels of older versions otherwise.
+// Tracks tells whether a live object is a part of the Application. Older versions of Argo CD tell by a label that most
+// charts set too, so that counts only where there is no other mark.
 func (a Application) Tracks(live *unstructured.Unstructured) bool {
+	isOurs, isMarked := a.marks(live)
+	return isOurs || !isMarked && a.isNamed(live.GetLabels()[instanceLabel])
+}
+
+// marks tells whether a live object has a mark of some Application, and whether that is this one.
+func (a Application) marks(live *unstructured.Unstructured) (isOurs, isMarked bool) {
 	if id, found := live.GetAnnotations()[trackingAnnotation]; found {
-		// The id is application:group/kind:namespace/name. Operators copy it to other objects, which do not count.
+		// The id is application:group/kind:namespace/name. Operators copy it to other objects, which do not count. An
+		// object without a namespace gets that of the Application's destination.
 		application, object, _ := strings.Cut(id, ":")
-		kind := live.GroupVersionKind()
-		return a.isNamed(application) && strings.HasPrefix(object, kind.Group+"/"+kind.Kind+":") &&
-			strings.HasSuffix(object, "/"+live.GetName())
+		kind, place := live.GroupVersionKind(), "/"+live.GetName()
+		if live.GetNamespace() != "" {
+			place = ":" + live.GetNamespace() + place
+		}
+		return a.isNamed(application) && strings.HasPrefix(object, kind.Group+"/"+kind.Kind+":") && strings.HasSuffix(object, place), true
 	}
-	if mark, found := live.GetLabels()[argoInstanceLabel]; found {
-		return a.isNamed(mark)
-	}
-	return a.isNamed(live.GetLabels()[instanceLabel])
+	mark := cmp.Or(live.GetLabels()[argoInstanceLabel], live.GetAnnotations()[takenFromAnnotation])
+	return a.isNamed(mark), mark != ""
 }
 
 // untracking removes Argo CD's marks from an item, except for those that its chart sets too.
 func (a Application) untracking(item Item) cluster.MetadataChange {
 	change := cluster.MetadataChange{
-		Labels:       map[string]*string{},
-		Annotations:  map[string]*string{trackingAnnotation: nil, installationAnnotation: nil, corev1.LastAppliedConfigAnnotation: nil},
+		Labels: map[string]*string{},
+		Annotations: map[string]*string{
+			trackingAnnotation: nil, installationAnnotation: nil, corev1.LastAppliedConfigAnnotation: nil,
+			takenFromAnnotation: &a.Name,
+		},
 		FoldManagers: argoManagers,
 	}
 	for _, key := range []string{argoInstanceLabel, instanceLabel} {
@@ -62,6 +77,16 @@ func (a Application) untracking(item Item) cluster.MetadataChange {
 	return change
 }
 
+// sharesWith is true of a live object that has both this release's marks and those of an Application, which may be nil.
+// That is so after a takeover that has not succeeded, and where Helm had installed what Argo CD then managed.
+func (o Owner) sharesWith(application *Application, item Item) bool {
+	if application == nil || item.Live == nil || item.Deployed || !o.Owns(item.Live) {
+		return false
+	}
+	isOurs, _ := application.marks(item.Live)
+	return isOurs
+}
+
 // isFromArgoCD is true of an install that finds an object of the Application, or one that an earlier try has taken from it.
 // In a cluster where Argo CD never ran, the same spec is an ordinary install.
 func (r Request) isFromArgoCD(items []Item) bool {
@@ -70,7 +95,7 @@ func (r Request) isFromArgoCD(items []Item) bool {
 		return false
 	}
 	return slices.ContainsFunc(items, func(item Item) bool {
-		return item.Live != nil && (r.Takeover.Allows(item.Live) || r.Owner.Owns(item.Live) && TakenBy(item.Live) > 0)
+		return item.Live != nil && (r.Takeover.Allows(item.Live) || r.Owner.sharesWith(r.Takeover.Application, item))
 	})
 }
 

@@ -33,8 +33,8 @@ func (o Owner) CheckItem(item Item, takeover Takeover) *Conflict {
 		return nil
 	}
 	if takeover.Application != nil && BelongsToNoRelease(item.Live) {
-		err = fmt.Errorf("Argo CD does not track it as a part of the Application %s; "+
-			"if it is to be taken over all the same, remove spec.argoCDApplication", takeover.Application.Name)
+		err = fmt.Errorf("it is not tracked as a part of the Argo CD Application %[1]s; "+
+			"if it is nobody else's, give it the annotation %[2]s=%[1]s", takeover.Application.Name, takenFromAnnotation)
 	}
 	return &Conflict{Object: item.Object, Live: item.Live, Problem: fmt.Sprint("exists and cannot be imported: ", err)}
 }

@@ -40,14 +40,16 @@ func TakeoverOf(hr *v1.HelmRelease) Takeover {
 	return takeover
 }
 
-// Allows tells whether a live object may be taken over. One that already has the note of a takeover has lost Argo CD's
-// marks to a revision that ended before it could write its own.
+// Allows tells whether a live object may be taken over.
 func (t Takeover) Allows(live *unstructured.Unstructured) bool {
-	return t.Enabled && BelongsToNoRelease(live) && (t.Application == nil || t.Application.Tracks(live) || TakenBy(live) > 0)
+	return t.Enabled && BelongsToNoRelease(live) && (t.Application == nil || t.Application.Tracks(live))
 }
 
 // TakesOver is true of an item that the takeover alone lets the release write.
 func (o Owner) TakesOver(item Item, takeover Takeover) bool {
+	if o.sharesWith(takeover.Application, item) {
+		return TakenBy(item.Live) == 0
+	}
 	return o.CheckItem(item, Takeover{}) != nil && o.CheckItem(item, takeover) == nil
 }
 

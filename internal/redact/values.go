@@ -6,13 +6,13 @@ import (
 	"strconv"
 )
 
-// FromValues returns a copy of Helm values, or of an object, with the secrets masked in each scalar. Unlike masked text,
+// FromValues returns a copy of Helm values, or of an object, with the secrets masked in each key and scalar. Unlike masked text,
 // the result is still valid YAML when it is written. A scalar that is a whole secret is masked however short it is.
 func (s Secrets) FromValues(values map[string]any) map[string]any {
 	var texts []string
 	mapScalars(values, func(scalar any) any {
 		texts = append(texts, textOf(scalar))
-		return nil
+		return scalar
 	})
 	shown := map[string]string{}
 	for i, text := range (Filter{Secrets: s}).FromEach(texts) {
@@ -44,7 +44,12 @@ func mapScalars(value any, change func(scalar any) any) any {
 	case map[string]any:
 		changed := make(map[string]any, len(value))
 		for key, item := range value {
-			changed[key] = mapScalars(item, change)
+			shown := fmt.Sprint(change(key))
+			// Keys that are masked alike must stay apart.
+			for _, isTaken := changed[shown]; isTaken && shown != key; _, isTaken = changed[shown] {
+				shown += "*"
+			}
+			changed[shown] = mapScalars(item, change)
 		}
 		return changed
 	case []any:

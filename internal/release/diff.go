@@ -29,10 +29,8 @@ func (s *Session) Diff(ctx context.Context, c *candidate.Candidate) (string, err
 	before := s.everyObject(revision, len(c.Rendered.CRDs) > 0)
 	unrecorded := withoutNamesOf(c.Rendered.CRDs, before)
 	crds := &liveDiff{}
-	if deployed.ChartDigest != c.Chart.Digest {
-		if err := s.compareCRDs(ctx, crds, unrecorded, true); err != nil {
-			return "", err
-		}
+	if err := s.compareCRDs(ctx, crds, unrecorded, deployed.ChartDigest != c.Chart.Digest); err != nil {
+		return "", err
 	}
 	after := slices.Concat(withoutNamesOf(c.Objects, unrecorded), crds.after)
 	return manifest.Diff("deployed", slices.Concat(before, crds.before), after, s.Secrets()), nil
@@ -138,6 +136,8 @@ func (s *Session) compareCRDs(ctx context.Context, diff *liveDiff, crds []*unstr
 	for _, object := range objects {
 		live, err := s.client.Get(ctx, object)
 		switch {
+		case cluster.LacksRights(err) && !update:
+			// It exists as a rule, and would then be left alone.
 		case cluster.LacksRights(err) || err == nil && live == nil:
 			diff.add(nil, object.Unstructured)
 		case err != nil:
@@ -167,7 +167,7 @@ func (d *liveDiff) add(before, after *unstructured.Unstructured) {
 	if after != nil {
 		d.after = append(d.after, withoutBookkeeping(after))
 	}
-	if before == nil || after == nil || after.GroupVersionKind().Group != "apps" {
+	if before == nil || after == nil || !hasPodTemplate(after) {
 		return
 	}
 	was, _, _ := unstructured.NestedFieldNoCopy(before.Object, "spec", "template")
@@ -175,6 +175,12 @@ func (d *liveDiff) add(before, after *unstructured.Unstructured) {
 	if !reflect.DeepEqual(was, becomes) {
 		d.restarts = append(d.restarts, manifest.Name(after))
 	}
+}
+
+// hasPodTemplate is also true of a custom workload, such as a Rollout.
+func hasPodTemplate(object *unstructured.Unstructured) bool {
+	_, has, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template", "spec", "containers")
+	return has
 }
 
 func withoutBookkeeping(object *unstructured.Unstructured) *unstructured.Unstructured {

@@ -64,7 +64,7 @@ func pack(folder string, binaries []string) error {
 
 // imageOf has the same files, user and entry point as the Dockerfile.
 func imageOf(arch, binary string) (oci.Image, error) {
-	program, err := os.ReadFile(binary) //nolint:gosec // Whoever runs this names it.
+	program, err := os.ReadFile(binary)
 	if err != nil {
 		return nil, err
 	}

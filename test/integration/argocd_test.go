@@ -81,10 +81,20 @@ spec:
 		Entry("tracked by label, and applied server-side", true, "--server-side"),
 	)
 
+	It("runs no hook over objects that Helm had installed before Argo CD", func() {
+		helm("install", "web", packaged(chart), "--set", "message=hi")
+		kubectl("delete", "secrets", "--selector=owner=helm")
+		synced(false)
+		must(applyText(converted("shop", "")))
+		ready("shop")
+		Expect(hookRuns("pre-install")()).To(BeZero())
+		Expect(kubectl("get", "deployment/web", "--output=yaml")).NotTo(ContainSubstring("tracking-id"))
+	})
+
 	It("takes nothing from another Application", func() {
 		synced(false)
 		_, err := applyText(converted("other", ""))
-		Expect(err).To(MatchError(containing("Deployment", "does not track it as a part of the Application other")))
+		Expect(err).To(MatchError(containing("Deployment", "not tracked as a part of the Argo CD Application other")))
 		refused(release("web", "argoCDApplication: {name: shop}"), "needs takeOwnership")
 	})
 
@@ -117,6 +127,8 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: seed, image: 
 		stalled("shop", v1.ReasonInstallFailed)
 		Expect(revisions("web")()).To(And(HavePrefix("1 failed, 2 failed"), Not(ContainSubstring("deployed"))))
 		remove("shop")
+		must(applyText(converted("shop", "")))
+		ready("shop")
 		Expect(pods()).To(Equal(before))
 		Expect(hookRuns("pre-install")() + hookRuns("post-install")()).To(BeZero())
 	})

@@ -147,6 +147,9 @@ var _ = Describe("A tenant who may use a ChartSource but not read it", func() {
 		Expect(run(0, text, "diff", "-f", "-", as)).To(ContainSubstring("no upgrade"))
 		Expect(run(0, "", "diff", "web", as)).To(ContainSubstring("no upgrade"))
 		Expect(run(1, strings.Replace(text, "one", "two", 1), "diff", "-f", "-", as)).To(containing("as the spec hash changes", "+    message: two"))
+		withMap := strings.Replace(text, "values:", "valuesFrom: [{configMapKeyRef: {name: more}}], values:", 1)
+		Expect(run(1, withMap+"\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: more}, data: {values.yaml: 'a: 1'}}", "diff", "-f", "-", as)).
+			To(ContainSubstring("the files change ConfigMap"))
 		Expect(run(2, strings.Replace(text, "1.x", "7.x", 1), "diff", "-f", "-", as)).To(ContainSubstring("no version of app matches"))
 		Expect(revisions("web")()).To(Equal(once))
 	})

@@ -230,7 +230,7 @@ var _ = Describe("The chart", Ordered, ContinueOnFailure, func() {
 
 	It("orders a certificate that cert-manager's own CRDs accept, and reports why it is not ready", func() {
 		must(install("--set", "tls.mode=cert-manager"))
-		inSystem("delete", "secret", stored)
+		inSystem("delete", "secret", stored, "--ignore-not-found")
 		program, address := replica("cert-manager")
 		Eventually(program.Log).Should(ContainSubstring("cert-manager is not installed"))
 		module := strings.TrimSpace(string(must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager").Output())))

@@ -29,6 +29,7 @@ func follow(page string) (commands int) {
 	GinkgoHelper()
 	folder := GinkgoT().TempDir()
 	text := strings.NewReplacer("https://stefanprodan.github.io/podinfo", repo.URL, "-n demo", "-n "+namespace, "namespace: demo", "namespace: "+namespace,
+		"{name: podinfo}", "{name: podinfo, namespace: "+namespace+"}",
 		`"timeout": "30s"`, `"timeout": "2s"`).Replace(string(must(os.ReadFile("../../" + page))))
 	for _, block := range codeBlock.FindAllStringSubmatch(text, -1) {
 		if block[1] == "yaml" {

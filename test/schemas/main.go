@@ -27,7 +27,7 @@ func main() {
 		encoded, err := json.MarshalIndent(root, "", "  ")
 		if err == nil {
 			file := filepath.Join(os.Args[1], fmt.Sprintf("%s_%s.json", strings.ToLower(crd.Spec.Names.Kind), version.Name))
-			err = os.WriteFile(file, append(encoded, '\n'), 0o644) //nolint:gosec // The file is public, and make names its folder.
+			err = os.WriteFile(file, append(encoded, '\n'), 0o644)
 		}
 		if err != nil {
 			log.Fatal(err)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -41,9 +41,12 @@ func (b *batch) withUnreadableSource(ctx context.Context, document documents.Doc
 }
 
 // askCluster sends a change as a dry run, and compares the spec hash that admission stamps with the deployed one.
-func askCluster(ctx context.Context, config *rest.Config, notes io.Writer, c change) (reconciler.Outlook, error) {
-	config = rest.CopyConfig(config)
-	config.WarningHandler = rest.NewWarningWriter(notes, rest.WarningWriterOptions{})
+func (d Diff) askCluster(ctx context.Context, given *files, c change) (reconciler.Outlook, error) {
+	if changed := given.changedReference(ctx, c.release); changed != "" {
+		return reconciler.Outlook{Action: "upgrade", Message: "the files change " + changed + ", which the cluster can judge only once that is applied"}, nil
+	}
+	config := rest.CopyConfig(d.Config)
+	config.WarningHandler = rest.NewWarningWriter(d.Notes, rest.WarningWriterOptions{})
 	cluster, err := Connect(config)
 	if err != nil {
 		return reconciler.Outlook{}, err
@@ -75,6 +78,31 @@ func askCluster(ctx context.Context, config *rest.Config, notes io.Writer, c cha
 		return reportedOutlook(old), nil
 	}
 	return outlook, nil
+}
+
+// changedReference names a ConfigMap or a Secret of a release that the files create, or give other content. It may be empty.
+func (f *files) changedReference(ctx context.Context, release *v1.HelmRelease) string {
+	for _, use := range inputs.References(release) {
+		var written, stored client.Object = &corev1.ConfigMap{}, &corev1.ConfigMap{}
+		if use.Kind == inputs.KindSecret {
+			written, stored = &corev1.Secret{}, &corev1.Secret{}
+		}
+		if use.Kind == inputs.KindChartSource || f.objects[objectName{use.Kind, use.NamespacedName}] == nil {
+			continue
+		}
+		if f.Get(ctx, use.NamespacedName, written) != nil || f.Client.Get(ctx, use.NamespacedName, stored) != nil || dataOf(written) != dataOf(stored) {
+			return use.String()
+		}
+	}
+	return ""
+}
+
+func dataOf(object client.Object) string {
+	if secret, ok := object.(*corev1.Secret); ok {
+		return fmt.Sprintf("%q", secret.Data)
+	}
+	configMap := object.(*corev1.ConfigMap)
+	return fmt.Sprintf("%q %q", configMap.Data, configMap.BinaryData)
 }
 
 // specOf returns a release with nothing but its spec, or nothing for one that does not exist.
