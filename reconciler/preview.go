@@ -48,6 +48,8 @@ type Outlook struct {
 	Diff string
 	// Restarts, for a live diff, says which workloads would get new pods. Unread names what it had to leave out.
 	Restarts, Unread string
+	// Takeover, for the install of a release that names an Application of Argo CD, says whether it finds that one's objects.
+	Takeover string
 	// ID is what an approval of the change must name.
 	ID string
 	// Held, unless empty, says which gates would hold it.
@@ -90,6 +92,7 @@ func (v Previewer) preview(ctx context.Context, hr *v1.HelmRelease, ofPending bo
 			if outlook, err = v.compare(ctx, p.session, prepared); err != nil {
 				return Outlook{}, err
 			}
+			outlook.Takeover = describeTakeover(prepared)
 		}
 		next = decide.WithoutUpkeep(p.facts)
 	} else if v.Live {
@@ -122,7 +125,8 @@ func (v Previewer) preview(ctx context.Context, hr *v1.HelmRelease, ofPending bo
 }
 
 func (v Previewer) compare(ctx context.Context, session *release.Session, prepared *release.Prepared) (Outlook, error) {
-	if !v.Live {
+	// A takeover has no deployed manifest to compare with.
+	if !v.Live && !prepared.Plan.FromArgoCD {
 		diff, err := session.Diff(ctx, prepared.Candidate)
 		return Outlook{Diff: diff}, err
 	}
@@ -134,6 +138,17 @@ func (v Previewer) compare(ctx context.Context, session *release.Session, prepar
 	}
 	outlook.Restarts = cmp.Or(strings.Join(live.Restarts, ", "), none)
 	return outlook, err
+}
+
+func describeTakeover(prepared *release.Prepared) string {
+	switch application := prepared.Release.Spec.ArgoCDApplication; {
+	case prepared.Plan.FromArgoCD:
+		return "from Argo CD, with no hook"
+	case application != nil && prepared.Install:
+		return "none, as no object of the Application " + application.Name + " is found; this is an ordinary install, with hooks"
+	default:
+		return ""
+	}
 }
 
 func outlookOf(live release.LiveDiff) Outlook {

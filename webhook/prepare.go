@@ -36,9 +36,11 @@ func (r review) prepare(
 		return nil
 	}
 	if r.records.belongToOthers(hr) {
-		c.clusterNotes.add(warning("spec.releaseName",
-			"the Helm release %s exists, and is left alone until you annotate this with %s=true",
-			hr.GetReleaseName(), v1.AdoptAnnotation))
+		wayOut := "annotate this with " + v1.AdoptAnnotation + "=true"
+		if hr.Spec.ArgoCDApplication != nil {
+			wayOut = "delete its records from before Argo CD; the status says how"
+		}
+		c.clusterNotes.add(warning("spec.releaseName", "the Helm release %s exists, and is left alone until you %s", hr.GetReleaseName(), wayOut))
 		return nil
 	}
 	reader, closeReader, err := r.openReader(ctx, hr, old, c)

@@ -21,7 +21,7 @@ type migrateFlags struct {
 func migrateCommand() *cobra.Command {
 	var f migrateFlags
 	command := &cobra.Command{
-		Use:   "migrate (-f FILE|DIR|- | -k DIR | --from-cluster | --from-helm NAME)",
+		Use:   "migrate (-f FILE|DIR|- | -k DIR | --from-cluster [NAME...] | --from-helm NAME)",
 		Short: "Print manifests that take over the releases of Flux, Argo CD, the old helm-operator or Helm's command line",
 		Long: `Print manifests that take over the releases of Flux, Argo CD, the old helm-operator or Helm's command line.
 
@@ -36,7 +36,7 @@ The exit code is 0 if all was converted, 1 if something could not be, and 2 if t
 			if err := f.check(args); err != nil {
 				return exitError{2, err}
 			}
-			result, err := f.convert(command)
+			result, err := f.convert(command, args)
 			if err == nil {
 				err = result.Write(command.OutOrStdout(), command.ErrOrStderr())
 			}
@@ -67,7 +67,7 @@ The exit code is 0 if all was converted, 1 if something could not be, and 2 if t
 func (f *migrateFlags) check(args []string) error {
 	fromFiles, fromHelm, fromGit := f.files.given(), f.fromHelm != "", f.chart.Git != ""
 	switch {
-	case len(args) > 0:
+	case len(args) > 0 && !f.fromCluster:
 		return fmt.Errorf("unexpected argument %q; name each file with -f", args[0])
 	case fromFiles == (f.fromCluster || fromHelm) || f.fromCluster && fromHelm:
 		return errors.New("give exactly one of -f or -k, --from-cluster and --from-helm")
@@ -83,7 +83,7 @@ func (f *migrateFlags) check(args []string) error {
 	return nil
 }
 
-func (f *migrateFlags) convert(command *cobra.Command) (migrate.Result, error) {
+func (f *migrateFlags) convert(command *cobra.Command, names []string) (migrate.Result, error) {
 	namespace := f.cluster.namespace()
 	if f.files.given() {
 		return migrate.FromFiles(command.InOrStdin(), f.files.paths, f.files.kustomizations, namespace)
@@ -98,5 +98,5 @@ func (f *migrateFlags) convert(command *cobra.Command) (migrate.Result, error) {
 	if f.allNamespaces {
 		namespace = ""
 	}
-	return migrate.FromCluster(command.Context(), config, namespace)
+	return migrate.FromCluster(command.Context(), config, namespace, names)
 }

@@ -47,6 +47,9 @@ func (d Diff) OfFiles(ctx context.Context, found []documents.Document) (isChange
 	for _, finding := range b.Findings {
 		_, _ = fmt.Fprintln(notes, finding)
 	}
+	if b.encrypted.Len() > 0 {
+		_, _ = fmt.Fprintln(notes, "warning: the live objects stand in for those that SOPS has encrypted, so no change of those is shown")
+	}
 	switch {
 	case err != nil:
 		return false, err
@@ -76,6 +79,9 @@ func (d Diff) OfFiles(ctx context.Context, found []documents.Document) (isChange
 
 func (d Diff) outlookOf(ctx context.Context, previewer reconciler.Previewer, given *files, c change) (reconciler.Outlook, error) {
 	if unread := unreadableSource(ctx, previewer.Inputs, c.release); unread != "" {
+		if d.Live {
+			return reconciler.Outlook{}, errNotLive(unread)
+		}
 		_, _ = fmt.Fprintf(d.Notes, "warning: %s: the cluster has judged this, and the diff is of the spec and not of any object, as %s\n",
 			client.ObjectKeyFromObject(c.release), unread)
 		return d.askCluster(ctx, given, c)

@@ -31,6 +31,9 @@ func (d Diff) OfStored(ctx context.Context, name string) (isChange bool, err err
 	resolver.Objects, resolver.Accounts = objects, objects
 	outlook := reportedOutlook(&release)
 	if unread := unreadableSource(ctx, &resolver, &release); unread != "" {
+		if d.Live {
+			return false, errNotLive(unread)
+		}
 		_, _ = fmt.Fprintln(d.Notes, "warning: this is only what the status says, as", unread)
 	} else if outlook, err = d.previewStored(ctx, objects, &release); err != nil {
 		return false, err

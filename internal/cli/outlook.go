@@ -25,6 +25,9 @@ func printOutlook(out io.Writer, release *v1.HelmRelease, outlook reconciler.Out
 	case outlook.ID != "":
 		t.row("ID:", outlook.ID)
 	}
+	if outlook.Takeover != "" {
+		t.row("Takeover:", outlook.Takeover)
+	}
 	if outlook.Restarts != "" {
 		t.row("Restarts:", outlook.Restarts)
 	}

@@ -30,6 +30,10 @@ func unreadableSource(ctx context.Context, resolver *inputs.Resolver, release *v
 	return ""
 }
 
+func errNotLive(unread string) error {
+	return fmt.Errorf("--live needs the chart, but %s; with driftDetection, `helmward status` shows drift", unread)
+}
+
 // withUnreadableSource returns the HelmRelease of a document if admission cannot be tried from here, and otherwise nil.
 func (b *batch) withUnreadableSource(ctx context.Context, document documents.Document) *v1.HelmRelease {
 	release := &v1.HelmRelease{}

@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/crdcheck"
 	"github.com/helmward/helmward/internal/documents"
+	"github.com/helmward/helmward/internal/inputs"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/policy"
 	"github.com/helmward/helmward/webhook"
@@ -27,6 +29,8 @@ type batch struct {
 	namespace string
 	// ours are the documents of Helmward's API that fit their CRDs.
 	ours []documents.Document
+	// encrypted are the objects that SOPS has encrypted. They are left out of the files, so the live ones count.
+	encrypted sets.Set[objectName]
 }
 
 // Validate applies the checks of admission to documents, with no cluster.
@@ -39,6 +43,9 @@ func Validate(ctx context.Context, tools Tools, apis webhook.APIs, found []docum
 		b.Unchecked = slices.Insert(b.Unchecked, 0, "whether a cluster takes the rendered objects (invalid or immutable fields, "+
 			"objects in the way, its policies, quotas and rights); `helmward diff` checks that")
 	}
+	if b.Checked == 0 {
+		b.Unchecked = append(b.Unchecked, "anything, as the files hold no object of "+v1.GroupVersion.String()+"; -k builds a kustomization")
+	}
 	slices.SortStableFunc(b.Findings, func(x, y Finding) int { return cmp.Or(cmp.Compare(x.File, y.File), x.Line-y.Line) })
 	return b.Report
 }
@@ -46,6 +53,7 @@ func Validate(ctx context.Context, tools Tools, apis webhook.APIs, found []docum
 // newBatch checks each document by itself. cluster may be nil.
 func newBatch(ctx context.Context, tools Tools, apis webhook.APIs, cluster client.Client, found []documents.Document) *batch {
 	b := &batch{namespace: tools.Namespace, Report: Report{Valid: true, Findings: []Finding{}}, files: &files{Client: cluster, objects: map[objectName]*unstructured.Unstructured{}}}
+	b.encrypted = sets.New[objectName]()
 	tools.Inputs.Objects, tools.Inputs.Accounts = b.files, cluster
 	b.admission = &webhook.Admission{
 		Inputs: &tools.Inputs, Pool: tools.Pool, APIs: apis, Owners: webhook.Claims{}, Policies: policy.NewStore(b.files, b.files), Patient: true,
@@ -61,6 +69,11 @@ func newBatch(ctx context.Context, tools Tools, apis webhook.APIs, cluster clien
 			object.SetNamespace(cmp.Or(object.GetNamespace(), tools.Namespace))
 		}
 		name := nameOf(object, object.GetKind())
+		if object.Object["sops"] != nil && !ours(object.GroupVersionKind()) {
+			b.encrypted.Insert(name)
+			b.Unchecked = append(b.Unchecked, "the content of "+manifest.Name(object)+", which SOPS has encrypted")
+			continue
+		}
 		if ours(object.GroupVersionKind()) {
 			if b.Checked++; !b.fits(ctx, document) {
 				continue
@@ -106,7 +119,12 @@ func (b *batch) admit(ctx context.Context, document documents.Document, old *v1.
 		b.add(document, b.admission.ValidatePolicy(ctx, request, object, nil))
 	case *v1.HelmRelease:
 		webhook.Defaults(object, old)
-		findings := b.admission.Validate(ctx, request, object, old)
+		// Values that cannot be read here are like values that are yet to come.
+		judged := object.DeepCopy()
+		judged.Spec.AwaitReferences = judged.Spec.AwaitReferences || slices.ContainsFunc(inputs.References(object), func(use inputs.Use) bool {
+			return b.encrypted.Has(objectName{use.Kind, use.NamespacedName})
+		})
+		findings := b.admission.Validate(ctx, request, judged, old)
 		if b.add(document, findings); len(findings.Errors) == 0 {
 			return object
 		}

@@ -127,6 +127,11 @@ func (f Facts) whenNotOwned() Decision {
 		return report(NotOwned, verdict(Stalled, v1.PhaseFailed, v1.ReasonNotOwned,
 			"release %s belongs to HelmRelease %s; delete one of the two", f.GetReleaseName(), f.Rival))
 	}
+	if f.Spec.ArgoCDApplication != nil {
+		return report(NotOwned, verdict(Stalled, v1.PhaseFailed, v1.ReasonNotOwned,
+			"Helm has records of release %[1]s in namespace %[2]s; if Argo CD has managed it since, they are out of date, so delete them: "+
+				"kubectl delete secrets --namespace %[2]s --selector owner=helm,name=%[1]s", f.GetReleaseName(), f.GetStorageNamespace()))
+	}
 	return report(NotOwned, verdict(Stalled, v1.PhaseFailed, v1.ReasonNotOwned,
 		"release %s exists in namespace %s, and this HelmRelease did not install it; to take it over, annotate this with %s=true",
 		f.GetReleaseName(), f.GetStorageNamespace(), v1.AdoptAnnotation))

@@ -21,6 +21,8 @@ type Document struct {
 	Object *unstructured.Unstructured
 	// Entry is the folder of a repository from which the object was reached, if it was found that way.
 	Entry string
+	// AppliedByFlux is true of an object that one of Flux's Kustomizations was followed to.
+	AppliedByFlux bool
 
 	// node counts its lines from the start of its part of the file, which has offset lines before it.
 	node    *yamlv3.Node

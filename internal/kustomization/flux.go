@@ -148,10 +148,12 @@ func (r *Reader) apply(e *entry, k *fluxKustomization) []documents.Document {
 	variables := k.variables(e.Documents)
 	for i := range found {
 		document := &found[i]
-		document.Entry = shown(e.folder)
-		if common := k.Spec.CommonMetadata; len(common.Labels)+len(common.Annotations) > 0 {
-			document.Object.SetLabels(labels.Merge(document.Object.GetLabels(), common.Labels))
-			document.Object.SetAnnotations(labels.Merge(document.Object.GetAnnotations(), common.Annotations))
+		document.Entry, document.AppliedByFlux = shown(e.folder), true
+		if common := k.Spec.CommonMetadata.Labels; len(common) > 0 {
+			document.Object.SetLabels(labels.Merge(document.Object.GetLabels(), common))
+		}
+		if common := k.Spec.CommonMetadata.Annotations; len(common) > 0 {
+			document.Object.SetAnnotations(labels.Merge(document.Object.GetAnnotations(), common))
 		}
 		variables.substitute(&e.Repository, document)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluxcd/pkg/envsubst"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
@@ -16,7 +17,8 @@ import (
 	"github.com/helmward/helmward/internal/manifest"
 )
 
-const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
+// SubstituteKey, as a label or an annotation with the value "disabled", keeps Flux from putting variables into an object.
+const SubstituteKey = "kustomize.toolkit.fluxcd.io/substitute"
 
 type postBuild struct {
 	Substitute     map[string]string             `json:"substitute"`
@@ -88,7 +90,7 @@ func (v variables) expand(text string) (_ string, left sets.Set[string], err err
 // substitute changes a document as Flux would. A variable that an unseen object may have stays as it is.
 func (v variables) substitute(into *Repository, document *documents.Document) {
 	object := document.Object
-	isDisabled := object.GetLabels()[substituteKey] == "disabled" || object.GetAnnotations()[substituteKey] == "disabled"
+	isDisabled := object.GetLabels()[SubstituteKey] == "disabled" || object.GetAnnotations()[SubstituteKey] == "disabled"
 	if len(v.known)+len(v.unseen) == 0 || isDisabled || object.GetKind() == "Secret" {
 		return
 	}
@@ -102,6 +104,10 @@ func (v variables) substitute(into *Repository, document *documents.Document) {
 	switch isConfigMap := object.GetKind() == "ConfigMap"; {
 	case err == nil && len(objects) == 1:
 		document.Object = objects[0]
+		// Its escapes are undone now. If Flux applies it, that must not take what they protected for variables.
+		if left.Len() == 0 && object.GetKind() == "HelmRelease" && expression.MatchString(substituted) {
+			objects[0].SetAnnotations(labels.Merge(objects[0].GetAnnotations(), labels.Set{SubstituteKey: "disabled"}))
+		}
 		if left.Len() > 0 && !isConfigMap {
 			into.Notes = append(into.Notes, fmt.Sprintf("%s: the variables %s stay as they are, as %s may set them; "+
 				"let Flux apply the result, or use --from-cluster", where, strings.Join(sets.List(left), ", "), strings.Join(v.unseen, " or ")))

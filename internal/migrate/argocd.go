@@ -163,9 +163,11 @@ func argoChart(source argoSource) (chart v1.Chart) {
 	return chart
 }
 
+var ownCluster = regexp.MustCompile(`^https://kubernetes\.default(\.svc(\.cluster\.local)?)?(:443)?/*$`)
+
 func argoDestination(n node) (namespace string) {
-	server, name := strings.TrimRight(n.at("server").text(), "/"), n.at("name").text()
-	if server != "https://kubernetes.default.svc" && name != "in-cluster" {
+	server, name := n.at("server").text(), n.at("name").text()
+	if !ownCluster.MatchString(server) && name != "in-cluster" {
 		n.fail("it is another cluster; run Helmward there, and convert the Application with the destination in-cluster")
 	}
 	return n.at("namespace").required()
@@ -192,6 +194,8 @@ func argoSyncPolicy(policy node, out *v1.HelmReleaseSpec) {
 			out.ApplyMethod = v1.ApplyServerSide
 		case "Replace=true":
 			out.ForceUpgrade = true
+		case "RespectIgnoreDifferences=true":
+			option.drop("the takeover and each upgrade write the chart's values to the ignored fields; take those fields out of the chart first")
 		case "Validate=false":
 			out.DisableOpenAPIValidation = true
 		case "CreateNamespace=false", "ServerSideApply=false", "Replace=false", "Validate=true", "ApplyOutOfSyncOnly=true", "PruneLast=true",

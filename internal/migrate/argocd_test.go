@@ -76,3 +76,8 @@ func TestAnApplicationWithoutAChartIsOnlyNoted(t *testing.T) {
 	result := run(t, argo("source: {repoURL: 'https://git.example.com/all', path: plain}"))
 	NewWithT(t).Expect(result).To(And(HaveField("Failed", 0), HaveField("Notes", ContainElement(ContainSubstring("nothing shows that it has a Helm chart")))))
 }
+
+func TestAValuesFileThatAPluginReadsIsAFailure(t *testing.T) {
+	result := run(t, argo("source: {"+argoRepository+", helm: {valueFiles: ['secrets://s.yaml']}}"))
+	NewWithT(t).Expect(result).To(And(HaveField("Failed", 1), HaveField("Notes", ContainElement(ContainSubstring("a plugin of Helm's")))))
+}

@@ -124,6 +124,9 @@ func (f argoFiles) references(n node, optional bool) (found []v1.ValuesSource) {
 	if strings.HasPrefix(file, "https://") || strings.HasPrefix(file, "http://") {
 		return []v1.ValuesSource{{ExternalSourceRef: &v1.ExternalReference{URL: file, Optional: optional}}}
 	}
+	if strings.Contains(file, "://") {
+		n.fail("a plugin of Helm's reads this file, and Helmward runs none; put its values in a Secret, and name that in spec.valuesFrom")
+	}
 	// A path that begins with a slash is from the root of the repository.
 	if !path.IsAbs(file) {
 		file = path.Join(folder, file)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +22,8 @@ import (
 )
 
 // FromCluster converts the live releases of a namespace, or of all if that is empty, with their sources wherever
-// those are. It only reads.
-func FromCluster(ctx context.Context, config *rest.Config, namespace string) (Result, error) {
+// those are. With names, it converts only those releases. It only reads.
+func FromCluster(ctx context.Context, config *rest.Config, namespace string, names []string) (Result, error) {
 	config = rest.CopyConfig(config)
 	// The warnings would say that the older APIs are deprecated.
 	config.Timeout, config.QPS, config.WarningHandlerWithContext = time.Minute, -1, rest.NoWarnings{}
@@ -44,7 +45,14 @@ func FromCluster(ctx context.Context, config *rest.Config, namespace string) (Re
 			return Result{}, fmt.Errorf("listing %ss.%s: %w", strings.ToLower(kind.Kind), kind.Group, err)
 		}
 		for i := range releases {
-			found = append(found, documents.Document{Object: &releases[i]})
+			if len(names) == 0 || slices.Contains(names, releases[i].GetName()) {
+				found = append(found, documents.Document{Object: &releases[i]})
+			}
+		}
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(found, func(d documents.Document) bool { return d.Object.GetName() == name }) {
+			return Result{}, fmt.Errorf("found no HelmRelease and no Application called %q; check --namespace", name)
 		}
 	}
 	var failure error

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"regexp"
@@ -38,4 +39,16 @@ func FromFiles(stdin io.Reader, paths, kustomizations []string, namespace string
 	result := FromDocuments(all.Documents, namespace)
 	result.Notes, result.Failed = slices.Concat(all.Notes, all.Failures, result.Notes), result.Failed+len(all.Failures)
 	return result, nil
+}
+
+var fluxVariable = regexp.MustCompile(`\$\{[A-Za-z_]\w*`)
+
+// noteVariables is for an object from a file that none of Flux's Kustomizations was seen to apply.
+func noteVariables(o *object) {
+	written, _ := o.Object.MarshalJSON() // It was read from YAML.
+	isDisabled := cmp.Or(o.Object.GetLabels()[kustomization.SubstituteKey], o.Object.GetAnnotations()[kustomization.SubstituteKey]) == "disabled"
+	if !o.AppliedByFlux && o.File != "" && !isDisabled && fluxVariable.Match(written) {
+		o.root().at("spec").note("it has ${...}, which stays as it is written; if Flux puts variables there, let Flux apply the result, " +
+			"or use --from-cluster")
+	}
 }

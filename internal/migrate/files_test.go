@@ -147,3 +147,11 @@ func TestAFolderThatIsCommentedOutIsNotConverted(t *testing.T) {
 	}, asWritten)
 	NewWithT(t).Expect(convertFolder(t, ".")).To(And(HaveField("Releases", BeEmpty()), HaveField("Notes", ContainElement(HavePrefix("apps/web: skipped")))))
 }
+
+func TestVariablesAreNeitherLostNorPutInTwice(t *testing.T) {
+	g := NewWithT(t)
+	checkout(t, fleet(), asWritten)
+	g.Expect(convertFolder(t, "clusters/prod").Releases).
+		To(HaveExactElements(HaveField("Annotations", HaveKeyWithValue("kustomize.toolkit.fluxcd.io/substitute", "disabled"))))
+	g.Expect(convertFolder(t, "apps/stage").Notes).To(ContainElement(ContainSubstring("it has ${...}, which stays as it is written")))
+}

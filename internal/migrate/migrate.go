@@ -156,6 +156,7 @@ func (c *conversion) release(o *object) *v1.HelmRelease {
 		o.root().at("apiVersion").fail("the known versions are %s", strings.Join(releaseVersions[kind.Group], ", "))
 	case kind.Group == groupFlux:
 		c.fromFlux(o, release)
+		noteVariables(o)
 	default:
 		fromOperator(o, release)
 	}

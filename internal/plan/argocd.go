@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ const (
 	trackingAnnotation     = "argocd.argoproj.io/tracking-id"
 	installationAnnotation = "argocd.argoproj.io/installation-id"
 	argoHookAnnotation     = "argocd.argoproj.io/hook"
+	syncOptionsAnnotation  = "argocd.argoproj.io/sync-options"
 	argoInstanceLabel      = "argocd.argoproj.io/instance"
 	instanceLabel          = "app.kubernetes.io/instance"
 )
@@ -91,17 +93,34 @@ func (o Owner) sharesWith(application *Application, item Item) bool {
 // In a cluster where Argo CD never ran, the same spec is an ordinary install.
 func (r Request) isFromArgoCD(items []Item) bool {
 	isUpgrade := slices.ContainsFunc(r.Previous, func(previous Previous) bool { return previous.Succeeded })
-	if r.Takeover.Application == nil || isUpgrade {
-		return false
-	}
-	return slices.ContainsFunc(items, func(item Item) bool {
-		return item.Live != nil && (r.Takeover.Allows(item.Live) || r.Owner.sharesWith(r.Takeover.Application, item))
+	return !isUpgrade && slices.ContainsFunc(items, func(item Item) bool {
+		switch {
+		case item.Live == nil:
+			return false
+		case r.Takeover.Application == nil:
+			// The spec has stopped naming the Application before the takeover has succeeded.
+			return len(r.Previous) > 0 && r.Owner.Owns(item.Live) && wasArgos(item.Live)
+		default:
+			return r.Takeover.Allows(item.Live) || r.Owner.sharesWith(r.Takeover.Application, item)
+		}
 	})
 }
 
-// ArgoHooksToRun returns the Jobs and the Pods that only Argo CD takes for hooks, and that a takeover would start.
-func (p *Plan) ArgoHooksToRun() []Item {
+func wasArgos(live *unstructured.Unstructured) bool {
+	return live.GetAnnotations()[takenFromAnnotation] != ""
+}
+
+// isKeptAsByArgo is true of an object that was taken from Argo CD, and that Argo CD was told not to delete.
+func isKeptAsByArgo(live *unstructured.Unstructured) bool {
+	options := live.GetAnnotations()[syncOptionsAnnotation]
+	return wasArgos(live) && keepingOption.MatchString(options)
+}
+
+var keepingOption = regexp.MustCompile(`\b(Prune|Delete)=(false|confirm)\b`)
+
+// ArgoHooks returns the Jobs and the Pods of a takeover that only Argo CD takes for hooks.
+func (p *Plan) ArgoHooks() []Item {
 	return slices.DeleteFunc(slices.Clone(p.Apply), func(item Item) bool {
-		return !p.FromArgoCD || item.Live != nil || !item.Runs() || item.GetAnnotations()[argoHookAnnotation] == ""
+		return !p.FromArgoCD || !item.Runs() || item.GetAnnotations()[argoHookAnnotation] == ""
 	})
 }

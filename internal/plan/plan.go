@@ -189,7 +189,7 @@ const resourcePolicyAnnotation = "helm.sh/resource-policy"
 // One that holds data must also have been made by the release.
 func (o Owner) MayDelete(object cluster.Object, live *unstructured.Unstructured) bool {
 	holdsOthersData := TakenBy(live) > 0 && HoldsData(object.GetKind())
-	return o.Owns(live) && !IsKept(object, live) && !holdsOthersData
+	return o.Owns(live) && !IsKept(object, live) && !isKeptAsByArgo(live) && !holdsOthersData
 }
 
 // IsKept is true of an object that the manifest or the cluster marks to be kept.

@@ -95,12 +95,15 @@ func (s *Session) unservedFindings(objects []*unstructured.Unstructured) (found 
 	return found
 }
 
-// argoHookFindings names what a takeover from Argo CD would start on a live system, as Helm takes it for no hook.
+// argoHookFindings names the hooks that Helm takes for ordinary objects. One that is absent would start on a live system.
 func (s *Session) argoHookFindings(p *plan.Plan) (found preflight.Findings) {
-	for _, item := range p.ArgoHooksToRun() {
-		found = append(found, preflight.Finding{Cause: preflight.Unowned, Message: s.shown(item.String() +
-			" is a hook only for Argo CD, so the takeover would run it; " +
-			"give it the annotation helm.sh/hook in the chart, or remove it by a value or a post-renderer")})
+	for _, item := range p.ArgoHooks() {
+		cause, effect := preflight.Unowned, "the takeover would run it"
+		if item.Live != nil {
+			cause, effect = preflight.Warning, "it will not run again, and an upgrade that changes it will be refused"
+		}
+		found = append(found, preflight.Finding{Cause: cause, Message: s.shown(item.String() + " is a hook only for Argo CD, so " + effect +
+			"; give it the annotation helm.sh/hook in the chart, or remove it by a value or a post-renderer")})
 	}
 	return found
 }

@@ -62,7 +62,8 @@ spec:
 		Expect(run(1, converted("shop", "tag: 2"), "diff", "--live", "-f", "-")).
 			To(And(MatchRegexp(`Restarts: +Deployment \S+/web`), containing("-      - image: example.invalid/web:1", "+      - image: example.invalid/web:2")))
 		Expect(run(1, manifests, "diff", "--live", "-f", "-")).
-			To(And(MatchRegexp(`Restarts: +nothing`), containing("--- live Deployment", "+    meta.helm.sh/release-name: web"), Not(ContainSubstring("image:"))))
+			To(And(MatchRegexp(`Takeover: +from Argo CD, with no hook\nRestarts: +nothing`),
+				containing("--- live Deployment", "+    meta.helm.sh/release-name: web"), Not(ContainSubstring("image:"))))
 
 		must(applyText(manifests, "--server-side"))
 		ready("shop")
@@ -83,12 +84,25 @@ spec:
 
 	It("runs no hook over objects that Helm had installed before Argo CD", func() {
 		helm("install", "web", packaged(chart), "--set", "message=hi")
-		kubectl("delete", "secrets", "--selector=owner=helm")
 		synced(false)
-		must(applyText(converted("shop", "")))
+		Expect(applyText(converted("shop", ""))).To(ContainSubstring("delete its records from before Argo CD"))
+		stalled("shop", v1.ReasonNotOwned)
+		kubectl("delete", "secrets", "--selector=owner=helm,name=web")
 		ready("shop")
 		Expect(hookRuns("pre-install")()).To(BeZero())
 		Expect(kubectl("get", "deployment/web", "--output=yaml")).NotTo(ContainSubstring("tracking-id"))
+	})
+
+	It("keeps what Argo CD was told not to delete", func() {
+		synced(false)
+		kubectl("annotate", "deployment/web", "argocd.argoproj.io/sync-options=Prune=false")
+		before := pods()
+		must(applyText(converted("shop", "")))
+		ready("shop")
+		publish(app("1.0.1"))
+		edit("shop", "chart: {version: 1.0.1}")
+		ready("shop", "revision 2")
+		Expect(pods()).To(Equal(before))
 	})
 
 	It("takes nothing from another Application", func() {
@@ -99,6 +113,7 @@ spec:
 	})
 
 	It("is an ordinary install where Argo CD never ran", func() {
+		Expect(run(1, converted("shop", ""), "diff", "-f", "-")).To(MatchRegexp(`Takeover: +none, as no object of the Application shop`))
 		must(applyText(converted("shop", "")))
 		ready("shop")
 		Expect(hookRuns("pre-install")()).To(Equal(1))
@@ -123,7 +138,7 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: seed, image: 
 		restartReconciler()
 		edit("shop", "timeout: 1")
 		stalled("shop", v1.ReasonInstallFailed)
-		edit("shop", "{deletionPolicy: Uninstall, values: {message: again}}")
+		edit("shop", "{deletionPolicy: Uninstall, takeOwnership: null, argoCDApplication: null, values: {message: again}}")
 		stalled("shop", v1.ReasonInstallFailed)
 		Expect(revisions("web")()).To(And(HavePrefix("1 failed, 2 failed"), Not(ContainSubstring("deployed"))))
 		remove("shop")

@@ -95,6 +95,18 @@ var _ = Describe("Files for the commands", func() {
 		run(0, "", "diff", "-k", folder)
 	})
 
+	It("may hold a Secret that SOPS has encrypted", func() {
+		publish(app("1.0.0"))
+		text := fmt.Sprintf(`{apiVersion: helmward.io/v1, kind: HelmRelease, metadata: {name: web}, spec: {releaseName: web,
+  chart: {repository: %q, name: app, version: 1.0.0}, valuesFrom: [{secretKeyRef: {name: private}}]}}`, repo.URL)
+		files := text + "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: private}, data: {values.yaml: 'ENC[AES256_GCM,data:x]'}, sops: {version: 3.9.0}}"
+		Expect(run(0, files, "validate", "-f", "-")).To(ContainSubstring("private, which SOPS has encrypted"))
+		kubectl("create", "secret", "generic", "private", "--from-literal=values.yaml=message: hidden")
+		must(applyText(text))
+		ready("web")
+		Expect(run(0, files, "diff", "-f", "-")).To(containing("no upgrade", "SOPS"))
+	})
+
 	It("give annotations for GitHub, and may lie beside files that are no manifests", func() {
 		folder := folderOf(map[string]string{".vscode/settings.json": "{\n// a comment\n\"a\": 1,\n\"b\": [}", "a,b.yaml": manifest("name: app, version: ^7", "")})
 		Expect(run(1, "", "validate", "-f", folder, "-o", "github")).To(And(
@@ -145,6 +157,7 @@ var _ = Describe("A tenant who may use a ChartSource but not read it", func() {
 		ready("web")
 		Expect(run(0, "", "status", as)).To(MatchRegexp(`web +1.0.0 +1.0.0 +2.0.0 +True`))
 		Expect(run(0, text, "diff", "-f", "-", as)).To(ContainSubstring("no upgrade"))
+		Expect(run(2, text, "diff", "--live", "-f", "-", as)).To(ContainSubstring("--live needs the chart"))
 		Expect(run(0, "", "diff", "web", as)).To(ContainSubstring("no upgrade"))
 		Expect(run(1, strings.Replace(text, "one", "two", 1), "diff", "-f", "-", as)).To(containing("as the spec hash changes", "+    message: two"))
 		withMap := strings.Replace(text, "values:", "valuesFrom: [{configMapKeyRef: {name: more}}], values:", 1)

@@ -141,6 +141,7 @@ status: {releaseName: kube-public-cache, revision: 2.3.4}
 		Entry("2 without an input", 2, "", "", "exactly one of"),
 		Entry("2 without the chart's source", 2, "", "--from-helm web", "--chart-repository"),
 		Entry("2 for an unknown flag", 2, "", "--form-cluster", "unknown flag"),
+		Entry("2 for a name that nothing has", 2, "", "--from-cluster absent", `called "absent"`),
 		Entry("2 for an unknown context", 2, "", "--from-cluster --context absent", "absent"),
 	)
 })
