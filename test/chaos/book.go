@@ -6,8 +6,12 @@ import (
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
@@ -20,6 +24,10 @@ const (
 	staysGone   = "nothing deleted comes back"
 	notPending  = "nothing stays pending"
 	explainable = "each revision is explained"
+	readyIsTrue = "Ready means that the objects match the manifest"
+	onlyOurs    = "no object of anyone else is touched"
+	hooksCount  = "no failed hook ends in success"
+	gatesHold   = "nothing passes a closed gate"
 )
 
 type finding struct{ check, detail string }
@@ -35,6 +43,19 @@ type book struct {
 	release   *v1.HelmRelease
 	// objects are those that the chart has made, by resource and name.
 	objects map[string]client.Object
+	// madeBy has the revision that was the last when each of those was created.
+	madeBy map[string]*revision
+	// foreign are the names that a stranger's objects have.
+	foreign sets.Set[string]
+	// taken are the names of the release's objects that the stranger has set out to replace.
+	taken sets.Set[string]
+	// approvals are those that exist, by name, and spent those that a revision has used.
+	approvals map[string]*v1.HelmReleaseApproval
+	spent     sets.Set[types.UID]
+	// terminating is true while the namespace is being deleted, which takes objects and records in any order.
+	terminating bool
+	// tampered is true from a person's change of the main ConfigMap until the release is next at rest.
+	tampered bool
 	life
 	findings []finding
 	story    []string
@@ -46,16 +67,23 @@ type life struct {
 	bySecret  map[string]*revision
 	// specs counts the generations of the HelmRelease by the edit of their values.
 	specs map[int]int
+	// open are the edits that some generation has had with no closed window.
+	open sets.Set[int]
 	// uninstalling is set when a record says so, and dismantled once an object has gone since.
 	uninstalling, dismantled bool
 }
 
 func newBook(j *journal, namespace string) *book {
-	return &book{journal: j, namespace: namespace, objects: map[string]client.Object{}, life: newLife()}
+	return &book{
+		journal: j, namespace: namespace, life: newLife(),
+		objects: map[string]client.Object{}, madeBy: map[string]*revision{},
+		foreign: sets.New[string](), taken: sets.New[string](),
+		approvals: map[string]*v1.HelmReleaseApproval{}, spent: sets.New[types.UID](),
+	}
 }
 
 func newLife() life {
-	return life{bySecret: map[string]*revision{}, specs: map[int]int{}}
+	return life{bySecret: map[string]*revision{}, specs: map[int]int{}, open: sets.New[int]()}
 }
 
 func (b *book) tell(format string, args ...any) {
@@ -75,37 +103,99 @@ func (b *book) note(c change) error {
 		return b.noteRelease(object)
 	case *corev1.Secret:
 		return b.noteRecord(object)
+	case *v1.HelmReleaseApproval:
+		b.tell("edit %s is approved", object.Labels[approvedEdit])
+		b.approvals[c.name] = object
+		return nil
 	}
-	switch {
+	switch name := c.resource + "/" + c.name; {
+	case c.resource == "namespaces":
+		b.noteNamespace(c.object)
+	case c.resource == "approvals":
+		delete(b.approvals, c.name)
 	case c.resource == "helmreleases":
 		b.tell("the HelmRelease is gone")
-		b.flag(b.remains()...)
+		if !b.terminating {
+			b.flag(b.remains()...)
+		}
 		b.release, b.life = nil, newLife()
 	case c.resource == "secrets":
 		b.tell("%s is deleted", c.name)
 		if r := b.bySecret[c.name]; r != nil {
 			r.pruned = true
 		}
+	case b.foreign.Has(name) || c.object != nil && c.object.GetLabels()[strangerLabel] != "":
+		b.noteForeign(name, c.object)
 	case c.name != settingsName:
-		b.noteObject(c.resource+"/"+c.name, c.object)
+		b.noteObject(name, c.object)
 	}
 	return nil
 }
 
+func (b *book) noteNamespace(namespace client.Object) {
+	if namespace == nil {
+		b.tell("the namespace is gone")
+		b.flag(b.remains()...)
+	}
+	b.terminating = namespace != nil && namespace.GetDeletionTimestamp() != nil
+}
+
+// noteForeign knows that the stranger creates each object, and never touches it again.
+func (b *book) noteForeign(name string, object client.Object) {
+	switch {
+	case !b.foreign.Has(name):
+		b.tell("a stranger creates %s", name)
+		b.foreign.Insert(name)
+	case object == nil && b.terminating:
+		b.foreign.Delete(name)
+	default:
+		b.flag(found(onlyOurs, "the stranger's %s is changed or deleted", name))
+	}
+}
+
 func (b *book) noteRelease(release *v1.HelmRelease) error {
 	before := b.release
-	if b.release = release; before == nil || before.Generation != release.Generation {
-		edit, err := editOf(release)
-		if err != nil {
-			return err
+	b.release = release
+	given, err := valuesOf(release)
+	if err != nil {
+		return err
+	}
+	if before == nil || before.Generation != release.Generation {
+		b.specs[given.Edit]++
+		if !isFrozen(release.Spec) {
+			b.open.Insert(given.Edit)
 		}
-		b.specs[edit]++
-		b.tell("generation %d has edit %d; being deleted: %t", release.Generation, edit, release.DeletionTimestamp != nil)
+		b.tell("generation %d has edit %d; frozen: %t; being deleted: %t",
+			release.Generation, given.Edit, isFrozen(release.Spec), release.DeletionTimestamp != nil)
 	}
 	if before != nil && readiness(before) != readiness(release) {
 		b.tell("Ready is %s", readiness(release))
 	}
+	if before != nil && !has(before, v1.ConditionReady) && has(release, v1.ConditionReady) && !b.terminating {
+		b.flag(b.belies(given)...)
+	}
 	return nil
+}
+
+// has tells whether a condition is true of the spec as it is now.
+func has(release *v1.HelmRelease, condition string) bool {
+	c := meta.FindStatusCondition(release.Status.Conditions, condition)
+	return c != nil && c.Status == metav1.ConditionTrue && c.ObservedGeneration == release.Generation
+}
+
+// belies says why a release with these values may not be called Ready.
+func (b *book) belies(given values) (findings []finding) {
+	switch last := b.last(); {
+	case last == nil || last.status != "deployed" || last.edit != given.Edit:
+		return []finding{found(readyIsTrue, "it is Ready, and edit %d is not what was last deployed", given.Edit)}
+	case b.release.GetTest().Enable && !last.tested:
+		return []finding{found(readyIsTrue, "it is Ready, and the test of revision %d has not passed", last.number)}
+	default:
+		for _, difference := range b.differences(last, b.tampered) {
+			findings = append(findings, found(readyIsTrue, "it is Ready, and %s", difference.detail))
+		}
+		return findings
+	}
 }
 
 func readiness(release *v1.HelmRelease) string {
@@ -132,12 +222,14 @@ func (b *book) noteRecord(secret *corev1.Secret) (err error) {
 	switch {
 	case r.status == "uninstalling":
 		b.uninstalling = true
+	case r.status == "deployed" && r.hookFailed:
+		b.flag(found(hooksCount, "revision %d is deployed, and a hook of it has failed", r.number))
+	case r.status == "deployed" && (!r.hooked || r.broken == badHook):
+		b.flag(found(hooksCount, "revision %d is deployed, and not every post hook has completed", r.number))
+	case b.terminating:
 	case r.status == "deployed":
-		b.flag(b.differences(r)...)
-		if !r.hooked {
-			b.flag(found(converges, "revision %d is deployed, and its post hook has not run", r.number))
-		}
-	case r.status == "failed" && r.refused && !r.broken:
+		b.flag(b.differences(r, b.tampered)...)
+	case r.status == "failed" && r.refused && r.broken == sound && !b.taken.HasAny(slices.Collect(maps.Keys(r.objects))...):
 		b.flag(found(converges, "revision %d has failed for good, and nothing is wrong with it", r.number))
 	}
 	return nil
@@ -148,6 +240,9 @@ func (b *book) noteRevision(r *revision) {
 		b.flag(found(staysGone, "revision %d is made of a release that was deleted", r.number))
 		return
 	}
+	if b.terminating {
+		return
+	}
 	reason, err := b.explain(r)
 	if err != nil {
 		b.flag(found(explainable, "revision %d, of %s: %v", r.number, r.inputs, err))
@@ -155,6 +250,11 @@ func (b *book) noteRevision(r *revision) {
 	}
 	b.journal.explained[reason]++
 	b.tell("revision %d is made of %s: %s", r.number, r.inputs, reason)
+	if reason == firstInstall || reason == changedFingerprint {
+		if err := b.passGates(r); err != nil {
+			b.flag(found(gatesHold, "revision %d, of %s: %v", r.number, r.inputs, err))
+		}
+	}
 }
 
 func (b *book) noteObject(name string, object client.Object) {
@@ -166,17 +266,20 @@ func (b *book) noteObject(name string, object client.Object) {
 		return
 	}
 	if b.objects[name] = object; existing != nil {
+		if job, isJob := object.(*batchv1.Job); isJob && b.madeBy[name] != nil {
+			b.madeBy[name].noteJob(name, job.Status)
+		}
 		return
 	}
 	b.tell("%s is created", name)
+	b.madeBy[name] = b.last()
 	switch last := b.last(); {
+	case b.terminating:
 	case last == nil || b.uninstalling && !isHook(object):
 		b.flag(found(staysGone, "%s is created for a release that was deleted", name))
 	case name == preDeleteHook && b.dismantled:
 		// A real one may need them, and would then hold up the deletion for ever.
 		b.flag(found(staysGone, "the pre-delete hook runs again after the release's objects were deleted"))
-	case name == postHook:
-		last.hooked = true
 	case !isHook(object) && !last.has(name):
 		b.flag(found(staysGone, "%s is created, and revision %d does not have it", name, last.number))
 	}
@@ -184,6 +287,12 @@ func (b *book) noteObject(name string, object client.Object) {
 
 func isHook(object client.Object) bool {
 	return object.GetAnnotations()["helm.sh/hook"] != ""
+}
+
+// expires is true of a Job that goes by itself.
+func expires(object client.Object) bool {
+	job, isJob := object.(*batchv1.Job)
+	return isJob && job.Spec.TTLSecondsAfterFinished != nil
 }
 
 func (b *book) last() *revision {
@@ -199,10 +308,12 @@ func (b *book) newest(test func(*revision) bool) *revision {
 	return nil
 }
 
-// differences compares the objects with the manifest of a revision that has succeeded.
-func (b *book) differences(r *revision) (findings []finding) {
+// differences compares the objects with the manifest of a revision that has succeeded. With tampered, it leaves out
+// the object that a person may have changed.
+func (b *book) differences(r *revision, tampered bool) (findings []finding) {
 	for _, name := range slices.Sorted(maps.Keys(b.objects)) {
 		switch live := contentOf(b.objects[name]); {
+		case expires(b.objects[name]) || tampered && name == mainConfigMap:
 		case !r.has(name):
 			findings = append(findings, found(noOrphan, "%s exists, and revision %d does not have it", name, r.number))
 		case live != r.objects[name]:
@@ -210,7 +321,7 @@ func (b *book) differences(r *revision) (findings []finding) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.objects)) {
-		if b.objects[name] == nil {
+		if b.objects[name] == nil && !b.taken.Has(name) && (!tampered || name != mainConfigMap) {
 			findings = append(findings, found(converges, "%s of revision %d is missing", name, r.number))
 		}
 	}
@@ -220,7 +331,9 @@ func (b *book) differences(r *revision) (findings []finding) {
 // remains is what a HelmRelease that is gone has left.
 func (b *book) remains() (findings []finding) {
 	for _, name := range slices.Sorted(maps.Keys(b.objects)) {
-		findings = append(findings, found(noOrphan, "%s has outlived the HelmRelease", name))
+		if !expires(b.objects[name]) {
+			findings = append(findings, found(noOrphan, "%s has outlived the HelmRelease", name))
+		}
 	}
 	for _, r := range b.revisions {
 		if !r.pruned {

@@ -25,7 +25,10 @@ type change struct {
 
 // followed are the folders of etcd that hold what the chart, Helm and Helmward write.
 var followed = map[string]string{
-	"configmaps": "configmaps", "deployments": "deployments", "jobs": "jobs", "secrets": "secrets", v1.GroupVersion.Group + "/helmreleases": "helmreleases",
+	"configmaps": "configmaps", "deployments": "deployments", "jobs": "jobs", "secrets": "secrets",
+	"clusterroles": "clusterroles", "namespaces": "namespaces",
+	v1.GroupVersion.Group + "/helmreleases":         "helmreleases",
+	v1.GroupVersion.Group + "/helmreleaseapprovals": "approvals",
 }
 
 var decoder = func() runtime.Decoder {
@@ -81,7 +84,9 @@ func report(key string, value []byte, note func(change) error) error {
 			continue
 		}
 		c := change{resource: resource}
-		c.namespace, c.name, _ = strings.Cut(path, "/")
+		// A namespace, and the ClusterRole that has its name, go into the book of that namespace.
+		c.namespace, _, _ = strings.Cut(path, "/")
+		c.name = strings.TrimPrefix(path, c.namespace+"/")
 		if len(value) > 0 {
 			decoded, _, err := decoder.Decode(value, nil, nil)
 			if err != nil {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"log"
 	"math/rand/v2"
 	"os"
 	"os/signal"
@@ -36,6 +38,8 @@ func main() {
 		os.Exit(2)
 	}
 	fmt.Printf("Seed %d\n", o.seed)
+	// The servers of the sources would report each connection that a kill has cut.
+	log.SetOutput(io.Discard)
 	// A closed pipe must not end the program before it has stopped its servers.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,6 +21,7 @@ import (
 type revision struct {
 	number int
 	inputs
+	after int
 	// objects has the content of each in the manifest, by resource and name.
 	objects  map[string]string
 	rollback bool
@@ -30,9 +32,11 @@ type revision struct {
 	cutShort bool
 	// succeeded and refused stay true once they are: the revision was deployed, or failed for good.
 	succeeded, refused bool
-	// hooked is true once its post hook has been created.
-	hooked bool
-	pruned bool
+	// hooked and tested are true once its post hook, and its test, have completed.
+	hooked, tested bool
+	// hookFailed is true once one of its hooks has failed.
+	hookFailed bool
+	pruned     bool
 }
 
 func readRevision(secret *corev1.Secret) (*revision, error) {
@@ -44,8 +48,8 @@ func readRevision(secret *corev1.Secret) (*revision, error) {
 		Version  int
 		Manifest string
 		Config   struct {
-			Edit, Setting int
-			Broken        bool
+			values
+			Setting int
 		}
 		Chart struct {
 			Metadata struct {
@@ -59,6 +63,7 @@ func readRevision(secret *corev1.Secret) (*revision, error) {
 	r := &revision{
 		number: record.Version, objects: map[string]string{}, rollback: secret.Labels["status"] == "pending-rollback", made: secret.CreationTimestamp.Time,
 		inputs: inputs{build: record.Chart.Metadata.Build, edit: record.Config.Edit, setting: record.Config.Setting, broken: record.Config.Broken},
+		after:  record.Config.After,
 	}
 	for document := range strings.SplitSeq(strings.TrimPrefix(record.Manifest, "---\n"), "\n---\n") {
 		object, kind, err := decoder.Decode([]byte(document), nil, nil)
@@ -75,6 +80,12 @@ func (r *revision) update(secret *corev1.Secret) {
 	r.status, r.cutShort = secret.Labels["status"], outcome == "interrupted" || outcome == "faulted"
 	r.succeeded = r.succeeded || r.status == "deployed"
 	r.refused = r.refused || r.status == "failed" && !r.cutShort
+}
+
+func (r *revision) noteJob(name string, status batchv1.JobStatus) {
+	r.hooked = r.hooked || name == postHook && status.Succeeded > 0
+	r.tested = r.tested || name == testHook && status.Succeeded > 0
+	r.hookFailed = r.hookFailed || status.Failed > 0
 }
 
 func (r *revision) has(object string) bool {

@@ -4,14 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/helmward/helmward/test/chartrepo"
+	"github.com/helmward/helmward/test/gitserver"
+	"github.com/helmward/helmward/test/ociregistry"
 	"github.com/helmward/helmward/test/testbed"
+	"github.com/helmward/helmward/test/testcerts"
 )
 
 // The race detector makes rendering many times slower.
@@ -23,11 +28,17 @@ type rig struct {
 	patience   time.Duration
 	cluster    *testbed.Cluster
 	repository *chartrepo.Repository
+	registry   *ociregistry.Registry
+	git        *gitserver.Server
 	journal    *journal
 	proxy      *proxy
 	webhook    *testbed.Webhook
 	reconciler *testbed.Program
-	// programs are all Helmwards that were started, for their logs.
+	pair       *pair
+	// background is what starts programs until the run ends.
+	background sync.WaitGroup
+	mu         sync.Mutex
+	// programs are all that were started, for their logs.
 	programs []*testbed.Program
 	subjects []*subject
 	// turns keeps a crowd of subjects from making the webhook miss its deadline.
@@ -42,8 +53,15 @@ func (r *rig) start(ctx context.Context, binary string) (err error) {
 		return err
 	}
 	r.repository, r.journal, r.turns = chartrepo.Start(nil), newJournal(), make(chan struct{}, 4)
+	ca, caFile := testcerts.NewCA(), filepath.Join(r.cluster.Dir, "registry-ca.crt")
+	r.registry, r.git = ociregistry.Start(ca.Server()), gitserver.Start(filepath.Join(r.cluster.Dir, "git"), nil)
+	r.cluster.Env = []string{"SSL_CERT_FILE=" + caFile}
+	if err := os.WriteFile(caFile, ca.Certificate, 0o600); err != nil {
+		return err
+	}
 	go func() { r.fail(follow(ctx, r.cluster.Etcd(), r.journal.note)) }()
 	go r.playNodes(ctx)
+	go r.playApprover(ctx)
 	if err := r.cluster.InstallCRDs(); err != nil {
 		return err
 	}
@@ -53,8 +71,28 @@ func (r *rig) start(ctx context.Context, binary string) (err error) {
 	if r.webhook, err = r.cluster.Webhook(); err != nil {
 		return err
 	}
-	r.programs = append(r.programs, r.webhook.Program)
+	r.started(r.webhook.Program)
+	controllers, err := r.cluster.Controllers("namespace")
+	if err != nil {
+		return err
+	}
+	r.started(controllers)
+	r.pair = &pair{rig: r}
+	r.background.Go(func() { r.pair.keepRunning(ctx) })
 	return errors.Join(r.restartWebhook(), r.startReconciler())
+}
+
+func (r *rig) started(program *testbed.Program) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.programs = append(r.programs, program)
+}
+
+// intercept makes all three sources fail in one way, or with nil ends that.
+func (r *rig) intercept(fail chartrepo.Interceptor) {
+	r.repository.Intercept(fail)
+	r.registry.Intercept(fail)
+	r.git.Intercept(fail)
 }
 
 func (r *rig) restartWebhook() error {
@@ -65,14 +103,16 @@ func (r *rig) restartWebhook() error {
 	if err := r.webhook.Restart("--on-unreachable=warn", renderTimeout); err != nil {
 		return err
 	}
-	r.programs = append(r.programs, r.webhook.Program)
+	r.started(r.webhook.Program)
 	return nil
 }
 
 func (r *rig) startReconciler(flags ...string) error {
-	started, err := r.cluster.Reconciler(append(flags, "--kubeconfig="+r.proxy.kubeconfig, renderTimeout)...)
+	started, err := r.cluster.Reconciler(append(flags,
+		"--shard-selector="+shardLabel+"="+loneShard, "--kubeconfig="+r.proxy.kubeconfig, renderTimeout)...)
 	if err == nil {
-		r.reconciler, r.programs = started, append(r.programs, started)
+		r.reconciler = started
+		r.started(started)
 	}
 	return err
 }
@@ -96,6 +136,7 @@ func alive(program *testbed.Program) error {
 
 // stop ends it all, and returns what the logs give away.
 func (r *rig) stop() error {
+	r.background.Wait()
 	var failures []error
 	for _, program := range r.programs {
 		program.Kill()
@@ -110,6 +151,8 @@ func (r *rig) stop() error {
 	}
 	if r.repository != nil {
 		r.repository.Close()
+		r.registry.Close()
+		r.git.Close()
 	}
 	if r.cluster != nil {
 		failures = append(failures, r.cluster.Stop())

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	v1 "github.com/helmward/helmward/api/v1"
 )
 
@@ -28,6 +26,8 @@ func (r *rig) settle(ctx context.Context, subjects []*subject) error {
 				}
 				if lacks := b.lacks(s); busy || len(lacks) > 0 {
 					unsettled[s] = lacks
+				} else {
+					b.tampered = false
 				}
 			})
 		}
@@ -48,6 +48,9 @@ func (b *book) lacks(s *subject) []finding {
 	last := b.last()
 	switch {
 	case !s.exists && b.release == nil:
+		if b.terminating {
+			return []finding{found(notPending, "the namespace is still there")}
+		}
 		return b.remains()
 	case !s.exists || b.release != nil && b.release.DeletionTimestamp != nil:
 		return []finding{found(notPending, "the HelmRelease is still there, and Ready is %s", readiness(b.release))}
@@ -69,8 +72,10 @@ func (b *book) lacks(s *subject) []finding {
 		return []finding{found(converges, "revision %d has %s, not %s", tried.number, tried.inputs, wanted)}
 	case good != nil && !slices.Equal(deployed, []int{good.number}):
 		return []finding{found(converges, "the deployed revisions are %v, not %d alone", deployed, good.number)}
-	case !wanted.broken:
+	case wanted.broken == sound:
 		return append(b.lacksDeployment(last), b.lacksCondition(v1.ConditionReady)...)
+	case has(b.release, v1.ConditionReady):
+		return []finding{found(readyIsTrue, "it is Ready with %s", wanted)}
 	case b.refusals(wanted) < tries(b.release):
 		return []finding{found(converges, "%s has had %d of its %d tries", wanted, b.refusals(wanted), tries(b.release))}
 	case good != nil && b.release.GetRollback().Enable:
@@ -84,12 +89,11 @@ func (b *book) lacksDeployment(last *revision) []finding {
 	if last.status != "deployed" {
 		return []finding{found(converges, "revision %d is %s", last.number, last.status)}
 	}
-	return b.differences(last)
+	return b.differences(last, false)
 }
 
 func (b *book) lacksCondition(kind string) []finding {
-	c := meta.FindStatusCondition(b.release.Status.Conditions, kind)
-	if c == nil || c.ObservedGeneration != b.release.Generation || !meta.IsStatusConditionTrue(b.release.Status.Conditions, kind) {
+	if !has(b.release, kind) {
 		return []finding{found(converges, "the HelmRelease is not %s; Ready is %s", kind, readiness(b.release))}
 	}
 	return nil

@@ -8,9 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/test/chartrepo"
 )
 
@@ -23,17 +20,15 @@ type storm struct {
 	random   *rand.Rand
 	charts   []*published
 	releases []*subject
+	// base is the dependency of some releases. It is never broken or deleted.
+	base *subject
+	// moves are the changes that are still to come.
+	moves []stormMove
 	// deck has the troubles that are still to come, so that a short run meets each.
 	deck []func(context.Context) error
 	done map[string]int
 	// failedWrites is counted by the proxy's goroutines.
 	failedWrites atomic.Int32
-}
-
-// published is the newest version of a chart.
-type published struct {
-	name         string
-	patch, build int
 }
 
 func newStorm(r *rig, seed uint64) *storm {
@@ -48,8 +43,7 @@ func (s *storm) run(ctx context.Context, kills int) error {
 			return err
 		}
 		if kill%calmEvery == 0 || kill == kills {
-			s.repository.Intercept(nil)
-			if err := s.settle(ctx, s.releases); err != nil {
+			if err := s.rest(ctx); err != nil {
 				return err
 			}
 			say("All have converged after %d kills", kill)
@@ -60,28 +54,23 @@ func (s *storm) run(ctx context.Context, kills int) error {
 	return nil
 }
 
-// populate makes a release for each way to meet a failure and each length of history.
-func (s *storm) populate(ctx context.Context) {
-	for _, rollback := range []*v1.Rollback{nil, {Enable: true}, {Enable: true, Retry: true, MaxRetries: new(int32(2)), Wait: true}} {
-		for i, maxHistory := range []int32{1, 2, 3, 10} {
-			if i == len(s.charts) {
-				s.charts = append(s.charts, &published{name: fmt.Sprint("storm-", i)})
-				s.repository.Publish(archive(s.charts[i].name, 0, 0))
-			}
-			release := s.newSubject(ctx, fmt.Sprint("storm-", len(s.releases)), v1.HelmReleaseSpec{
-				Chart: v1.Chart{Name: s.charts[i].name, Version: "1.x"}, Interval: &metav1.Duration{Duration: time.Second},
-				Rollback: rollback, MaxHistory: &maxHistory,
-			}, &s.charts[i].build)
-			release.create(ctx)
-			s.releases = append(s.releases, release)
+// rest ends what keeps releases from converging, and waits until they have.
+func (s *storm) rest(ctx context.Context) error {
+	s.intercept(nil)
+	for _, release := range s.releases {
+		if release.exists && isFrozen(release.spec) {
+			release.setFrozen(false)
+			release.patch(ctx)
 		}
 	}
+	return s.settle(ctx, s.subjects)
 }
 
 // round is one trouble, and then one kill.
 func (s *storm) round(ctx context.Context) error {
 	if len(s.deck) == 0 {
-		s.deck = append(s.deck, s.restartAPIServer, s.killWebhook, s.outage, s.outage, s.failWrites, s.failWrites, s.failWrites, s.failWrites, s.calm, s.calm)
+		s.deck = append(s.deck, s.restartAPIServer, s.killWebhook, s.outage, s.outage, s.failWrites, s.failWrites, s.failWrites,
+			s.freezeLeader, s.killLeader, s.calm)
 		s.random.Shuffle(len(s.deck), func(i, j int) { s.deck[i], s.deck[j] = s.deck[j], s.deck[i] })
 	}
 	trouble := s.deck[0]
@@ -134,44 +123,6 @@ func (s *storm) changes(ctx context.Context) {
 	}
 }
 
-func (s *storm) change(ctx context.Context) {
-	release := s.releases[s.random.IntN(len(s.releases))]
-	var what string
-	switch roll := s.random.IntN(100); {
-	case !release.exists:
-		what = "creations"
-		release.create(ctx)
-	case roll < 30:
-		what = "edits"
-		release.edit(ctx, false)
-	case roll < 50:
-		what = "edits that fail"
-		release.edit(ctx, true)
-	case roll < 60:
-		what = "edits of no consequence"
-		release.touch(ctx)
-	case roll < 70:
-		what = "edits of a ConfigMap"
-		release.changeSetting(ctx)
-	case roll < 85:
-		what = "deletions"
-		release.remove(ctx)
-	default:
-		what = "publications"
-		s.publish()
-	}
-	s.done[what]++
-}
-
-// publish adds a version, or at times replaces the newest.
-func (s *storm) publish() {
-	chart := s.charts[s.random.IntN(len(s.charts))]
-	if chart.build++; s.random.IntN(4) > 0 {
-		chart.patch++
-	}
-	s.repository.Publish(archive(chart.name, chart.patch, chart.build))
-}
-
 func (s *storm) pause(ctx context.Context) {
 	select {
 	case <-time.After(time.Duration(500+s.random.IntN(2500)) * time.Millisecond):
@@ -181,7 +132,7 @@ func (s *storm) pause(ctx context.Context) {
 
 // calm ends an outage, and lets the releases get further than the other troubles do.
 func (s *storm) calm(ctx context.Context) error {
-	s.repository.Intercept(nil)
+	s.intercept(nil)
 	s.changes(ctx)
 	s.pause(ctx)
 	return nil
@@ -198,7 +149,7 @@ func (s *storm) outage(ctx context.Context) error {
 	s.publish()
 	s.changeAndCatch(ctx)
 	s.journal.remark(everywhere, "the source fails")
-	s.repository.Intercept(kinds[s.random.IntN(len(kinds))])
+	s.intercept(kinds[s.random.IntN(len(kinds))])
 	return nil
 }
 
@@ -226,15 +177,31 @@ func (s *storm) restartAPIServer(ctx context.Context) error {
 	err := s.cluster.RestartAPIServer()
 	end()
 	// The reconciler that lived through it must recover too, which the next kill would hide.
-	s.repository.Intercept(nil)
 	if err != nil {
 		return err
 	}
-	return s.settle(ctx, s.releases)
+	return s.rest(ctx)
 }
 
 func (s *storm) killWebhook(ctx context.Context) error {
 	s.done["kills of the webhook"]++
 	s.changeAndCatch(ctx)
 	return s.restartWebhook()
+}
+
+func (s *storm) freezeLeader(ctx context.Context) error {
+	return s.deposeLeader(ctx, true, "frozen leaders")
+}
+func (s *storm) killLeader(ctx context.Context) error {
+	return s.deposeLeader(ctx, false, "killed leaders")
+}
+
+// deposeLeader does not wait for the failover, which meets the troubles that follow.
+func (s *storm) deposeLeader(ctx context.Context, freezes bool, what string) error {
+	s.done[what]++
+	s.changeAndCatch(ctx)
+	if err := until(ctx, s.patience, func() bool { return s.pair.depose(freezes) }); err != nil {
+		return fmt.Errorf("waiting for a leader: %w", err)
+	}
+	return nil
 }

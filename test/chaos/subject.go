@@ -30,25 +30,34 @@ type subject struct {
 	spec      v1.HelmReleaseSpec
 	inputs    inputs
 	// build is that of the chart which the spec means.
-	build  *int
-	exists bool
+	build *int
+	// after and expires are those of its values.
+	after                int
+	expires              bool
+	shard                string
+	exists, hasNamespace bool
 
 	queued atomic.Int32
 	// sent is closed when the last change is made.
 	sent chan struct{}
 }
 
-func (r *rig) newSubject(ctx context.Context, namespace string, spec v1.HelmReleaseSpec, build *int) *subject {
-	spec.ReleaseName, spec.Chart.Repository = releaseName, r.repository.URL
+func (r *rig) newSubject(namespace string, spec v1.HelmReleaseSpec, build *int) *subject {
+	spec.ReleaseName = releaseName
 	spec.ValuesFrom = []v1.ValuesSource{{ConfigMapKeyRef: &v1.KeyReference{ObjectReference: v1.ObjectReference{LocalReference: v1.LocalReference{Name: settingsName}}}}}
-	s := &subject{rig: r, namespace: namespace, spec: spec, build: build, sent: make(chan struct{})}
+	s := &subject{rig: r, namespace: namespace, spec: spec, build: build, shard: loneShard, sent: make(chan struct{})}
 	close(s.sent)
 	r.subjects = append(r.subjects, s)
 	r.journal.open(namespace)
-	for _, object := range []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, s.settings()} {
-		s.send(ctx, func() error { return client.IgnoreAlreadyExists(r.cluster.Create(ctx, object)) })
-	}
 	return s
+}
+
+func (s *subject) createNamespace(ctx context.Context) {
+	s.hasNamespace = true
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
+	for _, object := range []client.Object{namespace, s.settings(), s.strangers("bystander")} {
+		s.send(ctx, func() error { return client.IgnoreAlreadyExists(s.rig.cluster.Create(ctx, object)) })
+	}
 }
 
 func (s *subject) wanted() inputs {
@@ -79,16 +88,17 @@ func (s *subject) send(ctx context.Context, write func() error) {
 
 func (s *subject) helmRelease() *v1.HelmRelease {
 	release := &v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: releaseName}, Spec: *s.spec.DeepCopy()}
-	release.Spec.Values = &apiextensionsv1.JSON{Raw: fmt.Appendf(nil, `{"edit":%d,"broken":%t}`, s.inputs.edit, s.inputs.broken)}
-	// The preflight would keep a broken edit from ever making a revision.
-	release.Spec.DisablePreflight = s.inputs.broken
+	release.Labels = map[string]string{shardLabel: s.shard}
+	encoded, _ := json.Marshal(values{s.inputs.edit, s.inputs.broken, s.after, s.expires}) // Plain fields always encode.
+	release.Spec.Values = &apiextensionsv1.JSON{Raw: encoded}
+	// The preflight would keep a bad object from ever making a revision.
+	release.Spec.DisablePreflight = s.inputs.broken == badObject
 	return release
 }
 
-func editOf(release *v1.HelmRelease) (int, error) {
-	var values struct{ Edit int }
-	err := json.Unmarshal(release.Spec.Values.Raw, &values)
-	return values.Edit, err
+func valuesOf(release *v1.HelmRelease) (given values, err error) {
+	err = json.Unmarshal(release.Spec.Values.Raw, &given)
+	return given, err
 }
 
 func (s *subject) settings() *corev1.ConfigMap {
@@ -99,6 +109,9 @@ func (s *subject) settings() *corev1.ConfigMap {
 }
 
 func (s *subject) create(ctx context.Context) {
+	if !s.hasNamespace {
+		s.createNamespace(ctx)
+	}
 	s.exists = true
 	s.inputs.edit++
 	release := s.helmRelease()
@@ -119,7 +132,7 @@ func (s *subject) remove(ctx context.Context) {
 	s.send(ctx, func() error { return client.IgnoreNotFound(s.rig.cluster.Delete(ctx, release)) })
 }
 
-func (s *subject) edit(ctx context.Context, broken bool) {
+func (s *subject) edit(ctx context.Context, broken defect) {
 	s.inputs.edit++
 	s.inputs.broken = broken
 	s.patch(ctx)
@@ -132,18 +145,46 @@ func (s *subject) touch(ctx context.Context) {
 	s.patch(ctx)
 }
 
+// setFrozen closes or opens the release's window.
+func (s *subject) setFrozen(frozen bool) {
+	s.spec.Gates.Windows = nil
+	if frozen {
+		s.spec.Gates.Windows = []v1.Window{freeze}
+	}
+}
+
+func (s *subject) moveToOtherShard(ctx context.Context) {
+	s.shard = map[string]string{loneShard: pairShard, pairShard: loneShard}[s.shard]
+	release := s.helmRelease()
+	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, shardLabel, s.shard)
+	s.send(ctx, func() error {
+		defer s.rig.journal.disturb(s.namespace, "it moves to the shard "+release.Labels[shardLabel])()
+		return s.rig.cluster.Patch(ctx, release, client.RawPatch(types.MergePatchType, patch))
+	})
+}
+
+// editAfter edits the release's dependency and then the release, as one apply of both would.
+func (s *subject) editAfter(ctx context.Context, dependency *subject) {
+	dependency.edit(ctx, sound)
+	own, others, both := s.sent, dependency.sent, make(chan struct{})
+	go func() {
+		<-own
+		<-others
+		close(both)
+	}()
+	s.sent, s.after = both, dependency.inputs.edit
+	s.edit(ctx, sound)
+}
+
+// patch replaces the whole spec.
 func (s *subject) patch(ctx context.Context) {
 	release := s.helmRelease()
-	s.send(ctx, func() error {
-		spec, err := json.Marshal(struct {
-			v1.HelmReleaseSpec
-			DisablePreflight bool `json:"disablePreflight"` // A merge patch must name it to set it back to false.
-		}{release.Spec, release.Spec.DisablePreflight})
-		if err != nil {
-			return err
-		}
-		return s.rig.cluster.Patch(ctx, release, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":%s}`, spec)))
-	})
+	spec, err := json.Marshal(release.Spec)
+	if err != nil {
+		s.rig.fail(err)
+	}
+	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec","value":%s}]`, spec)
+	s.send(ctx, func() error { return s.rig.cluster.Patch(ctx, release, client.RawPatch(types.JSONPatchType, patch)) })
 }
 
 func (s *subject) changeSetting(ctx context.Context) {

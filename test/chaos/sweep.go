@@ -17,12 +17,12 @@ import (
 type move func(context.Context, *subject)
 
 func install(ctx context.Context, s *subject)   { s.create(ctx) }
-func sabotage(ctx context.Context, s *subject)  { s.edit(ctx, true) }
+func sabotage(ctx context.Context, s *subject)  { s.edit(ctx, badObject) }
 func uninstall(ctx context.Context, s *subject) { s.remove(ctx) }
 
 func upgrade(ctx context.Context, s *subject) {
 	s.spec.Chart.Version, s.build = "1.0.1", new(1)
-	s.edit(ctx, false)
+	s.edit(ctx, sound)
 }
 
 // action is a move whose writes are failed, and the moves that lead up to it.
@@ -83,7 +83,7 @@ func (t *trap) state() (seen []string, sprung bool) {
 }
 
 func sweep(ctx context.Context, r *rig) error {
-	r.repository.Publish(archive("sweep", 0, 0), archive("sweep", 1, 1))
+	r.repository.Publish(chartOf("sweep", 0, 0).Archive(), chartOf("sweep", 1, 1).Archive())
 	if err := r.restartForSweep(); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (r *rig) restartForSweep() error {
 }
 
 func (a action) sweep(ctx context.Context, r *rig) error {
-	clean := a.trap(ctx, r, "clean", unharmed, 0)
+	clean := a.trap(r, "clean", unharmed, 0)
 	if err := a.run(ctx, r, []*trap{clean}); err != nil {
 		return err
 	}
@@ -116,9 +116,9 @@ func (a action) sweep(ctx context.Context, r *rig) error {
 		var traps []*trap
 		for _, how := range ways {
 			for at := 1; at <= len(writes); at++ {
-				traps = append(traps, a.trap(ctx, r, fmt.Sprint(how, "-", at), how, at))
+				traps = append(traps, a.trap(r, fmt.Sprint(how, "-", at), how, at))
 			}
-			ofStatus := a.trap(ctx, r, fmt.Sprint(how, "-status"), how, 1)
+			ofStatus := a.trap(r, fmt.Sprint(how, "-status"), how, 1)
 			ofStatus.status = true
 			traps = append(traps, ofStatus)
 		}
@@ -136,9 +136,10 @@ func (a action) sweep(ctx context.Context, r *rig) error {
 	return nil
 }
 
-func (a action) trap(ctx context.Context, r *rig, name string, how way, at int) *trap {
-	return &trap{how: how, at: at, subject: r.newSubject(ctx, a.name+"-"+name, v1.HelmReleaseSpec{
-		Chart: v1.Chart{Name: "sweep", Version: "1.0.0"}, Rollback: &v1.Rollback{Enable: true}, MaxHistory: &a.maxHistory,
+func (a action) trap(r *rig, name string, how way, at int) *trap {
+	return &trap{how: how, at: at, subject: r.newSubject(a.name+"-"+name, v1.HelmReleaseSpec{
+		Chart:    v1.Chart{Repository: r.repository.URL, Name: "sweep", Version: "1.0.0"},
+		Rollback: &v1.Rollback{Enable: true}, MaxHistory: &a.maxHistory,
 		// No poll comes to the rescue.
 		Interval: &metav1.Duration{Duration: time.Hour},
 	}, new(0))}
