@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -39,6 +40,10 @@ func (s *server) addFlags(flags *pflag.FlagSet) {
 
 // run starts a process, lets setup add its work, and returns when it ends.
 func (s *server) run(ctx context.Context, setup func(context.Context, *process.Process) error) error {
+	// Most of the heap is short-lived. Against Go's 100, this saves a tenth of the memory for a few percent of CPU time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
 	logger := s.startLog()
 	own, _ := versions()
 	logger.Info("Starting", "version", own)

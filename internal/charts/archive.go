@@ -40,6 +40,9 @@ func Load(archive []byte, limit int64) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, file := range files {
+		file.Data = bytes.Clone(file.Data) // Helm's buffer may be twice as large, and the chart is kept.
+	}
 	return load(files, &YAMLBudget{})
 }
 

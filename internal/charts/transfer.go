@@ -1,50 +1,87 @@
 package charts
 
 import (
+	"encoding/gob"
 	"encoding/json"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 )
 
-// tree is a chart with its subcharts, which Helm's own JSON leaves out.
-type tree struct {
-	Chart     *chart.Chart
-	Subcharts []tree
+// header is what is sent of a chart before its files and its subcharts.
+type header struct {
+	// JSON has all but the files, which it would make larger and slow to read.
+	JSON                        []byte
+	Templates, Files, Subcharts int
 	// Raw has values.yaml alone, as each version of Helm reads that in its own way.
 	Raw []*chart.File
 }
 
-func treeOf(loaded *chart.Chart) tree {
-	t := tree{Chart: loaded}
+// Encode writes what another process needs to render the chart.
+func (c *Chart) Encode(to *gob.Encoder) error {
+	return encode(c.loaded, to)
+}
+
+func encode(loaded *chart.Chart, to *gob.Encoder) (err error) {
+	h := header{Templates: len(loaded.Templates), Files: len(loaded.Files), Subcharts: len(loaded.Dependencies())}
 	if text, exists := valuesFile(loaded); exists {
-		t.Raw = []*chart.File{{Name: valuesFileName, Data: text}}
+		h.Raw = []*chart.File{{Name: valuesFileName, Data: text}}
+	}
+	bare := *loaded
+	bare.Templates, bare.Files = nil, nil
+	if h.JSON, err = json.Marshal(&bare); err != nil {
+		return err
+	}
+	if err := to.Encode(h); err != nil {
+		return err
+	}
+	// One file at a time, so that neither side needs a buffer for all.
+	for _, file := range slices.Concat(loaded.Templates, loaded.Files) {
+		if err := to.Encode(file); err != nil {
+			return err
+		}
 	}
 	for _, subchart := range loaded.Dependencies() {
-		t.Subcharts = append(t.Subcharts, treeOf(subchart))
+		if err := encode(subchart, to); err != nil {
+			return err
+		}
 	}
-	return t
+	return nil
 }
 
-func (t tree) join() *chart.Chart {
-	t.Chart.Raw = t.Raw
-	for _, subchart := range t.Subcharts {
-		t.Chart.AddDependency(subchart.join())
-	}
-	return t.Chart
-}
-
-// Encode writes what another process needs to render the chart.
-func (c *Chart) Encode() ([]byte, error) {
-	return json.Marshal(treeOf(c.loaded))
-}
-
-// Decode reads what Encode wrote. The result has no digest, and no raw files but values.yaml.
-func Decode(encoded []byte) (*Chart, error) {
-	var t tree
-	if err := json.Unmarshal(encoded, &t); err != nil {
+// Decode reads what Encode wrote. The result has no digest, no size, and no raw files but values.yaml.
+func Decode(from *gob.Decoder) (*Chart, error) {
+	loaded, err := decode(from)
+	if err != nil {
 		return nil, err
 	}
-	return &Chart{Name: t.Chart.Name(), Version: t.Chart.Metadata.Version, loaded: t.join()}, nil
+	return &Chart{Name: loaded.Name(), Version: loaded.Metadata.Version, loaded: loaded}, nil
+}
+
+func decode(from *gob.Decoder) (*chart.Chart, error) {
+	var h header
+	if err := from.Decode(&h); err != nil {
+		return nil, err
+	}
+	loaded := &chart.Chart{Raw: h.Raw}
+	if err := json.Unmarshal(h.JSON, loaded); err != nil {
+		return nil, err
+	}
+	files := make([]*chart.File, h.Templates+h.Files)
+	for i := range files {
+		if err := from.Decode(&files[i]); err != nil {
+			return nil, err
+		}
+	}
+	loaded.Templates, loaded.Files = slices.Clip(files[:h.Templates]), files[h.Templates:]
+	for range h.Subcharts {
+		subchart, err := decode(from)
+		if err != nil {
+			return nil, err
+		}
+		loaded.AddDependency(subchart)
+	}
+	return loaded, nil
 }
 
 // Stored returns the chart as a revision records it: with the metadata and defaults that rendering came to, and

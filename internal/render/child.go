@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -20,8 +19,7 @@ import (
 type child struct {
 	options   Options
 	process   *exec.Cmd
-	requests  *json.Encoder
-	replies   *json.Decoder
+	pipe      pipe
 	stderr    head
 	exited    chan struct{}
 	idleTimer *time.Timer
@@ -40,6 +38,7 @@ func startChild(options Options) (*child, error) {
 	c.process.Env = []string{
 		fmt.Sprintf("%s=%d %d", childVariable, options.Memory, options.Timeout),
 		"GOMAXPROCS=1",
+		"GOGC=60",
 		"GODEBUG=memprofilerate=0",
 		"MALLOC_ARENA_MAX=1",
 	}
@@ -52,7 +51,7 @@ func startChild(options Options) (*child, error) {
 	if err := c.process.Start(); err != nil {
 		return nil, err
 	}
-	c.requests, c.replies = json.NewEncoder(stdin), json.NewDecoder(stdout)
+	c.pipe = newPipe(stdin, stdout)
 	go func() {
 		_ = c.process.Wait() // What it has printed says more.
 		close(c.exited)
@@ -105,32 +104,29 @@ func (c *child) run(ctx context.Context, first request, wallTime time.Duration) 
 
 func (c *child) exchange(ctx context.Context, next request, asked *lookups) (reply, error) {
 	job := next.Job
-	next.Digest, next.HasLookup = job.Chart.Digest, job.Lookup != nil
+	next.Digest, next.Weight, next.HasLookup = job.Chart.Digest, job.Chart.Size, job.Lookup != nil
 	if c.capabilities != job.Capabilities {
 		c.capabilities, next.Capabilities = job.Capabilities, job.Capabilities
 	}
-	for {
-		var got reply
-		err := c.requests.Encode(next)
+	for err := send(c.pipe, next); ; {
 		if isTooDeep(err) {
-			return got, tooDeep()
+			return reply{}, tooDeep()
 		}
-		if err == nil {
-			err = c.replies.Decode(&got)
+		if err != nil {
+			return reply{}, err
 		}
-		next = request{}
+		got, length, receiveErr := receive[reply](c.pipe)
 		switch {
-		case err != nil:
-			return got, err
+		case receiveErr != nil:
+			return got, receiveErr
 		case got.NeedsChart:
-			if next.Chart, err = job.Chart.Encode(); err != nil {
-				next.Failure = err.Error()
-			}
+			err = job.Chart.Encode(c.pipe.out)
 		case got.Query != nil:
-			if next, err = asked.answer(ctx, *got.Query); err != nil {
-				return got, err
+			if next, err = asked.answer(ctx, *got.Query); err == nil {
+				err = send(c.pipe, next)
 			}
 		default:
+			got.length = length
 			return got, nil
 		}
 	}

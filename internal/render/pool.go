@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/helmward/helmward/internal/adoption"
 	"github.com/helmward/helmward/internal/fair"
+	"github.com/helmward/helmward/internal/lru"
 	"github.com/helmward/helmward/internal/metrics"
 )
 
@@ -17,6 +19,9 @@ const (
 	idleLife = 2 * time.Minute
 	// slowAfter is when a job counts as slow. Small charts in a burst wait and render for much less.
 	slowAfter = time.Second
+	// A job waits so long for a busy child before it starts another. Starting one takes as long as rendering several
+	// small charts, and each holds its own memory. A job is more patient behind those of its own namespace.
+	patience, ownPatience = 100 * time.Millisecond, 2 * time.Second
 )
 
 // Options are the caps of a Pool.
@@ -40,13 +45,22 @@ type Pool struct {
 	wallTime time.Duration
 	slots    *fair.Slots
 
+	crds *lru.Cache[string, *parsedCRDs]
+
 	mu   sync.Mutex
 	idle []*child
+	// busy counts the children at work by tenant.
+	busy map[string]int
+	// freed is closed and replaced whenever a child is no longer busy.
+	freed chan struct{}
 }
 
 // NewPool returns a Pool. The program's main function must begin with ServeIfChild.
 func NewPool(options Options) *Pool {
-	return &Pool{options: options, wallTime: options.wallTime(), slots: fair.NewSlots(options.Workers, 1)}
+	return &Pool{
+		options: options, wallTime: options.wallTime(), slots: fair.NewSlots(options.Workers, 1),
+		crds: lru.New[string, *parsedCRDs](keptCRDs, nil), busy: map[string]int{}, freed: make(chan struct{}),
+	}
 }
 
 // Render runs a job for the context's tenant.
@@ -67,41 +81,75 @@ func (p *Pool) run(ctx context.Context, first request) reply {
 	if slow := first.Job.Slow; slow != nil {
 		defer time.AfterFunc(slowAfter, slow).Stop()
 	}
+	arrived, tenant := time.Now(), fair.Tenant(ctx)
 	release, err := p.slots.Acquire(ctx)
 	if err != nil {
 		return reply{Error: unavailable("every renderer that this namespace may use is busy (--render-workers)")}
 	}
 	defer release()
-	c, err := p.take()
-	if err != nil {
-		return reply{Error: unavailable("starting a renderer: %v", err)}
+	c := p.take(tenant, arrived)
+	defer func() { p.giveBack(tenant, c) }()
+	if c == nil {
+		if c, err = startChild(p.options); err != nil {
+			return reply{Error: unavailable("starting a renderer: %v", err)}
+		}
 	}
+	first.Known, _ = p.crds.Get(first.Job.Chart.Digest)
 	end := c.run(ctx, first, p.wallTime)
 	if end.Oversized {
 		c.stop()
-	} else {
-		p.keep(c)
 	}
+	p.shareCRDs(first, end)
 	return end
 }
 
-// take prefers the child that was used last, so that the others stay idle and end.
-func (p *Pool) take() (*child, error) {
+// take returns an idle child, or nil if the caller is to start one. It prefers the child that was used last, so that
+// the others stay idle and end.
+func (p *Pool) take(tenant string, arrived time.Time) *child {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	// With two CPUs, another child would not shorten a line. It is then started only to get round one slow job.
+	if runtime.GOMAXPROCS(0) <= 2 {
+		arrived = time.Now()
+	}
+	for len(p.idle) == 0 && len(p.busy) > 0 {
+		left := patience - time.Since(arrived)
+		if p.busy[tenant] > 0 {
+			left = ownPatience - time.Since(arrived)
+		}
+		if left <= 0 {
+			break
+		}
+		freed := p.freed
+		p.mu.Unlock()
+		select {
+		case <-freed:
+		case <-time.After(left):
+		}
+		p.mu.Lock()
+	}
+	p.busy[tenant]++
 	for len(p.idle) > 0 {
 		c := p.idle[len(p.idle)-1]
 		p.idle = p.idle[:len(p.idle)-1]
 		if c.idleTimer.Stop() && c.alive() {
-			return c, nil
+			return c
 		}
 	}
-	return startChild(p.options)
+	return nil
 }
 
-func (p *Pool) keep(c *child) {
+// giveBack follows each take. The child may be nil, or have ended.
+func (p *Pool) giveBack(tenant string, c *child) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c.idleTimer = time.AfterFunc(idleLife, c.stop)
-	p.idle = append(p.idle, c)
+	if c != nil && c.alive() {
+		c.idleTimer = time.AfterFunc(idleLife, c.stop)
+		p.idle = append(p.idle, c)
+	}
+	if p.busy[tenant]--; p.busy[tenant] == 0 {
+		delete(p.busy, tenant)
+	}
+	close(p.freed)
+	p.freed = make(chan struct{})
 }

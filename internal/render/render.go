@@ -40,6 +40,9 @@ type Job struct {
 	FindDoubt bool
 	// Slow, unless nil, is called when the job has taken a second, the wait for a renderer included.
 	Slow func() `json:"-"`
+
+	// known is set in a child, from the request.
+	known *parsedCRDs
 }
 
 // Query is a call of `lookup`. An empty name asks for a list.
@@ -52,7 +55,10 @@ type Result struct {
 	Manifest, Notes string
 	Hooks           []*release.Hook
 	// Objects are those of the manifest, HookObjects those of the hooks, and CRDs what crds/ holds if it is applied.
+	// The CRDs are shared with other results, and must not be changed.
 	Objects, HookObjects, CRDs []*unstructured.Unstructured
+	// Parsed is how a child tells its parent which CRDs those are.
+	Parsed *parsedCRDs `json:",omitempty"`
 	// Values are the given ones over the chart's defaults.
 	Values map[string]any
 	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off. Defaults is nil
@@ -128,8 +134,11 @@ type request struct {
 	Stored *adoption.Revision `json:",omitempty"`
 	// Capabilities is nil if they are those of the job before.
 	Capabilities *chartutil.Capabilities `json:",omitempty"`
+	// Known are the chart's CRDs, if the parent has them from an earlier job.
+	Known *parsedCRDs `json:",omitempty"`
+	// Weight is about the memory that the chart takes.
+	Weight int64 `json:",omitempty"`
 
-	Chart   json.RawMessage `json:",omitempty"`
 	Found   json.RawMessage `json:",omitempty"`
 	Failure string          `json:",omitempty"`
 }
@@ -144,4 +153,7 @@ type reply struct {
 
 	NeedsChart bool   `json:",omitempty"`
 	Query      *Query `json:",omitempty"`
+
+	// length is that of the message, as the parent has received it.
+	length int
 }

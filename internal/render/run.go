@@ -13,7 +13,6 @@ import (
 
 	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/internal/charts"
-	"github.com/helmward/helmward/internal/manifest"
 )
 
 // run renders as Helm's install and upgrade do. It runs in a child, which ends when its CPU time reaches the deadline.
@@ -148,18 +147,6 @@ func copyOf(values map[string]any) map[string]any {
 		}
 	}
 	return copied
-}
-
-func (r *rendering) addCRDs(result *Result) error {
-	for _, file := range r.resolved.CRDObjects() {
-		objects, err := manifest.Parse(string(file.File.Data))
-		if err != nil {
-			return fmt.Errorf("%s: %w", file.Filename, err)
-		}
-		result.CRDs = append(result.CRDs, objects...)
-	}
-	r.cluster.coming = manifest.Defined(result.CRDs)
-	return nil
 }
 
 // sort splits what was rendered into notes, hooks and a manifest that is in the order of install.

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -27,9 +26,11 @@ const (
 	// childVariable makes the program a child, and holds its caps.
 	childVariable = "HELMWARD_RENDERER"
 	// keptCharts bounds the charts that a child need not be sent again.
-	keptCharts = 16 << 20
+	keptCharts = 32 << 20
 	// replaceAbove is the memory above which a child is replaced.
 	replaceAbove = 128 << 20
+	// tidyAfter is how long a child is idle before it gives the memory of its last jobs back.
+	tidyAfter = 500 * time.Millisecond
 	// share is the part of a child's memory that its stack may take, and its result too.
 	share = 16
 )
@@ -55,7 +56,7 @@ func ServeIfChild() {
 	log.SetOutput(io.Discard)
 	debug.SetMaxStack(int(memory / share))
 	debug.SetMemoryLimit(memory / 4 * 3)
-	s := &server{requests: json.NewDecoder(os.Stdin), memory: memory, charts: lru.New[string, *charts.Chart](keptCharts, nil)}
+	s := &server{pipe: newPipe(os.Stdout, os.Stdin), memory: memory, charts: lru.New[string, *charts.Chart](keptCharts, nil)}
 	err := limitMemory(memory, used())
 	for err == nil {
 		err = s.serve(timeout)
@@ -101,15 +102,16 @@ func used() int64 {
 
 // server is a process that renders, as it sees itself.
 type server struct {
-	requests     *json.Decoder
+	pipe         pipe
 	memory       int64
 	charts       *lru.Cache[string, *charts.Chart]
 	capabilities *chartutil.Capabilities
 }
 
 func (s *server) serve(timeout time.Duration) error {
-	var next request
-	if err := s.requests.Decode(&next); err != nil {
+	tidy := time.AfterFunc(tidyAfter, debug.FreeOSMemory)
+	next, _, err := receive[request](s.pipe)
+	if tidy.Stop(); err != nil {
 		return err
 	}
 	deadline := cpuTime() + timeout
@@ -117,9 +119,8 @@ func (s *server) serve(timeout time.Duration) error {
 	defer stop()
 	job := *next.Job
 	s.capabilities = cmp.Or(next.Capabilities, s.capabilities)
-	job.Capabilities = s.capabilities
-	var err error
-	if job.Chart, err = s.chart(next.Digest); err != nil {
+	job.Capabilities, job.known = s.capabilities, next.Known
+	if job.Chart, err = s.chart(next.Digest, next.Weight); err != nil {
 		return err
 	}
 	if next.HasLookup {
@@ -137,38 +138,33 @@ func (s *server) serve(timeout time.Duration) error {
 	// Once the parent has the reply, it may send the next job.
 	stop()
 	if err == nil {
-		_, err = os.Stdout.Write(encoded)
+		err = s.pipe.out.Encode(encoded)
 	}
 	return err
 }
 
-func (s *server) ask(question reply) (answer request, err error) {
-	if err = json.NewEncoder(os.Stdout).Encode(question); err == nil {
-		err = s.requests.Decode(&answer)
-	}
-	if answer.Failure != "" {
-		err = errors.New(answer.Failure)
-	}
-	return answer, err
-}
-
-func (s *server) chart(digest string) (*charts.Chart, error) {
+func (s *server) chart(digest string, weight int64) (*charts.Chart, error) {
 	if kept, ok := s.charts.Get(digest); ok {
 		return kept, nil
 	}
-	answer, err := s.ask(reply{NeedsChart: true})
-	if err != nil {
+	if err := send(s.pipe, reply{NeedsChart: true}); err != nil {
 		return nil, err
 	}
-	sent, err := charts.Decode(answer.Chart)
+	sent, err := charts.Decode(s.pipe.in)
 	if err == nil {
-		s.charts.Put(digest, sent, int64(len(answer.Chart)))
+		s.charts.Put(digest, sent, weight)
 	}
 	return sent, err
 }
 
 func (s *server) lookup(query Query) (found map[string]any, err error) {
-	answer, err := s.ask(reply{Query: &query})
+	if err := send(s.pipe, reply{Query: &query}); err != nil {
+		return nil, err
+	}
+	answer, _, err := receive[request](s.pipe)
+	if answer.Failure != "" {
+		err = errors.New(answer.Failure)
+	}
 	if err == nil {
 		// Whole numbers stay integers, as they are from Helm's own lookup.
 		err = utiljson.Unmarshal(answer.Found, &found)
