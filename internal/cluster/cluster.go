@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
@@ -13,6 +14,8 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
+
+	"github.com/helmward/helmward/internal/lru"
 )
 
 const (
@@ -28,6 +31,9 @@ type Cluster struct {
 	http     *http.Client
 	metadata metadata.Interface
 	apis     *apis
+	// creations are the requests of CreateShared that are under way, and passed has the times of its last dry runs.
+	creations singleflight.Group
+	passed    *lru.Cache[string, time.Time]
 }
 
 // New returns a Cluster. It makes no request.
@@ -52,7 +58,11 @@ func New(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{config: config, http: client, metadata: metadataClient, apis: &apis{client: discoveryClient}}, nil
+	const keptPasses = 1000
+	return &Cluster{
+		config: config, http: client, metadata: metadataClient, apis: &apis{client: discoveryClient},
+		passed: lru.New[string, time.Time](keptPasses, nil),
+	}, nil
 }
 
 // Metadata reads the metadata of objects with Helmward's own rights.
@@ -75,6 +85,8 @@ type ClientOptions struct {
 type Client struct {
 	cluster  *Cluster
 	created  time.Time
+	user     string
+	warn     warningHandler
 	dynamic  dynamic.Interface
 	metadata func() (metadata.Interface, error)
 	core     corev1client.CoreV1Interface
@@ -103,7 +115,7 @@ func (c *Cluster) Client(options ClientOptions) (*Client, error) {
 		return nil, err
 	}
 	return &Client{
-		cluster: c, created: time.Now(), dynamic: dynamicClient, core: core,
+		cluster: c, created: time.Now(), user: options.User, warn: options.Warn, dynamic: dynamicClient, core: core,
 		metadata: func() (metadata.Interface, error) { return metadata.NewForConfigAndClient(config, httpClient) },
 	}, nil
 }

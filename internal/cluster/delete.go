@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"path"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,12 +27,7 @@ func (c *Client) delete(ctx context.Context, object Object, live *unstructured.U
 // TryDelete sends the deletion of an object as a dry run. The dynamic client would say so in the body of the request,
 // where a Fence does not look.
 func (c *Client) TryDelete(ctx context.Context, object Object) error {
-	api := path.Join("/apis", object.Resource.Group, object.Resource.Version)
-	if object.Resource.Group == "" {
-		api = path.Join("/api", object.Resource.Version)
-	}
-	request := c.core.RESTClient().Delete().AbsPath(api).NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "")
-	request = request.Resource(object.Resource.Resource).Name(object.GetName()).Param("dryRun", metav1.DryRunAll)
+	request := inResource(c.core.RESTClient().Delete(), object).Name(object.GetName()).Param("dryRun", metav1.DryRunAll)
 	request = request.Param("propagationPolicy", string(metav1.DeletePropagationBackground))
 	return client.IgnoreNotFound(request.Do(ctx).Error())
 }

@@ -25,6 +25,9 @@ const (
 	apisMaxAge = time.Minute
 	// apisLag is how long discovery may trail a change to a CRD.
 	apisLag = 2 * time.Second
+	// apisPause is how long a reading is good for the placing of objects while discovery may trail. A manifest has
+	// hundreds of objects, and each would otherwise read it again.
+	apisPause = 500 * time.Millisecond
 )
 
 // apis shares one reading of the cluster's discovery among all actions.
@@ -37,7 +40,8 @@ type apis struct {
 
 // served is what the cluster served at one moment.
 type served struct {
-	at           time.Time
+	// at is when the reading began, and ended when it was complete.
+	at, ended    time.Time
 	mapper       meta.RESTMapper
 	capabilities *chartutil.Capabilities
 	// deletable has the preferred version of each resource that can be listed and deleted.
@@ -113,20 +117,38 @@ func (a *apis) since(earliest time.Time) (*served, error) {
 	if err != nil {
 		return nil, fmt.Errorf("discovering the cluster's APIs: %w", err)
 	}
-	a.latest = read
+	a.latest, read.ended = read, time.Now()
 	return read, nil
 }
 
-// mapping finds a kind. If the current reading lacks it and is older than since, discovery is read again.
+// recent returns the latest reading if that has only just ended, or nil.
+func (a *apis) recent() *served {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.latest != nil && time.Since(a.latest.ended) < apisPause {
+		return a.latest
+	}
+	return nil
+}
+
+// mapping finds a kind. If the current reading lacks it and is older than since or than the last change,
+// discovery is read again.
 func (a *apis) mapping(gvk schema.GroupVersionKind, since time.Time) (*meta.RESTMapping, error) {
-	known, err := a.current()
-	if err != nil {
-		return nil, err
+	known := a.recent()
+	if known == nil {
+		var err error
+		if known, err = a.current(); err != nil {
+			return nil, err
+		}
 	}
 	if mapping, err := known.mapping(gvk); err == nil {
 		return mapping, nil
 	}
-	if known, err = a.since(since); err != nil {
+	if change := a.lastChange.Load(); change != nil && change.After(since) {
+		since = *change
+	}
+	known, err := a.since(since)
+	if err != nil {
 		return nil, err
 	}
 	return known.mapping(gvk)

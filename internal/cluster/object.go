@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 
 	"github.com/helmward/helmward/internal/manifest"
 )
@@ -60,6 +62,15 @@ func (o Object) definesAPI() bool {
 // Resource returns the client of an object's resource and namespace.
 func (c *Client) Resource(object Object) dynamic.ResourceInterface {
 	return c.dynamic.Resource(object.Resource).Namespace(object.GetNamespace())
+}
+
+// inResource points a request at an object's resource and namespace, for what the dynamic client cannot send.
+func inResource(request *rest.Request, object Object) *rest.Request {
+	api := path.Join("/apis", object.Resource.Group, object.Resource.Version)
+	if object.Resource.Group == "" {
+		api = path.Join("/api", object.Resource.Version)
+	}
+	return request.AbsPath(api).NamespaceIfScoped(object.GetNamespace(), object.GetNamespace() != "").Resource(object.Resource.Resource)
 }
 
 // Resolve places the objects of a new manifest. Their kinds must be served, or be defined by the given CRDs.

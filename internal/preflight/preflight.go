@@ -235,8 +235,7 @@ func (r Request) sendCRD(ctx context.Context, w *write) error {
 		_, err := r.Client.ApplyServerSide(ctx, w.Object, r.Options)
 		return err
 	default:
-		_, err := r.Client.Create(ctx, w.Object, r.Options)
-		return err
+		return r.Client.CreateShared(ctx, w.Object, r.Options)
 	}
 }
 

@@ -43,7 +43,9 @@ func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, hooks []clu
 			return fmt.Errorf("applying %s: %w", item, err)
 		}
 		before := item.Live
-		conflict, err := e.applyItem(ctx, k, p, &item, reread || time.Since(p.Made) > planLife)
+		// What was absent need not be read again: if it has appeared since, the create says so.
+		isOld := item.Live != nil && time.Since(p.Made) > planLife
+		conflict, err := e.applyItem(ctx, k, p, &item, reread || isOld)
 		switch {
 		case err != nil:
 			return fmt.Errorf("applying %s: %w", item, err)

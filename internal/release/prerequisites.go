@@ -56,7 +56,7 @@ func (s *Session) applyCRD(
 	ctx context.Context, object cluster.Object, update bool, options cluster.WriteOptions,
 ) (wrote bool, err error) {
 	if !update {
-		_, err = s.client.Create(ctx, object, options)
+		err = s.client.CreateShared(ctx, object, options)
 	} else {
 		var live metav1.Object
 		live, err = s.client.GetMetadata(ctx, object)
