@@ -4,6 +4,7 @@ import (
 	"bytes"
 	stdgzip "compress/gzip"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -62,7 +63,12 @@ func encode(c content) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkUnpacked(plain, c.Release); err != nil {
+	return pack(plain, c.Release)
+}
+
+// pack takes the JSON of a revision.
+func pack(plain []byte, r *release.Release) ([]byte, error) {
+	if err := checkUnpacked(plain, r); err != nil {
 		return nil, err
 	}
 	packed := packFast(plain)
@@ -70,7 +76,7 @@ func encode(c content) ([]byte, error) {
 		packed = packLikeHelm(plain)
 	}
 	if !fits(len(packed)) {
-		return nil, tooLarge(c.Release, base64.StdEncoding.EncodedLen(len(packed)))
+		return nil, tooLarge(r, base64.StdEncoding.EncodedLen(len(packed)))
 	}
 	return base64.StdEncoding.AppendEncode(nil, packed), nil
 }
@@ -87,7 +93,7 @@ func CheckSize(r *release.Release) error {
 	if fits(len(plain) + len(plain)/10) {
 		return checkUnpacked(plain, r)
 	}
-	_, err = encode(c)
+	_, err = pack(plain, r)
 	return err
 }
 
@@ -178,11 +184,20 @@ func tooLarge(r *release.Release, size int) error {
 
 // unpack returns the JSON of a record, cut off where it is longer than checkJSON allows.
 func unpack(encoded []byte) ([]byte, error) {
-	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)))
+	packed, err := base64.StdEncoding.AppendDecode(nil, encoded)
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.LimitReader(unzipped, maxUnpacked+1))
+	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	// A gzip file ends with its unpacked length. That only saves growing the buffer, and so need not be true.
+	const likeliestRatio = 20
+	stated := int(binary.LittleEndian.Uint32(packed[len(packed)-4:]))
+	plain := bytes.NewBuffer(make([]byte, 0, min(stated, likeliestRatio*len(packed))+bytes.MinRead))
+	_, err = plain.ReadFrom(io.LimitReader(unzipped, maxUnpacked+1))
+	return plain.Bytes(), err
 }
 
 func decode(encoded []byte) (content, error) {

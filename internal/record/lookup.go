@@ -30,10 +30,10 @@ func NoteLookedUp(content *release.Release, secrets redact.Secrets) {
 	texts := renderedTexts(content)
 	quoted, noted := map[string][]redact.Span{}, map[string]bool{}
 	for i, spans := range secrets.Find(texts) {
+		key := Token(texts[i])
 		for _, span := range spans {
 			if part := texts[i][span.Start:span.End]; !noted[part] {
 				noted[part] = true
-				key := Token(texts[i])
 				quoted[key] = append(quoted[key], span)
 			}
 		}

@@ -84,16 +84,37 @@ func (s Secrets) Find(texts []string) [][]Span {
 
 // mark says of each byte of each text whether it is a part of a secret. Its time is linear in the texts and the secrets.
 func (s Secrets) mark(texts []string) [][]bool {
-	// Texts are short as a rule and secrets may be long, so the texts are what gets indexed.
-	folded, isSecret := make([]string, len(texts)), map[string]bool{}
+	folded := make([]string, len(texts))
 	for i, text := range texts {
 		folded[i] = fold(text)
-		for _, part := range parts(folded[i]) {
-			isSecret[part] = false
+	}
+	isSecret := s.partsIn(folded)
+	hidden := make([][]bool, len(texts))
+	for i, text := range folded {
+		hidden[i] = make([]bool, len(text))
+		for at, part := range parts(text) {
+			if isSecret[part] {
+				hide(hidden[i], at, len(part))
+			}
+		}
+	}
+	return hidden
+}
+
+// partsIn returns a set that has every part of a secret that the folded texts have. Either side may be long, and the set
+// grows with the shorter.
+func (s Secrets) partsIn(texts []string) map[string]bool {
+	// A secret has several forms, and a text about two parts for each byte.
+	isSecret, byTexts := map[string]bool{}, totalLength(texts) < 3*totalLength(s)
+	if byTexts {
+		for _, text := range texts {
+			for _, part := range parts(text) {
+				isSecret[part] = false
+			}
 		}
 	}
 	note := func(part string) {
-		if _, occurs := isSecret[part]; occurs {
+		if _, occurs := isSecret[part]; occurs || !byTexts {
 			isSecret[part] = true
 		}
 	}
@@ -109,16 +130,14 @@ func (s Secrets) mark(texts []string) [][]bool {
 			}
 		}
 	}
-	hidden := make([][]bool, len(texts))
-	for i, text := range folded {
-		hidden[i] = make([]bool, len(text))
-		for at, part := range parts(text) {
-			if isSecret[part] {
-				hide(hidden[i], at, len(part))
-			}
-		}
+	return isSecret
+}
+
+func totalLength(texts []string) (length int) {
+	for _, text := range texts {
+		length += len(text)
 	}
-	return hidden
+	return length
 }
 
 // parts yields, with its position, each part of a text that could be recognised as secret: every window, and every

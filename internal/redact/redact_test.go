@@ -3,6 +3,7 @@ package redact_test
 import (
 	"cmp"
 	"encoding/base64"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -78,4 +79,18 @@ func TestFromFindsASecretInsideLongerBase64(t *testing.T) {
 			t.Errorf("after %q the password is still in %q", user, got)
 		}
 	}
+}
+
+// The texts are indexed if they are shorter than the secrets, and else the secrets are.
+func FuzzTheShorterSideIsIndexed(f *testing.F) {
+	f.Add("hunter2 & co", "url: db://me:hunter2+%26+co@host, pin: abc")
+	f.Add("abc", "abc abcd YWJj")
+	f.Fuzz(func(t *testing.T, secret, text string) {
+		// Secrets of two characters are ignored, and so is a second text here.
+		ofTexts := append(slices.Repeat(redact.Secrets{"--"}, len(text)+1), secret).Find([]string{text})[0]
+		ofSecrets := redact.Secrets{secret}.Find([]string{text, strings.Repeat(" ", 3*len(secret))})[0]
+		if !slices.Equal(ofTexts, ofSecrets) {
+			t.Errorf("got %v and %v", ofTexts, ofSecrets)
+		}
+	})
 }
