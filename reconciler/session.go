@@ -43,8 +43,10 @@ func (r *releases) shardFence(key types.NamespacedName) cluster.Fence {
 		if r.previewing || r.options.Shard.Empty() {
 			return nil
 		}
-		now := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: v1.GroupVersion.String(), Kind: kindRelease}}
-		if err := r.live.Get(ctx, key, now); err != nil {
+		// The Cluster's client outlasts an API server that has just started, and forbids everything for a moment.
+		all := r.cluster.Metadata().Resource(v1.GroupVersion.WithResource("helmreleases"))
+		now, err := all.Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+		if err != nil {
 			// No shard takes over a release that is gone, and its revision must still be closed.
 			return client.IgnoreNotFound(err)
 		}

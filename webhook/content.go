@@ -120,7 +120,7 @@ func (r review) contentFindings(
 		findings.add(excused(now.chartProblem.Field, "this change is not deployed until that is mended"))
 	}
 	if now.usedLookup && !now.sawCluster {
-		findings.FoundNothingByLookup = true
+		findings.LookupUnanswered = true
 	}
 	if changed.content {
 		findings.add(now.hints, unchecked(now.withheld), r.holdFindings(ctx, release, now))

@@ -14,8 +14,8 @@ type Findings struct {
 	Notes    []Note
 	// Unanswered is how many of the errors are of a source that did not answer.
 	Unanswered int
-	// FoundNothingByLookup is true if the chart has called lookup with no cluster to answer it.
-	FoundNothingByLookup bool
+	// LookupUnanswered is true if the chart has called lookup with no cluster to answer it.
+	LookupUnanswered bool
 
 	// denied is true if a policy is among the reasons to refuse.
 	denied bool
@@ -55,7 +55,7 @@ func (f *Findings) add(others ...Findings) {
 		f.Warnings = append(f.Warnings, other.Warnings...)
 		f.Notes = append(f.Notes, other.Notes...)
 		f.Unanswered += other.Unanswered
-		f.FoundNothingByLookup = f.FoundNothingByLookup || other.FoundNothingByLookup
+		f.LookupUnanswered = f.LookupUnanswered || other.LookupUnanswered
 		f.denied = f.denied || other.denied
 	}
 }

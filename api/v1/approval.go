@@ -6,7 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // deletes it once it is used or void.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:shortName=hra,categories=helmward
+// +kubebuilder:resource:shortName=hwa,categories=helmward
 // +kubebuilder:metadata:annotations="helmward.io/crd-revision=1"
 // +kubebuilder:printcolumn:name="Release",type=string,JSONPath=`.spec.release`
 // +kubebuilder:printcolumn:name="ID",type=string,JSONPath=`.spec.id`

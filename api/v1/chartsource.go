@@ -62,7 +62,7 @@ type ChartSourceSpec struct {
 	// +optional
 	Verify *Verify `json:"verify,omitempty"`
 
-	// A Secret in this namespace with the key `token`. A sender that proves it may have this source asked again at once,
+	// A Secret in this namespace with the key `token`. A sender who has this token can trigger a poll of the source,
 	// by a POST to `/hooks/<namespace>/<name>` on the reconciler's `--receiver-addr`.
 	// +optional
 	WebhookSecretRef *LocalReference `json:"webhookSecretRef,omitempty"`

@@ -6,7 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // hold a retry only if its plan has turned destructive.
 type Gates struct {
 	// Which changes need a HelmReleaseApproval: `Always`; `Destructive`, those that delete or recreate a claim, a volume,
-	// a namespace, a CRD, or a StatefulSet that takes its claims with it; or `Never`, the default.
+	// a namespace or a CRD, or delete a StatefulSet that takes its claims with it; or `Never`, the default.
 	// +optional
 	Approval ApprovalMode `json:"approval,omitempty"`
 
@@ -109,7 +109,7 @@ type PendingChange struct {
 	// Digest of its chart.
 	ChartDigest string `json:"chartDigest"`
 
-	// Its source revision: the chart version, or a Git commit.
+	// Its source revision: the chart version, the digest of an OCI manifest, or a Git commit.
 	Revision string `json:"revision"`
 
 	// How it differs from what is deployed. It is empty until the change has been planned, and so are the lists of objects.
@@ -156,11 +156,11 @@ type Sighting struct {
 	// Digest of the chart.
 	ChartDigest string `json:"chartDigest"`
 
-	// Its source revision: the chart version, or a Git commit.
+	// Its source revision: the chart version, the digest of an OCI manifest, or a Git commit.
 	Revision string `json:"revision"`
 
-	// A token of the source's URL, and of the chart's name or its path and ref.
-	Source string `json:"source"`
+	// A hash of the source's URL, and of the chart's name or its path and ref.
+	SourceHash string `json:"sourceHash"`
 
 	// When it was first seen.
 	FirstSeen metav1.Time `json:"firstSeen"`
@@ -174,9 +174,9 @@ type Soak struct {
 	// Version of the chart.
 	ChartVersion string `json:"chartVersion"`
 
-	// The token of its source, as in a sighting.
+	// The hash of its source, as in a sighting.
 	// +optional
-	Source string `json:"source,omitempty"`
+	SourceHash string `json:"sourceHash,omitempty"`
 
 	// Since when the release has been Healthy with it, if it is so now.
 	// +optional

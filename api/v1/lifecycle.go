@@ -22,7 +22,7 @@ type Rollback struct {
 	// +optional
 	Retry bool `json:"retry,omitempty"`
 
-	// How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec start
+	// How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec outside `gates` start
 	// the count anew.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
@@ -58,7 +58,7 @@ type Retry struct {
 	// +optional
 	Enable bool `json:"enable,omitempty"`
 
-	// How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec start
+	// How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec outside `gates` start
 	// the count anew.
 	// +kubebuilder:validation:Minimum=0
 	// +optional

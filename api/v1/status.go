@@ -61,9 +61,10 @@ type HelmReleaseStatus struct {
 	// +optional
 	Pending *PendingChange `json:"pending,omitempty"`
 
-	// The id of a change that is or was pending, while an approval of it exists. That is void once another change is wanted.
+	// The id of a change that is or was pending, for as long as an approval of it exists. If the spec comes to ask for
+	// another change, Helmward deletes that approval.
 	// +optional
-	ApprovedID string `json:"approvedID,omitempty"`
+	PendingApprovalID string `json:"pendingApprovalID,omitempty"`
 
 	// When the deployed chart and up to 20 later ones were first seen, oldest first. `minimumAge` counts from there.
 	// +listType=atomic

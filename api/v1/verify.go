@@ -29,9 +29,9 @@ type SignatureProvider string
 
 // The kinds of signature.
 const (
-	ProviderCosign SignatureProvider = "cosign"
-	ProviderHelm   SignatureProvider = "helm"
-	ProviderGit    SignatureProvider = "git"
+	SignatureCosign SignatureProvider = "cosign"
+	SignatureHelm   SignatureProvider = "helm"
+	SignatureGit    SignatureProvider = "git"
 )
 
 // SignerIdentity is a signer as a certificate of Sigstore names them. Each field is plain text, or a regular expression

@@ -28,7 +28,7 @@ func addOldFlags(flags *pflag.FlagSet) {
 		"tiller-tls-ca-cert-path", "tiller-tls-hostname", "convert-release-storage")...)
 	ignore("a status is written as soon as it changes, so it does nothing", "status-update-interval")
 	ignore("it does nothing; put the credentials in a Secret, and name that in secretRef", "helm-repository-import")
-	flags.StringSlice("enabled-helm-versions", []string{"v3"}, "only v3 is supported")
+	flags.StringSlice("enabled-helm-versions", []string{"v3"}, "must include v3; spec.helmVersion chooses between v3 and v4")
 }
 
 func checkOldFlags(command *cobra.Command) error {

@@ -47,7 +47,7 @@ func reconcilerCommand() *cobra.Command {
 	s.addFlags(flags)
 	countFlag(flags, &options.Workers, "workers", "4", "releases worked on at a time; one that waits does not count, and one more is kept for a namespace with none")
 	durationFlag(flags, &options.Interval, "charts-sync-interval", "3m", "how often a source is polled, unless a release or its ChartSource says")
-	durationFlag(flags, &options.GitInterval, "git-poll-interval", "5m", "the same for a Git repository")
+	durationFlag(flags, &options.GitInterval, "git-poll-interval", "5m", "how often a Git repository is polled, unless a release or its ChartSource says")
 	durationFlag(flags, &options.SettleTime, "settle-time", "10s", "how long a release's inputs must be quiet before a change of a ConfigMap or a Secret alone is deployed")
 	flags.BoolVar(&options.WatchObjects, "watch-objects", true, "watch the objects of releases; without that, health is Unknown and drift is looked for at each interval")
 	durationFlag(flags, &options.HealthDelay, "health-delay", "10s", "how long trouble with an object, or its recovery, must last before the condition Healthy changes")

@@ -39,7 +39,7 @@ func webhookCommand() *cobra.Command {
 	flags.StringVar(&options.Listen, "listen", ":9443", "address of the webhooks")
 	choiceFlag(flags, &tlsMode, "tls", "where the certificate comes from", "files", string(certs.SelfManaged), string(certs.CertManager), string(certs.Supplied))
 	flags.StringVar(&options.CertDir, "cert-dir", "/etc/helmward/tls", "with --tls=files, the folder with tls.crt and tls.key, which are reloaded")
-	flags.StringVar(&options.Certificate.Secret.Name, "cert-secret", "helmward-webhook-tls", "otherwise, the Secret that holds the certificate")
+	flags.StringVar(&options.Certificate.Secret.Name, "cert-secret", "helmward-webhook-tls", "unless --tls=files, the Secret that holds the certificate")
 	durationFlag(flags, &options.Certificate.Lifetime, "cert-lifetime", "2160h", "lifetime of a certificate, which is renewed after two thirds of it")
 	flags.StringVar(&options.Certificate.Issuer, "cert-issuer", "", "with --tls=cert-manager, Issuer/NAME or ClusterIssuer/NAME to use instead of a CA of its own")
 	flags.StringVar(&options.Certificate.Secret.Namespace, "namespace", "helmward-system", "namespace of the webhook's Service, Secrets and Leases")
@@ -47,7 +47,7 @@ func webhookCommand() *cobra.Command {
 	flags.StringVar(&options.Certificate.Configuration, "webhook-configuration", "helmward", "name of the two webhook configurations that get the CA; so does one with 0- before that name")
 	flags.StringVar(&options.ClientCAFile, "client-ca-file", "",
 		"serve only callers whose client certificate a CA in this file verifies; without it, the API server is known by a token")
-	flags.StringVar(&options.TokenSecret, "token-secret", "helmward-webhook-token", "the Secret that holds that token; delete it to rotate the token")
+	flags.StringVar(&options.TokenSecret, "token-secret", "helmward-webhook-token", "the Secret that holds the token by which the API server is known; delete it to rotate the token")
 	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "the same as the reconciler's")
 	flags.StringVar(&options.ReconcilerUser, "reconciler-user", "",
 		"who the reconciler runs as, to be impersonated for lookup and dry runs where a release has no service account; empty uses the webhook's own rights")

@@ -243,7 +243,7 @@ spec:
                   rule: '!has(self.identities) || self.provider == ''cosign'''
               webhookSecretRef:
                 description: |-
-                  A Secret in this namespace with the key `token`. A sender that proves it may have this source asked again at once,
+                  A Secret in this namespace with the key `token`. A sender who has this token can trigger a poll of the source,
                   by a POST to `/hooks/<namespace>/<name>` on the reconciler's `--receiver-addr`.
                 properties:
                   name:

@@ -116,7 +116,7 @@ spec:
                   approval:
                     description: |-
                       Which changes need a HelmReleaseApproval: `Always`; `Destructive`, those that delete or recreate a claim, a volume,
-                      a namespace, a CRD, or a StatefulSet that takes its claims with it; or `Never`, the default.
+                      a namespace or a CRD, or delete a StatefulSet that takes its claims with it; or `Never`, the default.
                     enum:
                     - Never
                     - Destructive

@@ -46,7 +46,7 @@ spec:
       name: Age
       type: date
     - jsonPath: .status.conditions[?(@.type=="Healthy")].message
-      name: Health
+      name: Health message
       priority: 1
       type: string
     name: v1
@@ -430,7 +430,7 @@ spec:
                   approval:
                     description: |-
                       Which changes need a HelmReleaseApproval: `Always`; `Destructive`, those that delete or recreate a claim, a volume,
-                      a namespace, a CRD, or a StatefulSet that takes its claims with it; or `Never`, the default.
+                      a namespace or a CRD, or delete a StatefulSet that takes its claims with it; or `Never`, the default.
                     enum:
                     - Never
                     - Destructive
@@ -739,7 +739,7 @@ spec:
                     type: boolean
                   maxRetries:
                     description: |-
-                      How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec start
+                      How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec outside `gates` start
                       the count anew.
                     format: int32
                     minimum: 0
@@ -760,7 +760,7 @@ spec:
                     type: boolean
                   maxRetries:
                     description: |-
-                      How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec start
+                      How often to try again; 0 is no limit. Defaults to 5. A new chart, new values or any edit of the spec outside `gates` start
                       the count anew.
                     format: int32
                     minimum: 0
@@ -1093,10 +1093,6 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
-              approvedID:
-                description: The id of a change that is or was pending, while an approval
-                  of it exists. That is void once another change is wanted.
-                type: string
               chartDigest:
                 description: Digest of the chart that is deployed.
                 type: string
@@ -1333,8 +1329,8 @@ spec:
                     format: date-time
                     type: string
                   revision:
-                    description: 'Its source revision: the chart version, or a Git
-                      commit.'
+                    description: 'Its source revision: the chart version, the digest
+                      of an OCI manifest, or a Git commit.'
                     type: string
                   since:
                     description: When it was first held.
@@ -1353,6 +1349,11 @@ spec:
                 - revision
                 - since
                 type: object
+              pendingApprovalID:
+                description: |-
+                  The id of a change that is or was pending, for as long as an approval of it exists. If the spec comes to ask for
+                  another change, Helmward deletes that approval.
+                type: string
               phase:
                 description: One word for where the release stands. The conditions
                   say more.
@@ -1388,18 +1389,18 @@ spec:
                       format: date-time
                       type: string
                     revision:
-                      description: 'Its source revision: the chart version, or a Git
-                        commit.'
+                      description: 'Its source revision: the chart version, the digest
+                        of an OCI manifest, or a Git commit.'
                       type: string
-                    source:
-                      description: A token of the source's URL, and of the chart's
+                    sourceHash:
+                      description: A hash of the source's URL, and of the chart's
                         name or its path and ref.
                       type: string
                   required:
                   - chartDigest
                   - firstSeen
                   - revision
-                  - source
+                  - sourceHash
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -1429,8 +1430,8 @@ spec:
                       description: The longest earlier time without a break, in seconds.
                       format: int64
                       type: integer
-                    source:
-                      description: The token of its source, as in a sighting.
+                    sourceHash:
+                      description: The hash of its source, as in a sighting.
                       type: string
                   required:
                   - chartDigest

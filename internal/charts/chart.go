@@ -155,3 +155,12 @@ func subchartsByName(loaded *chart.Chart) map[string][]*chart.Chart {
 	}
 	return named
 }
+
+// Stored returns the chart as a revision records it: with the metadata and defaults that rendering came to, and
+// without subcharts. Nil defaults are the chart's own.
+func (c *Chart) Stored(metadata *chart.Metadata, defaults map[string]any) *chart.Chart {
+	if defaults == nil {
+		defaults = c.loaded.Values
+	}
+	return &chart.Chart{Metadata: metadata, Values: defaults, Lock: c.loaded.Lock, Templates: c.loaded.Templates, Schema: c.loaded.Schema, Files: c.loaded.Files}
+}

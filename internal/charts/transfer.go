@@ -69,7 +69,9 @@ func decode(from *gob.Decoder) (*chart.Chart, error) {
 	}
 	files := make([]*chart.File, h.Templates+h.Files)
 	for i := range files {
-		if err := from.Decode(&files[i]); err != nil {
+		// gob leaves out empty content, which must stay what Helm's loader makes of it.
+		files[i] = &chart.File{Data: []byte{}}
+		if err := from.Decode(files[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -82,13 +84,4 @@ func decode(from *gob.Decoder) (*chart.Chart, error) {
 		loaded.AddDependency(subchart)
 	}
 	return loaded, nil
-}
-
-// Stored returns the chart as a revision records it: with the metadata and defaults that rendering came to, and
-// without subcharts. Nil defaults are the chart's own.
-func (c *Chart) Stored(metadata *chart.Metadata, defaults map[string]any) *chart.Chart {
-	if defaults == nil {
-		defaults = c.loaded.Values
-	}
-	return &chart.Chart{Metadata: metadata, Values: defaults, Lock: c.loaded.Lock, Templates: c.loaded.Templates, Schema: c.loaded.Schema, Files: c.loaded.Files}
 }

@@ -56,7 +56,7 @@ func (d Diff) OfFiles(ctx context.Context, found []documents.Document) (isChange
 	case !b.Valid:
 		return false, errors.New("applying this would be refused")
 	case len(changes) == 0:
-		_, err := fmt.Fprintln(notes, "The files hold no HelmRelease, and nothing that one refers to")
+		_, err := fmt.Fprintln(notes, "The files hold no HelmRelease, and nothing that one refers to and that can be read")
 		return false, err
 	}
 	if apierrors.IsForbidden(objects.List(ctx, &v1.HelmReleasePolicyList{}, client.Limit(1))) {
@@ -80,7 +80,7 @@ func (d Diff) OfFiles(ctx context.Context, found []documents.Document) (isChange
 func (d Diff) outlookOf(ctx context.Context, previewer reconciler.Previewer, given *files, c change) (reconciler.Outlook, error) {
 	if unread := unreadableSource(ctx, previewer.Inputs, c.release); unread != "" {
 		if d.Live {
-			return reconciler.Outlook{}, errNotLive(unread)
+			return reconciler.Outlook{}, liveNeedsChart(unread)
 		}
 		_, _ = fmt.Fprintf(d.Notes, "warning: %s: the cluster has judged this, and the diff is of the spec and not of any object, as %s\n",
 			client.ObjectKeyFromObject(c.release), unread)

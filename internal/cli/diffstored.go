@@ -32,7 +32,7 @@ func (d Diff) OfStored(ctx context.Context, name string) (isChange bool, err err
 	outlook := reportedOutlook(&release)
 	if unread := unreadableSource(ctx, &resolver, &release); unread != "" {
 		if d.Live {
-			return false, errNotLive(unread)
+			return false, liveNeedsChart(unread)
 		}
 		_, _ = fmt.Fprintln(d.Notes, "warning: this is only what the status says, as", unread)
 	} else if outlook, err = d.previewStored(ctx, objects, &release); err != nil {

@@ -30,7 +30,7 @@ func unreadableSource(ctx context.Context, resolver *inputs.Resolver, release *v
 	return ""
 }
 
-func errNotLive(unread string) error {
+func liveNeedsChart(unread string) error {
 	return fmt.Errorf("--live needs the chart, but %s; with driftDetection, `helmward status` shows drift", unread)
 }
 

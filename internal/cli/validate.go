@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -52,8 +53,10 @@ func Validate(ctx context.Context, tools Tools, apis webhook.APIs, found []docum
 
 // newBatch checks each document by itself. cluster may be nil.
 func newBatch(ctx context.Context, tools Tools, apis webhook.APIs, cluster client.Client, found []documents.Document) *batch {
-	b := &batch{namespace: tools.Namespace, Report: Report{Valid: true, Findings: []Finding{}}, files: &files{Client: cluster, objects: map[objectName]*unstructured.Unstructured{}}}
-	b.encrypted = sets.New[objectName]()
+	b := &batch{
+		namespace: tools.Namespace, Report: Report{Valid: true, Findings: []Finding{}}, encrypted: sets.New[objectName](),
+		files: &files{Client: cluster, objects: map[objectName]*unstructured.Unstructured{}},
+	}
 	tools.Inputs.Objects, tools.Inputs.Accounts = b.files, cluster
 	b.admission = &webhook.Admission{
 		Inputs: &tools.Inputs, Pool: tools.Pool, APIs: apis, Owners: webhook.Claims{}, Policies: policy.NewStore(b.files, b.files), Patient: true,
@@ -119,17 +122,41 @@ func (b *batch) admit(ctx context.Context, document documents.Document, old *v1.
 		b.add(document, b.admission.ValidatePolicy(ctx, request, object, nil))
 	case *v1.HelmRelease:
 		webhook.Defaults(object, old)
-		// Values that cannot be read here are like values that are yet to come.
 		judged := object.DeepCopy()
-		judged.Spec.AwaitReferences = judged.Spec.AwaitReferences || slices.ContainsFunc(inputs.References(object), func(use inputs.Use) bool {
-			return b.encrypted.Has(objectName{use.Kind, use.NamespacedName})
-		})
+		judged.Spec.AwaitReferences = judged.Spec.AwaitReferences || b.lacksOnlyEncrypted(ctx, object)
 		findings := b.admission.Validate(ctx, request, judged, old)
 		if b.add(document, findings); len(findings.Errors) == 0 {
 			return object
 		}
 	}
 	return nil
+}
+
+// lacksOnlyEncrypted is true if a release refers to objects that cannot be had, and SOPS has encrypted all of those. Its
+// values are then like values that are yet to come.
+func (b *batch) lacksOnlyEncrypted(ctx context.Context, release *v1.HelmRelease) (lacks bool) {
+	if b.encrypted.Len() == 0 {
+		return false
+	}
+	kinds := map[string]client.Object{inputs.KindSecret: &corev1.Secret{}, inputs.KindConfigMap: &corev1.ConfigMap{}}
+	for _, use := range inputs.References(release) {
+		if into := kinds[use.Kind]; into == nil || b.files.Get(ctx, use.NamespacedName, into) == nil {
+			continue
+		}
+		if b.encrypted.Has(objectName{use.Kind, use.NamespacedName}) {
+			lacks = true
+		} else if !isOptional(release, use) {
+			return false
+		}
+	}
+	return lacks
+}
+
+func isOptional(release *v1.HelmRelease, use inputs.Use) bool {
+	return slices.ContainsFunc(release.Spec.ValuesFrom, func(from v1.ValuesSource) bool {
+		ref := map[string]*v1.KeyReference{inputs.KindSecret: from.SecretKeyRef, inputs.KindConfigMap: from.ConfigMapKeyRef}[use.Kind]
+		return ref != nil && ref.Optional && ref.From(release.Namespace) == use.NamespacedName
+	})
 }
 
 var started = time.Now()
@@ -140,7 +167,7 @@ func (b *batch) add(document documents.Document, findings webhook.Findings) {
 			Severity: severity, File: document.File, Line: document.LineOf(path), Object: manifest.Name(document.Object), Field: path, Message: message,
 		})
 	}
-	if findings.FoundNothingByLookup {
+	if findings.LookupUnanswered {
 		b.Unchecked = append(b.Unchecked, "what lookup finds for "+manifest.Name(document.Object)+"; here it found nothing")
 	}
 	b.Faulty = b.Faulty || len(findings.Errors) > findings.Unanswered

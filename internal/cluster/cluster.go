@@ -31,9 +31,9 @@ type Cluster struct {
 	http     *http.Client
 	metadata metadata.Interface
 	apis     *apis
-	// creations are the requests of CreateShared that are under way, and passed has the times of its last dry runs.
-	creations singleflight.Group
-	passed    *lru.Cache[string, time.Time]
+	// creations are the requests of CreateShared that are under way, and passedDryRuns has the times of those.
+	creations     singleflight.Group
+	passedDryRuns *lru.Cache[string, time.Time]
 }
 
 // New returns a Cluster. It makes no request.
@@ -58,10 +58,10 @@ func New(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	const keptPasses = 1000
+	const keptDryRuns = 1000
 	return &Cluster{
 		config: config, http: client, metadata: metadataClient, apis: &apis{client: discoveryClient},
-		passed: lru.New[string, time.Time](keptPasses, nil),
+		passedDryRuns: lru.New[string, time.Time](keptDryRuns, nil),
 	}, nil
 }
 

@@ -25,9 +25,9 @@ const (
 	apisMaxAge = time.Minute
 	// apisLag is how long discovery may trail a change to a CRD.
 	apisLag = 2 * time.Second
-	// apisPause is how long a reading is good for the placing of objects while discovery may trail. A manifest has
+	// apisMinAge is how long a reading is good for the placing of objects while discovery may trail. A manifest has
 	// hundreds of objects, and each would otherwise read it again.
-	apisPause = 500 * time.Millisecond
+	apisMinAge = 500 * time.Millisecond
 )
 
 // apis shares one reading of the cluster's discovery among all actions.
@@ -121,18 +121,18 @@ func (a *apis) since(earliest time.Time) (*served, error) {
 	return read, nil
 }
 
-// recent returns the latest reading if that has only just ended, or nil.
+// recent returns the latest reading if that has only just ended and was begun after the last change, or nil.
 func (a *apis) recent() *served {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.latest != nil && time.Since(a.latest.ended) < apisPause {
+	change := a.lastChange.Load()
+	if a.latest != nil && time.Since(a.latest.ended) < apisMinAge && (change == nil || a.latest.at.After(*change)) {
 		return a.latest
 	}
 	return nil
 }
 
-// mapping finds a kind. If the current reading lacks it and is older than since or than the last change,
-// discovery is read again.
+// mapping finds a kind. If the current reading lacks it and is older than since, discovery is read again.
 func (a *apis) mapping(gvk schema.GroupVersionKind, since time.Time) (*meta.RESTMapping, error) {
 	known := a.recent()
 	if known == nil {
@@ -143,9 +143,6 @@ func (a *apis) mapping(gvk schema.GroupVersionKind, since time.Time) (*meta.REST
 	}
 	if mapping, err := known.mapping(gvk); err == nil {
 		return mapping, nil
-	}
-	if change := a.lastChange.Load(); change != nil && change.After(since) {
-		since = *change
 	}
 	known, err := a.since(since)
 	if err != nil {

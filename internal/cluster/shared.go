@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -11,10 +12,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/retry"
 )
 
-// passLife is how long a dry run of CreateShared that has passed with no warning stands for the same again.
-const passLife = 30 * time.Second
+// dryRunLife is how long a dry run of CreateShared that has passed with no warning stands for the same again.
+const dryRunLife = 30 * time.Second
+
+// metadataAsJSON asks the API server not to send the object back.
+const metadataAsJSON = runtime.ContentTypeJSON + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + runtime.ContentTypeJSON
 
 // creation is what has come of a request that several callers may have waited for.
 type creation struct {
@@ -25,21 +30,21 @@ type creation struct {
 
 // CreateShared is like Create, for an object that belongs to no release, as those of crds/ do. Such an object may take
 // the API server a second to check, and all releases of its chart bring the same. So callers that send the very same
-// request as the same user at the same time share one, as do dry runs within passLife, and the object is not sent back.
+// request as the same user at the same time share one, as do dry runs within dryRunLife, and the object is not sent back.
 func (c *Client) CreateShared(ctx context.Context, object Object, options WriteOptions) error {
 	body, err := json.Marshal(withResourceVersion(object, "").Object)
-	if err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
 	key := fmt.Sprintf("%q %v %x", c.user, options, sha256.Sum256(body))
-	if at, found := c.cluster.passed.Get(key); found && time.Since(at) < passLife {
+	if at, found := c.cluster.passedDryRuns.Get(key); found && time.Since(at) < dryRunLife {
 		return nil
 	}
 	// The request goes on for the others if this caller gives up.
 	answers := c.cluster.creations.DoChan(key, func() (any, error) {
 		done := c.sendCreate(context.WithoutCancel(ctx), object, body, options)
 		if options.DryRun && done.err == nil && len(done.warnings) == 0 {
-			c.cluster.passed.Put(key, time.Now(), 1)
+			c.cluster.passedDryRuns.Put(key, time.Now(), 1)
 		}
 		return done, nil
 	})
@@ -61,22 +66,23 @@ func (c *Client) CreateShared(ctx context.Context, object Object, options WriteO
 func (c *Client) sendCreate(ctx context.Context, object Object, body []byte, options WriteOptions) creation {
 	done := creation{by: c}
 	ctx = WithWarnings(ctx, func(message string) { done.warnings = append(done.warnings, message) })
-	// If it cannot be read, the create tells more.
+	// An object that exists is not sent at all. If it cannot be read, the create tells more.
 	if !options.DryRun {
 		if live, _ := c.GetMetadata(ctx, object); live != nil {
 			done.err = apierrors.NewAlreadyExists(object.Resource.GroupResource(), object.GetName())
 			return done
 		}
 	}
-	request := inResource(c.core.RESTClient().Post(), object).Body(body).
-		SetHeader("Content-Type", runtime.ContentTypeJSON).SetHeader("Accept", metadataAsJSON).
-		Param("fieldManager", FieldManager).Param("fieldValidation", options.validation())
-	if options.DryRun {
-		request = request.Param("dryRun", metav1.DryRunAll)
-	}
-	done.err = request.Do(ctx).Error()
+	// A ResourceQuota answers concurrent creations with a conflict.
+	done.err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		request := inResource(c.core.RESTClient().Post(), object).Body(body).
+			SetHeader("Content-Type", runtime.ContentTypeJSON).SetHeader("Accept", metadataAsJSON).
+			Param("fieldManager", FieldManager).Param("fieldValidation", options.validation())
+		if options.DryRun {
+			request = request.Param("dryRun", metav1.DryRunAll)
+		}
+		return request.Do(ctx).Error()
+	})
 	c.noteWrite(object, options, done.err)
 	return done
 }
-
-const metadataAsJSON = runtime.ContentTypeJSON + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," + runtime.ContentTypeJSON

@@ -2,12 +2,13 @@ package cluster
 
 import (
 	"context"
-	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/helmward/helmward/internal/manifest"
 )
 
 // WriteOptions say how objects are written.
@@ -84,10 +85,7 @@ func (c *Client) Replace(
 
 // withResourceVersion returns a copy that shares all but its metadata with the object.
 func withResourceVersion(object Object, version string) *unstructured.Unstructured {
-	copied := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
-	if metadata, ok := object.Object["metadata"].(map[string]any); ok {
-		copied.Object["metadata"] = maps.Clone(metadata)
-	}
+	copied := manifest.WithOwnMetadata(object.Unstructured)
 	copied.SetResourceVersion(version)
 	return copied
 }

@@ -30,7 +30,7 @@ func (f Facts) SpentApprovals() (spent SpentApprovals) {
 		case gates.IsUsed(approval, f.History):
 			spent.Done = append(spent.Done, approval)
 		case !isKnown || id.SameChange(wanted):
-		case f.reportedPending(id) != nil || id.SameChange(gates.ID(f.Status.ApprovedID)):
+		case f.reportedPending(id) != nil || id.SameChange(gates.ID(f.Status.PendingApprovalID)):
 			spent.Void = append(spent.Void, approval)
 		case !f.Now.Before(gates.Expiry(approval)):
 			spent.Done = append(spent.Done, approval)
@@ -41,10 +41,10 @@ func (f Facts) SpentApprovals() (spent SpentApprovals) {
 	return spent
 }
 
-// approvedID returns the id of a change that is pending, or was, for as long as an approval names it. The status has no
+// pendingApprovalID returns the id of a change that is pending, or was, for as long as an approval names it. The status has no
 // pending change while a release is suspended or its inputs are missing, so only this tells afterwards that an approval is void.
-func (f Facts) approvedID(pending *v1.PendingChange) string {
-	ids := []string{f.Status.ApprovedID}
+func (f Facts) pendingApprovalID(pending *v1.PendingChange) string {
+	ids := []string{f.Status.PendingApprovalID}
 	for _, change := range []*v1.PendingChange{f.Status.Pending, pending} {
 		if change != nil {
 			ids = append(ids, change.ID)

@@ -76,7 +76,7 @@ func (f Facts) setPending(status *v1.HelmReleaseStatus, c *conditions, d Decisio
 	if d.Pending == nil && awaitsAnswer && f.Status.ObservedGeneration == f.Generation && !f.Deploying() {
 		status.Pending = f.Status.Pending
 	}
-	status.ApprovedID = f.approvedID(status.Pending)
+	status.PendingApprovalID = f.pendingApprovalID(status.Pending)
 	if status.Pending == nil || len(status.Pending.HeldBy) == 0 {
 		c.remove(v1.ConditionPending)
 		return

@@ -111,7 +111,7 @@ func (c Control) inRange(offer Offer, options []Option) []Option {
 	if c.Upstream != nil {
 		for _, soak := range slices.Backward(c.Upstream.Soaks) {
 			// Asking any other source for these versions would tell its owner what the upstream runs.
-			if soak.Source == offer.Source {
+			if soak.SourceHash == offer.Source {
 				options = append(options, Option{Digest: soak.ChartDigest, Revision: soak.ChartVersion})
 			}
 		}

@@ -32,10 +32,10 @@ func withAge(age time.Duration) []Rules {
 
 func TestChoose(t *testing.T) {
 	ran := func(version string, seconds int64) v1.Soak {
-		return v1.Soak{ChartDigest: version, ChartVersion: version, Source: "here", LongestSeconds: seconds}
+		return v1.Soak{ChartDigest: version, ChartVersion: version, SourceHash: "here", LongestSeconds: seconds}
 	}
 	elsewhere := ran("1.1.0", 3600)
-	elsewhere.Source = "there"
+	elsewhere.SourceHash = "there"
 	for _, c := range []struct {
 		why string
 		// offered has what was the newest at each full hour until now. The minimum age is 2h, unless there are soaks.
@@ -81,7 +81,7 @@ func TestChoose(t *testing.T) {
 }
 
 func TestAPromotedVersionAgesAlthoughItWasNeverTheNewest(t *testing.T) {
-	soaked := v1.Soak{ChartDigest: "1.1.0", ChartVersion: "1.1.0", Source: "here", LongestSeconds: 3600}
+	soaked := v1.Soak{ChartDigest: "1.1.0", ChartVersion: "1.1.0", SourceHash: "here", LongestSeconds: 3600}
 	control := Control{Rules: withAge(time.Hour), Upstream: &Upstream{Soak: time.Hour, Soaks: Soaks{soaked}}}
 	offer := Offer{Source: "here", Range: "1.x", Current: option("1.0.0"), Newest: option("1.2.0")}
 	for hours, want := range []string{"1.0.0", "1.1.0 1.0.0"} {
@@ -120,9 +120,9 @@ func TestFrequentPublishingStarvesNothing(t *testing.T) {
 
 func TestSoaks(t *testing.T) {
 	at := func(minutes int) time.Time { return noon.Add(time.Duration(minutes) * time.Minute) }
-	soaks := Soaks{}.Healthy("a", "1", Sightings{{ChartDigest: "a", Source: "here"}}, at(0)).Healthy("a", "1", nil, at(5)).Ended(at(10))
+	soaks := Soaks{}.Healthy("a", "1", Sightings{{ChartDigest: "a", SourceHash: "here"}}, at(0)).Healthy("a", "1", nil, at(5)).Ended(at(10))
 	soaks = soaks.Healthy("a", "1", nil, at(20)).Healthy("b", "2", nil, at(25))
-	if len(soaks) != 2 || soaks[0] != (v1.Soak{ChartDigest: "a", ChartVersion: "1", Source: "here", LongestSeconds: 600}) ||
+	if len(soaks) != 2 || soaks[0] != (v1.Soak{ChartDigest: "a", ChartVersion: "1", SourceHash: "here", LongestSeconds: 600}) ||
 		!soaks[1].HealthySince.Time.Equal(at(25)) {
 		t.Errorf("two times do not add up, and the longer stays: got %+v", soaks)
 	}

@@ -86,7 +86,7 @@ func (s Soaks) Healthy(digest, version string, seen Sightings, now time.Time) So
 		soak = s[at] //nolint:gosec // The index was found in this slice.
 	}
 	if at := seen.index(digest); at >= 0 {
-		soak.Source = seen[at].Source
+		soak.SourceHash = seen[at].SourceHash
 	}
 	if soak.HealthySince == nil {
 		soak.HealthySince = new(metav1.NewTime(WholeSecond(now)))

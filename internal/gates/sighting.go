@@ -19,7 +19,7 @@ type Sightings []v1.Sighting
 
 // Find returns the sighting of a chart at a source, or nil.
 func (s Sightings) Find(sourceToken, digest string) *v1.Sighting {
-	if at := s.index(digest); at >= 0 && s[at].Source == sourceToken {
+	if at := s.index(digest); at >= 0 && s[at].SourceHash == sourceToken {
 		return &s[at]
 	}
 	return nil
@@ -40,10 +40,10 @@ func (s Sightings) firstSeen(digest string, now time.Time) time.Time {
 // Observe returns the sightings with the charts that are newest, current or promoted, and without those that can no longer
 // be chosen. firstSeen is asked about each chart that is new to the list.
 func (c Control) Observe(offer Offer, firstSeen func(digest string) time.Time) Sightings {
-	s := slices.DeleteFunc(slices.Clone(c.Sightings), func(one v1.Sighting) bool { return one.Source != offer.Source })
+	s := slices.DeleteFunc(slices.Clone(c.Sightings), func(one v1.Sighting) bool { return one.SourceHash != offer.Source })
 	sight := func(option Option) v1.Sighting {
 		seen := metav1.NewTime(WholeSecond(firstSeen(option.Digest)))
-		return v1.Sighting{ChartDigest: option.Digest, Revision: option.Revision, Source: offer.Source, FirstSeen: seen}
+		return v1.Sighting{ChartDigest: option.Digest, Revision: option.Revision, SourceHash: offer.Source, FirstSeen: seen}
 	}
 	if offer.Current.Digest != "" && s.index(offer.Current.Digest) < 0 {
 		s = slices.Insert(s, 0, sight(offer.Current))

@@ -31,7 +31,7 @@ func (r *reading) locateFile(ctx context.Context, e entry) (gitFile, *Problem) {
 	}
 	// A rule for another kind of signature is about charts.
 	file.required = append(file.required, slices.DeleteFunc(r.requiredByPolicies(origin.url.path, origin.Location, ""),
-		func(one requirement) bool { return one.Provider != v1.ProviderGit })...)
+		func(one requirement) bool { return one.Provider != v1.SignatureGit })...)
 	return file, r.forbidsOrigin(origin, "")
 }
 

@@ -186,7 +186,7 @@ func (r *Resolver) verifyDependency(ctx context.Context, v *verification, parent
 	at, request := chartPath.Child("path"), dependency.Request
 	what := fmt.Sprintf("dependency %s (%s)", request.Name, source.Shown(dependency.Repository))
 	required := slices.DeleteFunc(r.requiredByPolicies(at, request.Location, request.Name),
-		func(one requirement) bool { return one.Provider == v1.ProviderGit })
+		func(one requirement) bool { return one.Provider == v1.SignatureGit })
 	for _, own := range parent.ofDependencies[dependency.Repository] {
 		own.blamed = blamed{path: at, value: parent.Request.Path}
 		required = append(required, own)

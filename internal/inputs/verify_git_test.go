@@ -104,7 +104,7 @@ func TestTheDependenciesOfASignedCommit(t *testing.T) {
 	s.trusts("id_ed25519.pub", committer.Public, "cosign.pub", publisher.Public)
 	s.refuses(signedAt("ref: main"), "dependency web", "is not covered by the signature of the commit")
 
-	parts.Spec.Verify = &v1.Verify{Provider: v1.ProviderCosign, SecretRef: &v1.LocalReference{Name: "keys"}}
+	parts.Spec.Verify = &v1.Verify{Provider: v1.SignatureCosign, SecretRef: &v1.LocalReference{Name: "keys"}}
 	for _, chart := range []string{signedAt("ref: main"), "path: ."} {
 		_, problem := s.fetch(chart)
 		fault{v1.ReasonVerificationFailed, "spec.chart.path", "dependency web (" + registry.URL + ") is not verified"}.check(t, problem)
@@ -113,12 +113,12 @@ func TestTheDependenciesOfASignedCommit(t *testing.T) {
 	s.accepts(signedAt("ref: main"), committer.Fingerprint)
 
 	// The tenant's own key for the dependency does not satisfy a policy.
-	ofCommits := v1.SignatureRule{Provider: v1.ProviderGit, Keys: []string{committer.Public}}
+	ofCommits := v1.SignatureRule{Provider: v1.SignatureGit, Keys: []string{committer.Public}}
 	plain := s.Resolver
 	s.Resolver = plain.Permitting(requiring(v1.PolicyDeny, ofCommits))
 	_, problem := s.fetch("path: .")
 	fault{v1.ReasonPolicyViolated, "spec.chart", "policy signed, requireSignatures: dependency web"}.check(t, problem)
-	s.Resolver = plain.Permitting(requiring(v1.PolicyDeny, ofCommits, v1.SignatureRule{Provider: v1.ProviderCosign, Keys: []string{publisher.Public}}))
+	s.Resolver = plain.Permitting(requiring(v1.PolicyDeny, ofCommits, v1.SignatureRule{Provider: v1.SignatureCosign, Keys: []string{publisher.Public}}))
 	s.accepts("path: .", committer.Fingerprint+" in keys[0]")
 }
 
@@ -140,7 +140,7 @@ func TestWhichRulesOfAPolicyApply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newTenant(t, c.url)
-			s.Resolver = s.Permitting(requiring(c.action, v1.SignatureRule{Sources: c.sources, Provider: v1.ProviderCosign, Keys: keys}))
+			s.Resolver = s.Permitting(requiring(c.action, v1.SignatureRule{Sources: c.sources, Provider: v1.SignatureCosign, Keys: keys}))
 			resolved, problem := s.fetch("name: web")
 			breaches := policy.Unsigned(resolved.Signatures.Breaches).Error()
 			if !strings.Contains(breaches, c.breach) || (breaches == "") != (c.breach == "") {
@@ -200,7 +200,7 @@ func TestValuesFromAnotherRepository(t *testing.T) {
 	fault{v1.ReasonSourceUnreachable, at + "sourceRef.name", "502"}.check(t, gives("path: prod/values.yaml", "map[port:81]").Stale)
 	server.Intercept(nil)
 
-	s.Resolver = s.Permitting(requiring(v1.PolicyDeny, v1.SignatureRule{Provider: v1.ProviderGit, Keys: []string{key.Public}}))
+	s.Resolver = s.Permitting(requiring(v1.PolicyDeny, v1.SignatureRule{Provider: v1.SignatureGit, Keys: []string{key.Public}}))
 	_, problem := compose("sourceRef: {name: charts}, path: prod/absent.yaml, optional: true")
 	fault{v1.ReasonPolicyViolated, at + "sourceRef.name", "a commit with no signature"}.check(t, problem)
 	server.CommitSigned(key, map[string]string{"prod/values.yaml": "port: 82"})

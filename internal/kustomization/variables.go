@@ -17,8 +17,12 @@ import (
 	"github.com/helmward/helmward/internal/manifest"
 )
 
-// SubstituteKey, as a label or an annotation with the value "disabled", keeps Flux from putting variables into an object.
-const SubstituteKey = "kustomize.toolkit.fluxcd.io/substitute"
+const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
+
+// SubstitutionDisabled is true of an object that Flux puts no variables into.
+func SubstitutionDisabled(object *unstructured.Unstructured) bool {
+	return object.GetLabels()[substituteKey] == "disabled" || object.GetAnnotations()[substituteKey] == "disabled"
+}
 
 type postBuild struct {
 	Substitute     map[string]string             `json:"substitute"`
@@ -90,8 +94,7 @@ func (v variables) expand(text string) (_ string, left sets.Set[string], err err
 // substitute changes a document as Flux would. A variable that an unseen object may have stays as it is.
 func (v variables) substitute(into *Repository, document *documents.Document) {
 	object := document.Object
-	isDisabled := object.GetLabels()[SubstituteKey] == "disabled" || object.GetAnnotations()[SubstituteKey] == "disabled"
-	if len(v.known)+len(v.unseen) == 0 || isDisabled || object.GetKind() == "Secret" {
+	if len(v.known)+len(v.unseen) == 0 || SubstitutionDisabled(object) || object.GetKind() == "Secret" {
 		return
 	}
 	text, _ := yaml.Marshal(object.Object) // It was read from JSON.
@@ -106,7 +109,7 @@ func (v variables) substitute(into *Repository, document *documents.Document) {
 		document.Object = objects[0]
 		// Its escapes are undone now. If Flux applies it, that must not take what they protected for variables.
 		if left.Len() == 0 && object.GetKind() == "HelmRelease" && expression.MatchString(substituted) {
-			objects[0].SetAnnotations(labels.Merge(objects[0].GetAnnotations(), labels.Set{SubstituteKey: "disabled"}))
+			objects[0].SetAnnotations(labels.Merge(objects[0].GetAnnotations(), labels.Set{substituteKey: "disabled"}))
 		}
 		if left.Len() > 0 && !isConfigMap {
 			into.Notes = append(into.Notes, fmt.Sprintf("%s: the variables %s stay as they are, as %s may set them; "+

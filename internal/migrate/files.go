@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"cmp"
 	"io"
 	"os"
 	"regexp"
@@ -46,8 +45,7 @@ var fluxVariable = regexp.MustCompile(`\$\{[A-Za-z_]\w*`)
 // noteVariables is for an object from a file that none of Flux's Kustomizations was seen to apply.
 func noteVariables(o *object) {
 	written, _ := o.Object.MarshalJSON() // It was read from YAML.
-	isDisabled := cmp.Or(o.Object.GetLabels()[kustomization.SubstituteKey], o.Object.GetAnnotations()[kustomization.SubstituteKey]) == "disabled"
-	if !o.AppliedByFlux && o.File != "" && !isDisabled && fluxVariable.Match(written) {
+	if !o.AppliedByFlux && o.File != "" && !kustomization.SubstitutionDisabled(o.Object) && fluxVariable.Match(written) {
 		o.root().at("spec").note("it has ${...}, which stays as it is written; if Flux puts variables there, let Flux apply the result, " +
 			"or use --from-cluster")
 	}

@@ -16,7 +16,7 @@ func cosignVerify(n node) *v1.Verify {
 		return nil
 	}
 	n.at("provider").take()
-	verify := &v1.Verify{Provider: v1.ProviderCosign, SecretRef: read[*v1.LocalReference](n.at("secretRef"))}
+	verify := &v1.Verify{Provider: v1.SignatureCosign, SecretRef: read[*v1.LocalReference](n.at("secretRef"))}
 	if verify.SecretRef != nil {
 		return verify // With keys, Flux looks at no identity.
 	}
@@ -58,5 +58,5 @@ func gitVerify(n node) *v1.Verify {
 	if mode := n.at("mode"); mode.text() == "TagAndHEAD" {
 		mode.note("a signature of either the tag or its commit is now enough")
 	}
-	return &v1.Verify{Provider: v1.ProviderGit, SecretRef: &v1.LocalReference{Name: n.at("secretRef", "name").required()}}
+	return &v1.Verify{Provider: v1.SignatureGit, SecretRef: &v1.LocalReference{Name: n.at("secretRef", "name").required()}}
 }

@@ -93,27 +93,19 @@ func (o Owner) sharesWith(application *Application, item Item) bool {
 // In a cluster where Argo CD never ran, the same spec is an ordinary install.
 func (r Request) isFromArgoCD(items []Item) bool {
 	isUpgrade := slices.ContainsFunc(r.Previous, func(previous Previous) bool { return previous.Succeeded })
-	return !isUpgrade && slices.ContainsFunc(items, func(item Item) bool {
-		switch {
-		case item.Live == nil:
-			return false
-		case r.Takeover.Application == nil:
-			// The spec has stopped naming the Application before the takeover has succeeded.
-			return len(r.Previous) > 0 && r.Owner.Owns(item.Live) && wasArgos(item.Live)
-		default:
-			return r.Takeover.Allows(item.Live) || r.Owner.sharesWith(r.Takeover.Application, item)
-		}
+	if isUpgrade || r.Takeover.Application == nil {
+		// The spec may have stopped naming the Application before the takeover has succeeded.
+		return !isUpgrade && r.RepeatsTakeover
+	}
+	return slices.ContainsFunc(items, func(item Item) bool {
+		return item.Live != nil && (r.Takeover.Allows(item.Live) || r.Owner.sharesWith(r.Takeover.Application, item))
 	})
 }
 
-func wasArgos(live *unstructured.Unstructured) bool {
-	return live.GetAnnotations()[takenFromAnnotation] != ""
-}
-
-// isKeptAsByArgo is true of an object that was taken from Argo CD, and that Argo CD was told not to delete.
-func isKeptAsByArgo(live *unstructured.Unstructured) bool {
-	options := live.GetAnnotations()[syncOptionsAnnotation]
-	return wasArgos(live) && keepingOption.MatchString(options)
+// hasArgoKeepOption is true of an object that was taken from Argo CD, and that Argo CD was told not to delete.
+func hasArgoKeepOption(live *unstructured.Unstructured) bool {
+	annotations := live.GetAnnotations()
+	return annotations[takenFromAnnotation] != "" && keepingOption.MatchString(annotations[syncOptionsAnnotation])
 }
 
 var keepingOption = regexp.MustCompile(`\b(Prune|Delete)=(false|confirm)\b`)

@@ -32,7 +32,7 @@ func (o Owner) CheckItem(item Item, takeover Takeover) *Conflict {
 	if err == nil {
 		return nil
 	}
-	if takeover.Application != nil && BelongsToNoRelease(item.Live) {
+	if takeover.Application != nil && belongsToNoRelease(item.Live) {
 		err = fmt.Errorf("it is not tracked as a part of the Argo CD Application %[1]s; "+
 			"if it is nobody else's, give it the annotation %[2]s=%[1]s", takeover.Application.Name, takenFromAnnotation)
 	}

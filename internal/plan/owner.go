@@ -90,7 +90,7 @@ func (o Owner) CheckWrite(live *unstructured.Unstructured, deployed bool) error 
 		return nil
 	case owner != "":
 		return fmt.Errorf("it belongs to release %s; give it another name in one of the two", owner)
-	case !BelongsToNoRelease(live):
+	case !belongsToNoRelease(live):
 		return errors.New("it is a hook or a record of some Helm release, or a part of a workload; give it another name")
 	case HoldsData(live.GetKind()):
 		return fmt.Errorf("it belongs to no release; set spec.takeOwnership: true, or give it the annotations %s=%s and %s=%s",

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +39,8 @@ type Request struct {
 	Previous []Previous
 	// PreviousPruned says that the record of a failed revision among those has been pruned.
 	PreviousPruned bool
+	// RepeatsTakeover says that one of the previous revisions was a takeover from Argo CD.
+	RepeatsTakeover bool
 	// Unrecorded are objects of the release that no record knows of any more.
 	Unrecorded []cluster.Object
 }
@@ -90,7 +91,7 @@ func Make(ctx context.Context, client *cluster.Client, request Request) (*Plan, 
 		return nil, err
 	}
 	for _, object := range slices.Concat(p.Delete, endangered) {
-		if !DestroysData(object) || slices.Contains(p.Destructive, object.String()) {
+		if !destroysData(object) || slices.Contains(p.Destructive, object.String()) {
 			continue
 		}
 		live, err := client.Get(ctx, object)
@@ -169,39 +170,4 @@ func replacedByHooks(client *cluster.Client, request Request) ([]cluster.Object,
 		}
 	}
 	return client.ResolveStored(objects, request.Owner.Namespace)
-}
-
-// HoldsData is true of the kinds whose deletion destroys data or other objects.
-func HoldsData(kind string) bool {
-	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition"}, kind)
-}
-
-// DestroysData is also true of a StatefulSet whose deletion deletes its claims.
-func DestroysData(object cluster.Object) bool {
-	whenDeleted, _, _ := unstructured.NestedString(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-	return HoldsData(object.GetKind()) || object.GetKind() == "StatefulSet" && whenDeleted == "Delete"
-}
-
-// resourcePolicyAnnotation keeps an object from being deleted.
-const resourcePolicyAnnotation = "helm.sh/resource-policy"
-
-// MayDelete tells whether an obsolete object is ours, and is not marked to be kept in the manifest or in the cluster.
-// One that holds data must also have been made by the release.
-func (o Owner) MayDelete(object cluster.Object, live *unstructured.Unstructured) bool {
-	holdsOthersData := TakenBy(live) > 0 && HoldsData(object.GetKind())
-	return o.Owns(live) && !IsKept(object, live) && !isKeptAsByArgo(live) && !holdsOthersData
-}
-
-// IsKept is true of an object that the manifest or the cluster marks to be kept.
-func IsKept(object cluster.Object, live *unstructured.Unstructured) bool {
-	keeps := func(form *unstructured.Unstructured) bool {
-		return strings.EqualFold(strings.TrimSpace(form.GetAnnotations()[resourcePolicyAnnotation]), "keep")
-	}
-	return keeps(object.Unstructured) || keeps(live)
-}
-
-// HasResourcePolicy is true of an object that an uninstall leaves. As in Helm, any value of the annotation does that.
-func HasResourcePolicy(object cluster.Object) bool {
-	_, has := object.GetAnnotations()[resourcePolicyAnnotation]
-	return has
 }

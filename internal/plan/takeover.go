@@ -12,11 +12,11 @@ import (
 )
 
 // takenAnnotation has the number of the revision that took an object over.
-const takenAnnotation = "helmward.io/taken-over-by"
+const takenAnnotation = "helmward.io/taken-over-in-revision"
 
-// BelongsToNoRelease is true of an object that takeOwnership may take. Helm does not mark its hooks, its records or the
+// belongsToNoRelease is true of an object that takeOwnership may take. Helm does not mark its hooks, its records or the
 // pods of a workload with their release, but they may belong to one all the same.
-func BelongsToNoRelease(live *unstructured.Unstructured) bool {
+func belongsToNoRelease(live *unstructured.Unstructured) bool {
 	isRecord := live.GetKind() == "Secret" && live.Object["type"] == "helm.sh/release.v1"
 	controller := metav1.GetControllerOf(live)
 	isOfWorkload := controller != nil &&
@@ -42,7 +42,7 @@ func TakeoverOf(hr *v1.HelmRelease) Takeover {
 
 // Allows tells whether a live object may be taken over.
 func (t Takeover) Allows(live *unstructured.Unstructured) bool {
-	return t.Enabled && BelongsToNoRelease(live) && (t.Application == nil || t.Application.Tracks(live))
+	return t.Enabled && belongsToNoRelease(live) && (t.Application == nil || t.Application.Tracks(live))
 }
 
 // TakesOver is true of an item that the takeover alone lets the release write.

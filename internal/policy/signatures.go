@@ -66,9 +66,9 @@ func (u urlParts) loosely() urlParts {
 
 // providersOf has the kinds of signature that each type of source holds.
 var providersOf = map[v1.SourceType][]v1.SignatureProvider{
-	v1.SourceTypeHelm: {v1.ProviderHelm},
-	v1.SourceTypeOCI:  {v1.ProviderCosign, v1.ProviderHelm},
-	v1.SourceTypeGit:  {v1.ProviderGit},
+	v1.SourceTypeHelm: {v1.SignatureHelm},
+	v1.SourceTypeOCI:  {v1.SignatureCosign, v1.SignatureHelm},
+	v1.SourceTypeGit:  {v1.SignatureGit},
 }
 
 // RequiredSignatures returns what the policies ask of a chart from a source. Of the rules of a policy that cover it, those

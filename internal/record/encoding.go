@@ -193,9 +193,9 @@ func unpack(encoded []byte) ([]byte, error) {
 		return nil, err
 	}
 	// A gzip file ends with its unpacked length. That only saves growing the buffer, and so need not be true.
-	const likeliestRatio = 20
+	const maxTrustedRatio = 20
 	stated := int(binary.LittleEndian.Uint32(packed[len(packed)-4:]))
-	plain := bytes.NewBuffer(make([]byte, 0, min(stated, likeliestRatio*len(packed))+bytes.MinRead))
+	plain := bytes.NewBuffer(make([]byte, 0, min(stated, maxTrustedRatio*len(packed))+bytes.MinRead))
 	_, err = plain.ReadFrom(io.LimitReader(unzipped, maxUnpacked+1))
 	return plain.Bytes(), err
 }

@@ -104,8 +104,10 @@ func (s Secrets) mark(texts []string) [][]bool {
 // partsIn returns a set that has every part of a secret that the folded texts have. Either side may be long, and the set
 // grows with the shorter.
 func (s Secrets) partsIn(texts []string) map[string]bool {
-	// A secret has several forms, and a text about two parts for each byte.
-	isSecret, byTexts := map[string]bool{}, totalLength(texts) < 3*totalLength(s)
+	// A secret has several forms, so each of its bytes adds about so many times the parts that a byte of a text does.
+	const secretWeight = 3
+	byTexts := totalLength(texts) < secretWeight*totalLength(s)
+	isSecret := map[string]bool{}
 	if byTexts {
 		for _, text := range texts {
 			for _, part := range parts(text) {

@@ -43,7 +43,7 @@ func (e *execution) apply(ctx context.Context, k kind, p *plan.Plan, hooks []clu
 			return fmt.Errorf("applying %s: %w", item, err)
 		}
 		before := item.Live
-		// What was absent need not be read again: if it has appeared since, the create says so.
+		// What was absent need not be read again: if it has appeared since, the create fails.
 		isOld := item.Live != nil && time.Since(p.Made) > planLife
 		conflict, err := e.applyItem(ctx, k, p, &item, reread || isOld)
 		switch {
@@ -115,6 +115,12 @@ func (e *execution) applyItem(
 		// A create is also NotFound if its namespace is missing, which no second try mends.
 		vanished := item.Live != nil && apierrors.IsNotFound(err)
 		raced := vanished || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+		// A quota, or a port that is taken, refuses a create before the API server looks whether the object exists.
+		mayExist := err != nil && item.Live == nil && !reread && !mustStop(err) && outcomeOf(err) == ""
+		if mayExist && !raced {
+			live, _ := e.client.Get(ctx, item.Object) // If it cannot be read, the refusal stands.
+			raced = live != nil
+		}
 		if raced && races < maxRaces {
 			reread = true
 			continue

@@ -38,6 +38,9 @@ func (s *Session) deployKind() kind {
 	return upgrade
 }
 
+// takeoverNote ends the message of a revision that takes over from Argo CD. A later try knows it by that.
+const takeoverNote = "; taken over from Argo CD, with no hook"
+
 // execution is one action at work on one revision.
 type execution struct {
 	*Session
@@ -54,7 +57,7 @@ func (s *Session) Deploy(
 	e := &execution{Session: s, Settings: settings, control: control}
 	mark.Sensitive = mark.Sensitive || prepared.sensitive
 	if prepared.Plan.FromArgoCD {
-		mark.Message += "; taken over from Argo CD, with no hook"
+		mark.Message += takeoverNote
 	}
 	if err := e.createPrerequisites(ctx, prepared.Rendered.CRDs, prepared.Plan); err != nil {
 		return s.mask(err)

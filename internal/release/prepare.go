@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -196,6 +197,9 @@ func (s *Session) plan(ctx context.Context, request plan.Request) (p *plan.Plan,
 	}
 	if live := s.History().Live(); len(live) > 0 {
 		request.PreviousPruned = live.LastRevision()-live[0].Revision >= len(live)
+		request.RepeatsTakeover = slices.ContainsFunc(s.History().Current(), func(r record.Record) bool {
+			return strings.HasSuffix(r.Message, takeoverNote)
+		})
 	}
 	return plan.Make(ctx, s.client, request)
 }

@@ -23,18 +23,18 @@ func (e *execution) noteTakeover(ctx context.Context, item plan.Item) (*unstruct
 // mustGiveBack is true of an object that was taken over and may not be deleted: it holds data, or the revision that took
 // it has failed or is being undone.
 func (e *execution) mustGiveBack(live *unstructured.Unstructured) bool {
-	takenBy, standing := plan.TakenBy(live), 0
+	takenBy, lastGoodRevision := plan.TakenBy(live), 0
 	// An uninstall has changed the status of the last revision. It has left the failure of one that had failed.
-	stands := e.History().Newest(func(r record.Record) bool {
+	lastGood := e.History().Newest(func(r record.Record) bool {
 		return r.Succeeded() || r.Status == record.Uninstalling && r.Failure == ""
 	})
-	if stands != nil {
-		standing = stands.Revision
+	if lastGood != nil {
+		lastGoodRevision = lastGood.Revision
 	}
 	if e.revision != nil && e.revision.Record().RollbackTo > 0 && e.revision.Info.Status.IsPending() {
-		standing = e.revision.Record().RollbackTo
+		lastGoodRevision = e.revision.Record().RollbackTo
 	}
-	return takenBy > 0 && e.options.Owns(live) && (plan.HoldsData(live.GetKind()) || takenBy > standing)
+	return takenBy > 0 && e.options.Owns(live) && (plan.HoldsData(live.GetKind()) || takenBy > lastGoodRevision)
 }
 
 // giveBack takes the release's marks off an object.

@@ -108,14 +108,9 @@ func (c *child) exchange(ctx context.Context, next request, asked *lookups) (rep
 	if c.capabilities != job.Capabilities {
 		c.capabilities, next.Capabilities = job.Capabilities, job.Capabilities
 	}
-	for err := send(c.pipe, next); ; {
-		if isTooDeep(err) {
-			return reply{}, tooDeep()
-		}
-		if err != nil {
-			return reply{}, err
-		}
-		got, length, receiveErr := receive[reply](c.pipe)
+	err := send(c.pipe, next)
+	for err == nil {
+		got, receiveErr := receive[reply](c.pipe)
 		switch {
 		case receiveErr != nil:
 			return got, receiveErr
@@ -126,10 +121,13 @@ func (c *child) exchange(ctx context.Context, next request, asked *lookups) (rep
 				err = send(c.pipe, next)
 			}
 		default:
-			got.length = length
 			return got, nil
 		}
 	}
+	if isTooDeep(err) {
+		return reply{}, tooDeep()
+	}
+	return reply{}, err
 }
 
 // exceeded returns the cap that has ended a child, or nil. What it printed is not passed on, as it may hold values.

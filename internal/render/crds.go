@@ -2,24 +2,32 @@ package render
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/helmward/helmward/internal/manifest"
+	"github.com/helmward/helmward/internal/values"
 )
 
-// keptCRDs bounds the replies whose CRDs a Pool keeps, in bytes.
-const keptCRDs = 8 << 20
+const (
+	// keptCRDs bounds the memory of the CRDs that a Pool keeps.
+	keptCRDs = 32 << 20
+	// bytesPerNode is about what a key or a value takes once it is decoded.
+	bytesPerNode = 100
+)
 
 // parsedCRDs is what some files of crds/ hold. Those are not templates and can take megabytes, so a parent keeps the
 // objects for the next rendering of the chart, and tells the child only what that needs.
 type parsedCRDs struct {
 	// Digest is that of the files. Which they are depends on the subcharts that the values switch on.
-	Digest  [sha256.Size]byte
-	Kinds   []schema.GroupVersionKind
-	objects []*unstructured.Unstructured
+	Digest [sha256.Size]byte
+	Kinds  []schema.GroupVersionKind
+	// Bytes and Nodes are the size of the objects, which counts towards the caps on a reply even if they are left out.
+	Bytes, Nodes int64
+	objects      []*unstructured.Unstructured
 }
 
 // addCRDs runs in a child. It leaves the objects out of the result if the parent has them.
@@ -33,7 +41,8 @@ func (r *rendering) addCRDs(result *Result) error {
 		hash.Write(file.File.Data)
 	}
 	digest := [sha256.Size]byte(hash.Sum(nil))
-	if result.Parsed = r.job.known; result.Parsed == nil || result.Parsed.Digest != digest {
+	result.CRDSummary = r.job.cachedCRDs
+	if result.CRDSummary == nil || result.CRDSummary.Digest != digest {
 		for _, file := range files {
 			objects, err := manifest.Parse(string(file.File.Data))
 			if err != nil {
@@ -41,20 +50,28 @@ func (r *rendering) addCRDs(result *Result) error {
 			}
 			result.CRDs = append(result.CRDs, objects...)
 		}
-		result.Parsed = &parsedCRDs{Digest: digest, Kinds: manifest.Defined(result.CRDs)}
+		encoded, err := json.Marshal(result.CRDs)
+		if err != nil {
+			return err
+		}
+		result.CRDSummary = &parsedCRDs{
+			Digest: digest, Kinds: manifest.Defined(result.CRDs), Bytes: int64(len(encoded)), Nodes: values.ShapeOf(encoded).Nodes,
+		}
 	}
-	r.cluster.coming = result.Parsed.Kinds
+	r.cluster.coming = result.CRDSummary.Kinds
 	return nil
 }
 
 // shareCRDs runs in the parent. It completes a reply with the CRDs that the child was told of, or keeps those in it.
 func (p *Pool) shareCRDs(first request, end reply) {
 	switch result := end.Result; {
-	case result == nil || result.Parsed == nil:
-	case first.Known != nil && first.Known.Digest == result.Parsed.Digest:
-		result.CRDs = first.Known.objects
+	case result == nil || result.CRDSummary == nil:
+	case first.CachedCRDs != nil && first.CachedCRDs.Digest == result.CRDSummary.Digest:
+		result.CRDs = first.CachedCRDs.objects
 	default:
-		result.Parsed.objects = result.CRDs
-		p.crds.Put(first.Job.Chart.Digest, result.Parsed, int64(end.length))
+		result.CRDSummary.objects = result.CRDs
+		if weight := result.CRDSummary.Bytes + bytesPerNode*result.CRDSummary.Nodes; weight <= keptCRDs {
+			p.crds.Put(first.Job.Chart.Digest, result.CRDSummary, weight)
+		}
 	}
 }

@@ -20,8 +20,8 @@ const (
 	// slowAfter is when a job counts as slow. Small charts in a burst wait and render for much less.
 	slowAfter = time.Second
 	// A job waits so long for a busy child before it starts another. Starting one takes as long as rendering several
-	// small charts, and each holds its own memory. A job is more patient behind those of its own namespace.
-	patience, ownPatience = 100 * time.Millisecond, 2 * time.Second
+	// small charts, and each holds its own memory. A job waits longer behind those of its own namespace.
+	waitBehindOthers, waitBehindOwn = 100 * time.Millisecond, 2 * time.Second
 )
 
 // Options are the caps of a Pool.
@@ -87,14 +87,17 @@ func (p *Pool) run(ctx context.Context, first request) reply {
 		return reply{Error: unavailable("every renderer that this namespace may use is busy (--render-workers)")}
 	}
 	defer release()
-	c := p.take(tenant, arrived)
+	c, err := p.take(ctx, tenant, arrived)
+	if err != nil {
+		return reply{Error: unavailable("no time was left to render")}
+	}
 	defer func() { p.giveBack(tenant, c) }()
 	if c == nil {
 		if c, err = startChild(p.options); err != nil {
 			return reply{Error: unavailable("starting a renderer: %v", err)}
 		}
 	}
-	first.Known, _ = p.crds.Get(first.Job.Chart.Digest)
+	first.CachedCRDs, _ = p.crds.Get(first.Job.Chart.Digest)
 	end := c.run(ctx, first, p.wallTime)
 	if end.Oversized {
 		c.stop()
@@ -105,41 +108,50 @@ func (p *Pool) run(ctx context.Context, first request) reply {
 
 // take returns an idle child, or nil if the caller is to start one. It prefers the child that was used last, so that
 // the others stay idle and end.
-func (p *Pool) take(tenant string, arrived time.Time) *child {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	// With two CPUs, another child would not shorten a line. It is then started only to get round one slow job.
+func (p *Pool) take(ctx context.Context, tenant string, arrived time.Time) (*child, error) {
+	// With two CPUs, more children do not render faster, so the time spent waiting for a slot does not count.
 	if runtime.GOMAXPROCS(0) <= 2 {
 		arrived = time.Now()
 	}
-	for len(p.idle) == 0 && len(p.busy) > 0 {
-		left := patience - time.Since(arrived)
-		if p.busy[tenant] > 0 {
-			left = ownPatience - time.Since(arrived)
-		}
-		if left <= 0 {
-			break
-		}
-		freed := p.freed
-		p.mu.Unlock()
-		select {
-		case <-freed:
-		case <-time.After(left):
-		}
-		p.mu.Lock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.awaitIdle(ctx, tenant, arrived)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	p.busy[tenant]++
 	for len(p.idle) > 0 {
 		c := p.idle[len(p.idle)-1]
 		p.idle = p.idle[:len(p.idle)-1]
 		if c.idleTimer.Stop() && c.alive() {
-			return c
+			return c, nil
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-// giveBack follows each take. The child may be nil, or have ended.
+// awaitIdle returns when a child is idle, or none is busy, or the job has waited long enough. The caller holds the lock.
+func (p *Pool) awaitIdle(ctx context.Context, tenant string, since time.Time) {
+	for len(p.idle) == 0 && len(p.busy) > 0 && ctx.Err() == nil {
+		left := waitBehindOthers - time.Since(since)
+		if p.busy[tenant] > 0 {
+			left = waitBehindOwn - time.Since(since)
+		}
+		if left <= 0 {
+			return
+		}
+		freed := p.freed
+		p.mu.Unlock()
+		select {
+		case <-freed:
+		case <-time.After(left):
+		case <-ctx.Done():
+		}
+		p.mu.Lock()
+	}
+}
+
+// giveBack follows each take that succeeds. The child may be nil, or have ended.
 func (p *Pool) giveBack(tenant string, c *child) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -5,7 +5,6 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmward/helmward/internal/adoption"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/postrender"
 )
@@ -41,8 +39,8 @@ type Job struct {
 	// Slow, unless nil, is called when the job has taken a second, the wait for a renderer included.
 	Slow func() `json:"-"`
 
-	// known is set in a child, from the request.
-	known *parsedCRDs
+	// cachedCRDs is set in a child, from the request.
+	cachedCRDs *parsedCRDs
 }
 
 // Query is a call of `lookup`. An empty name asks for a list.
@@ -57,8 +55,8 @@ type Result struct {
 	// Objects are those of the manifest, HookObjects those of the hooks, and CRDs what crds/ holds if it is applied.
 	// The CRDs are shared with other results, and must not be changed.
 	Objects, HookObjects, CRDs []*unstructured.Unstructured
-	// Parsed is how a child tells its parent which CRDs those are.
-	Parsed *parsedCRDs `json:",omitempty"`
+	// CRDSummary is how a child tells its parent which CRDs those are.
+	CRDSummary *parsedCRDs `json:",omitempty"`
 	// Values are the given ones over the chart's defaults.
 	Values map[string]any
 	// Metadata and Defaults are the chart's, once the values have switched subcharts on and off. Defaults is nil
@@ -123,37 +121,4 @@ func (e *Error) Error() string {
 		return e.Field + ": " + e.Message
 	}
 	return e.Message
-}
-
-// request is what a parent sends: a job, or what the child has asked for.
-type request struct {
-	Job       *Job   `json:",omitempty"`
-	Digest    string `json:",omitempty"`
-	HasLookup bool   `json:",omitempty"`
-	// Stored, unless nil, is compared with the job, which is then not rendered.
-	Stored *adoption.Revision `json:",omitempty"`
-	// Capabilities is nil if they are those of the job before.
-	Capabilities *chartutil.Capabilities `json:",omitempty"`
-	// Known are the chart's CRDs, if the parent has them from an earlier job.
-	Known *parsedCRDs `json:",omitempty"`
-	// Weight is about the memory that the chart takes.
-	Weight int64 `json:",omitempty"`
-
-	Found   json.RawMessage `json:",omitempty"`
-	Failure string          `json:",omitempty"`
-}
-
-// reply is what a child sends: the end of the job, or a question.
-type reply struct {
-	Result     *Result              `json:",omitempty"`
-	Comparison *adoption.Comparison `json:",omitempty"`
-	Error      *Error               `json:",omitempty"`
-	// Oversized is true of a child that holds so much memory that it should be replaced.
-	Oversized bool `json:",omitempty"`
-
-	NeedsChart bool   `json:",omitempty"`
-	Query      *Query `json:",omitempty"`
-
-	// length is that of the message, as the parent has received it.
-	length int
 }

@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	v1 "github.com/helmward/helmward/api/v1"
+	"github.com/helmward/helmward/internal/adoption"
 	"github.com/helmward/helmward/internal/charts"
 	"github.com/helmward/helmward/internal/manifest"
 	"github.com/helmward/helmward/internal/redact"
@@ -173,5 +174,36 @@ func TestConcurrentJobsGetTheirOwnResults(t *testing.T) {
 func TestTextIsConvertedToNumbersAsInHelm(t *testing.T) {
 	if _, err := pool.Render(t.Context(), jobOf(t, withTemplate(`{{ if int "1.5" }}{{ fail "not 0" }}{{ end }}`))); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestCRDsAreParsedOnceForEachChoiceOfSubcharts(t *testing.T) {
+	sub := testchart.New("sub", "1.0.0").With("crds/gadget.yaml", strings.NewReplacer("widget", "gadget", "Widget", "Gadget").Replace(widgets))
+	job := jobOf(t, withTemplate(`{apiVersion: v1, kind: Secret, metadata: {name: sees-{{ .Capabilities.APIVersions.Has "example.com/v1/Gadget" }}}}`).
+		With("Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: sub, version: 1.0.0, condition: sub.enabled}]}").
+		With("crds/widget.yaml", widgets).Including("charts/sub", sub))
+	job.WithCRDs = true
+	var results []*Result
+	for _, enabled := range []bool{true, true, false, true} {
+		job.Values = map[string]any{"sub": map[string]any{"enabled": enabled}}
+		result, failed := pool.Render(t.Context(), job)
+		if failed != nil {
+			t.Fatal(failed)
+		}
+		if hasGadget := len(result.CRDs) == 2; hasGadget != enabled || !strings.Contains(result.Manifest, fmt.Sprint("sees-", enabled)) {
+			t.Fatalf("with the subchart %t, there are %d CRDs and the manifest\n%s", enabled, len(result.CRDs), result.Manifest)
+		}
+		results = append(results, result)
+	}
+	if results[0].CRDs[0] != results[1].CRDs[0] {
+		t.Error("the same files were parsed again")
+	}
+}
+
+func TestAChartWithAnEmptyFileReachesTheChildUnchanged(t *testing.T) {
+	job := jobOf(t, withTemplate("").With(".gitkeep", ""))
+	stored := adoption.Revision{Chart: job.Chart.Copy()}
+	if compared, failed := pool.Compare(t.Context(), stored, job); failed != nil || !compared.SameChart {
+		t.Errorf("got %+v, %v", compared, failed)
 	}
 }

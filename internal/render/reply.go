@@ -22,10 +22,15 @@ func (r reply) encodeWithin(most int64) ([]byte, error) {
 	r.shorten()
 	encoded, err := json.Marshal(r)
 	refusal := reply{Oversized: r.Oversized}
-	switch shape := values.ShapeOf(encoded); {
+	length, shape := int64(len(encoded)), values.ShapeOf(encoded)
+	if result := r.Result; result != nil && result.CRDSummary != nil && result.CRDs == nil {
+		length += result.CRDSummary.Bytes
+		shape.Nodes += result.CRDSummary.Nodes
+	}
+	switch {
 	case err != nil:
 		refusal.Error = &Error{Stage: Template, Message: clip("what was rendered cannot be stored: " + err.Error())}
-	case int64(len(encoded)) > most:
+	case length > most:
 		refusal.Error = overLimit("what was rendered takes more than %s, a sixteenth of --render-memory",
 			resource.NewQuantity(most, resource.BinarySI))
 	case shape.Nodes > maxReplyNodes:

@@ -29,8 +29,8 @@ const (
 	keptCharts = 32 << 20
 	// replaceAbove is the memory above which a child is replaced.
 	replaceAbove = 128 << 20
-	// tidyAfter is how long a child is idle before it gives the memory of its last jobs back.
-	tidyAfter = 500 * time.Millisecond
+	// freeMemoryAfter is how long a child is idle before it gives the memory of its last jobs back.
+	freeMemoryAfter = 500 * time.Millisecond
 	// share is the part of a child's memory that its stack may take, and its result too.
 	share = 16
 )
@@ -109,9 +109,10 @@ type server struct {
 }
 
 func (s *server) serve(timeout time.Duration) error {
-	tidy := time.AfterFunc(tidyAfter, debug.FreeOSMemory)
-	next, _, err := receive[request](s.pipe)
-	if tidy.Stop(); err != nil {
+	freeMemory := time.AfterFunc(freeMemoryAfter, debug.FreeOSMemory)
+	next, err := receive[request](s.pipe)
+	freeMemory.Stop()
+	if err != nil {
 		return err
 	}
 	deadline := cpuTime() + timeout
@@ -119,7 +120,7 @@ func (s *server) serve(timeout time.Duration) error {
 	defer stop()
 	job := *next.Job
 	s.capabilities = cmp.Or(next.Capabilities, s.capabilities)
-	job.Capabilities, job.known = s.capabilities, next.Known
+	job.Capabilities, job.cachedCRDs = s.capabilities, next.CachedCRDs
 	if job.Chart, err = s.chart(next.Digest, next.Weight); err != nil {
 		return err
 	}
@@ -161,7 +162,7 @@ func (s *server) lookup(query Query) (found map[string]any, err error) {
 	if err := send(s.pipe, reply{Query: &query}); err != nil {
 		return nil, err
 	}
-	answer, _, err := receive[request](s.pipe)
+	answer, err := receive[request](s.pipe)
 	if answer.Failure != "" {
 		err = errors.New(answer.Failure)
 	}

@@ -77,13 +77,13 @@ func (t *Trust) Verify(ctx context.Context, evidence *Evidence) (signer string, 
 
 // check returns the signer. The text of its error describes the signature, to follow the word "found".
 func (t *Trust) check(signature Signature, digests []string) (string, error) {
-	isCosign, isGit := t.Provider == v1.ProviderCosign, t.Provider == v1.ProviderGit
+	isCosign, isGit := t.Provider == v1.SignatureCosign, t.Provider == v1.SignatureGit
 	switch format := signature.Format; {
 	case isCosign && format == Bundle:
 		return t.checkBundle(signature.Content, digests)
 	case isCosign && format == SimpleSigning:
 		return t.checkSimpleSigning(signature, digests)
-	case t.Provider == v1.ProviderHelm && format == Provenance:
+	case t.Provider == v1.SignatureHelm && format == Provenance:
 		return t.checkProvenance(signature.Content, digests)
 	case isGit && format == Commit:
 		return t.checkCommit(signature.Content, digests)

@@ -16,7 +16,7 @@ import (
 // The bundle is one that sigstore-go ships. Unlike any that a test can make, it has the proofs of the public Sigstore's logs.
 func TestARealBundleIsCheckedAgainstThePublicRoot(t *testing.T) {
 	signed, public := data.Bundle(t, "sigstore.js@2.0.0-provenance.sigstore.json"), data.TrustedRoot(t, "public-good.json")
-	trust, err := NewTrust(v1.ProviderCosign, nil, []v1.SignerIdentity{
+	trust, err := NewTrust(v1.SignatureCosign, nil, []v1.SignerIdentity{
 		{Issuer: "https://token.actions.githubusercontent.com", Subject: "https://github.com/sigstore/sigstore-js/.*"},
 	})
 	if err != nil {
@@ -51,7 +51,7 @@ func FuzzVerify(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	formats := map[v1.SignatureProvider][]Format{
-		v1.ProviderCosign: {Bundle, SimpleSigning}, v1.ProviderHelm: {Provenance}, v1.ProviderGit: {Commit, Tag},
+		v1.SignatureCosign: {Bundle, SimpleSigning}, v1.SignatureHelm: {Provenance}, v1.SignatureGit: {Commit, Tag},
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		signed, signature := splitCommit(content)

@@ -79,7 +79,7 @@ func NewTrust(provider v1.SignatureProvider, files []KeyFile, identities []v1.Si
 	switch {
 	case t.keyCount() > maxKeys:
 		return nil, fmt.Errorf("there are more than %d keys; remove some", maxKeys)
-	case provider == v1.ProviderCosign && t.keyCount() > maxCosignKeys:
+	case provider == v1.SignatureCosign && t.keyCount() > maxCosignKeys:
 		return nil, fmt.Errorf("there are more than %d keys; remove some", maxCosignKeys)
 	case t.keyCount() == 0 && len(t.identities) == 0:
 		return nil, fmt.Errorf("there is no key for the provider %s, which takes %s", provider, keysOf[provider])
@@ -88,17 +88,17 @@ func NewTrust(provider v1.SignatureProvider, files []KeyFile, identities []v1.Si
 }
 
 var keysOf = map[v1.SignatureProvider]string{
-	v1.ProviderCosign: "the cosign.pub of `cosign generate-key-pair`, or identities",
-	v1.ProviderHelm:   "what `gpg --export` prints",
-	v1.ProviderGit:    "what `gpg --export` prints, or SSH public keys",
+	v1.SignatureCosign: "the cosign.pub of `cosign generate-key-pair`, or identities",
+	v1.SignatureHelm:   "what `gpg --export` prints",
+	v1.SignatureGit:    "what `gpg --export` prints, or SSH public keys",
 }
 
 // keyCount counts the keys that the provider takes.
 func (t *Trust) keyCount() int {
 	switch t.Provider {
-	case v1.ProviderCosign:
+	case v1.SignatureCosign:
 		return len(t.cosign)
-	case v1.ProviderHelm:
+	case v1.SignatureHelm:
 		return len(t.pgp)
 	default:
 		return len(t.pgp) + len(t.ssh)
@@ -169,7 +169,7 @@ func (t *Trust) String() string {
 		signers = append(signers, describeIdentity(one.Subject, one.Issuer))
 	}
 	kind := map[v1.SignatureProvider]string{
-		v1.ProviderCosign: "a cosign signature", v1.ProviderHelm: "provenance signed", v1.ProviderGit: "a signature",
+		v1.SignatureCosign: "a cosign signature", v1.SignatureHelm: "provenance signed", v1.SignatureGit: "a signature",
 	}[t.Provider]
 	return kind + " by " + phrase.FirstFew(signers, maxNamed, " or by ")
 }

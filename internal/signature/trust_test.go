@@ -14,11 +14,11 @@ func TestEveryKeyOfAFileIsRead(t *testing.T) {
 		text     string
 		keys     int
 	}{
-		"files with byte order marks": {v1.ProviderCosign, "\ufeff" + pem + "\ufeff" + pem, 2},
-		"an indented key":             {v1.ProviderCosign, "# \u00c9quipe\n" + pem + "  " + pem, 2},
-		"PEM beside PGP":              {v1.ProviderCosign, pgp + pem, 1},
-		"SSH beside PGP":              {v1.ProviderGit, ssh + pgp, 2},
-		"a line of allowed_signers":   {v1.ProviderGit, `a@example.com namespaces="git" ` + ssh, 1},
+		"files with byte order marks": {v1.SignatureCosign, "\ufeff" + pem + "\ufeff" + pem, 2},
+		"an indented key":             {v1.SignatureCosign, "# \u00c9quipe\n" + pem + "  " + pem, 2},
+		"PEM beside PGP":              {v1.SignatureCosign, pgp + pem, 1},
+		"SSH beside PGP":              {v1.SignatureGit, ssh + pgp, 2},
+		"a line of allowed_signers":   {v1.SignatureGit, `a@example.com namespaces="git" ` + ssh, 1},
 	} {
 		trust, err := NewTrust(c.provider, []KeyFile{{Name: "keys.pub", Content: []byte(c.text)}}, nil)
 		if err != nil || trust.keyCount() != c.keys {
@@ -31,7 +31,7 @@ func TestARevocationCountsInAnyExport(t *testing.T) {
 	key := signers.NewPGP(t, "a@example.com", "ed25519")
 	valid, revoked := KeyFile{Name: "old.asc", Content: []byte(key.Armored)}, KeyFile{Name: "new.asc", Content: []byte(key.Revoked())}
 	for _, files := range [][]KeyFile{{valid, revoked}, {revoked, valid}} {
-		trust, err := NewTrust(v1.ProviderGit, files, nil)
+		trust, err := NewTrust(v1.SignatureGit, files, nil)
 		if err != nil || len(trust.pgp) != 1 || len(trust.pgp[0].Revocations) == 0 {
 			t.Errorf("with %s first, the key is not revoked: %v", files[0].Name, err)
 		}

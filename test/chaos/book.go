@@ -4,37 +4,18 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/helmward/helmward/api/v1"
 )
-
-// The checks.
-const (
-	converges   = "every release converges"
-	noOrphan    = "no object is orphaned"
-	staysGone   = "nothing deleted comes back"
-	notPending  = "nothing stays pending"
-	explainable = "each revision is explained"
-	readyIsTrue = "Ready means that the objects match the manifest"
-	onlyOurs    = "no object of anyone else is touched"
-	hooksCount  = "no failed hook ends in success"
-	gatesHold   = "nothing passes a closed gate"
-)
-
-type finding struct{ check, detail string }
-
-func found(check, format string, args ...any) finding {
-	return finding{check, fmt.Sprintf(format, args...)}
-}
 
 // book follows the one release of a namespace. It checks each change as it is made, since a later one may hide it.
 type book struct {
@@ -56,6 +37,8 @@ type book struct {
 	terminating bool
 	// tampered is true from a person's change of the main ConfigMap until the release is next at rest.
 	tampered bool
+	// mainWrites counts the writes of that ConfigMap.
+	mainWrites int
 	life
 	findings []finding
 	story    []string
@@ -146,7 +129,7 @@ func (b *book) noteForeign(name string, object client.Object) {
 	case !b.foreign.Has(name):
 		b.tell("a stranger creates %s", name)
 		b.foreign.Insert(name)
-	case object == nil && b.terminating:
+	case object == nil && b.terminating && strings.HasPrefix(name, "configmaps/"):
 		b.foreign.Delete(name)
 	default:
 		b.flag(found(onlyOurs, "the stranger's %s is changed or deleted", name))
@@ -168,34 +151,18 @@ func (b *book) noteRelease(release *v1.HelmRelease) error {
 		b.tell("generation %d has edit %d; frozen: %t; being deleted: %t",
 			release.Generation, given.Edit, isFrozen(release.Spec), release.DeletionTimestamp != nil)
 	}
+	if pending := release.Status.Pending; pending != nil && (before == nil || before.Status.Pending == nil) {
+		for _, gate := range pending.HeldBy {
+			b.journal.held[gate]++
+		}
+	}
 	if before != nil && readiness(before) != readiness(release) {
 		b.tell("Ready is %s", readiness(release))
 	}
-	if before != nil && !has(before, v1.ConditionReady) && has(release, v1.ConditionReady) && !b.terminating {
-		b.flag(b.belies(given)...)
+	if before != nil && !hasCondition(before, v1.ConditionReady) && hasCondition(release, v1.ConditionReady) && !b.terminating {
+		b.flag(b.checkReady(given)...)
 	}
 	return nil
-}
-
-// has tells whether a condition is true of the spec as it is now.
-func has(release *v1.HelmRelease, condition string) bool {
-	c := meta.FindStatusCondition(release.Status.Conditions, condition)
-	return c != nil && c.Status == metav1.ConditionTrue && c.ObservedGeneration == release.Generation
-}
-
-// belies says why a release with these values may not be called Ready.
-func (b *book) belies(given values) (findings []finding) {
-	switch last := b.last(); {
-	case last == nil || last.status != "deployed" || last.edit != given.Edit:
-		return []finding{found(readyIsTrue, "it is Ready, and edit %d is not what was last deployed", given.Edit)}
-	case b.release.GetTest().Enable && !last.tested:
-		return []finding{found(readyIsTrue, "it is Ready, and the test of revision %d has not passed", last.number)}
-	default:
-		for _, difference := range b.differences(last, b.tampered) {
-			findings = append(findings, found(readyIsTrue, "it is Ready, and %s", difference.detail))
-		}
-		return findings
-	}
 }
 
 func readiness(release *v1.HelmRelease) string {
@@ -215,17 +182,16 @@ func (b *book) noteRecord(secret *corev1.Secret) (err error) {
 		b.revisions, b.bySecret[secret.Name] = append(b.revisions, r), r
 	}
 	before := r.status
-	if r.update(secret); r.status == before {
+	r.update(secret)
+	if r.status == before {
 		return nil
 	}
 	b.tell("revision %d is %s %s", r.number, r.status, secret.Annotations["helmward.io/failure"])
 	switch {
 	case r.status == "uninstalling":
 		b.uninstalling = true
-	case r.status == "deployed" && r.hookFailed:
-		b.flag(found(hooksCount, "revision %d is deployed, and a hook of it has failed", r.number))
-	case r.status == "deployed" && (!r.hooked || r.broken == badHook):
-		b.flag(found(hooksCount, "revision %d is deployed, and not every post hook has completed", r.number))
+	case r.status == "deployed" && (!r.postHookSucceeded || r.broken == badHook):
+		b.flag(found(hooksCount, "revision %d is deployed, and not every post hook has succeeded", r.number))
 	case b.terminating:
 	case r.status == "deployed":
 		b.flag(b.differences(r, b.tampered)...)
@@ -251,7 +217,7 @@ func (b *book) noteRevision(r *revision) {
 	b.journal.explained[reason]++
 	b.tell("revision %d is made of %s: %s", r.number, r.inputs, reason)
 	if reason == firstInstall || reason == changedFingerprint {
-		if err := b.passGates(r); err != nil {
+		if err := b.checkGates(r); err != nil {
 			b.flag(found(gatesHold, "revision %d, of %s: %v", r.number, r.inputs, err))
 		}
 	}
@@ -259,13 +225,17 @@ func (b *book) noteRevision(r *revision) {
 
 func (b *book) noteObject(name string, object client.Object) {
 	existing := b.objects[name]
+	if name == mainConfigMap {
+		b.mainWrites++
+	}
 	if object == nil {
 		b.tell("%s is deleted", name)
 		b.dismantled = b.dismantled || b.uninstalling && existing != nil && !isHook(existing)
 		delete(b.objects, name)
 		return
 	}
-	if b.objects[name] = object; existing != nil {
+	b.objects[name] = object
+	if existing != nil {
 		if job, isJob := object.(*batchv1.Job); isJob && b.madeBy[name] != nil {
 			b.madeBy[name].noteJob(name, job.Status)
 		}
@@ -306,39 +276,4 @@ func (b *book) newest(test func(*revision) bool) *revision {
 		}
 	}
 	return nil
-}
-
-// differences compares the objects with the manifest of a revision that has succeeded. With tampered, it leaves out
-// the object that a person may have changed.
-func (b *book) differences(r *revision, tampered bool) (findings []finding) {
-	for _, name := range slices.Sorted(maps.Keys(b.objects)) {
-		switch live := contentOf(b.objects[name]); {
-		case expires(b.objects[name]) || tampered && name == mainConfigMap:
-		case !r.has(name):
-			findings = append(findings, found(noOrphan, "%s exists, and revision %d does not have it", name, r.number))
-		case live != r.objects[name]:
-			findings = append(findings, found(converges, "%s has %q, and revision %d says %q", name, live, r.number, r.objects[name]))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.objects)) {
-		if b.objects[name] == nil && !b.taken.Has(name) && (!tampered || name != mainConfigMap) {
-			findings = append(findings, found(converges, "%s of revision %d is missing", name, r.number))
-		}
-	}
-	return findings
-}
-
-// remains is what a HelmRelease that is gone has left.
-func (b *book) remains() (findings []finding) {
-	for _, name := range slices.Sorted(maps.Keys(b.objects)) {
-		if !expires(b.objects[name]) {
-			findings = append(findings, found(noOrphan, "%s has outlived the HelmRelease", name))
-		}
-	}
-	for _, r := range b.revisions {
-		if !r.pruned {
-			findings = append(findings, found(noOrphan, "the record of revision %d has outlived the HelmRelease", r.number))
-		}
-	}
-	return findings
 }

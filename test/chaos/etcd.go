@@ -84,9 +84,10 @@ func report(key string, value []byte, note func(change) error) error {
 			continue
 		}
 		c := change{resource: resource}
-		// A namespace, and the ClusterRole that has its name, go into the book of that namespace.
+		// A namespace, and the ClusterRoles that begin with its name, go into the book of that namespace.
 		c.namespace, _, _ = strings.Cut(path, "/")
 		c.name = strings.TrimPrefix(path, c.namespace+"/")
+		c.namespace, _, _ = strings.Cut(c.namespace, ".")
 		if len(value) > 0 {
 			decoded, _, err := decoder.Decode(value, nil, nil)
 			if err != nil {

@@ -24,8 +24,8 @@ func isFrozen(spec v1.HelmReleaseSpec) bool {
 	return spec.Gates != nil && len(spec.Gates.Windows) > 0
 }
 
-// passGates says what should have held a new change, or returns nil. It uses up the approval.
-func (b *book) passGates(next *revision) error {
+// checkGates says what should have held a new change, or returns nil. It uses up the approval.
+func (b *book) checkGates(next *revision) error {
 	spec := b.release.Spec
 	if b.good() != nil && !b.open.Has(next.edit) {
 		return errors.New("its window has never been open")
@@ -61,7 +61,7 @@ func (j *journal) awaitedApprovals() (awaited []*v1.HelmReleaseApproval) {
 	defer j.mu.Unlock()
 	for namespace, b := range j.books {
 		release := b.release
-		if release == nil || release.Status.Pending == nil || !has(release, v1.ConditionPending) {
+		if release == nil || release.Status.Pending == nil || !hasCondition(release, v1.ConditionPending) {
 			continue
 		}
 		pending := release.Status.Pending

@@ -17,15 +17,18 @@ type journal struct {
 	mu           sync.Mutex
 	books        map[string]*book
 	disturbances map[string][]*disturbance
-	// explained counts revisions by their reason.
-	explained map[string]int
+	// explained counts revisions by their reason, and held the changes that were held by their gate.
+	explained, held map[string]int
 }
 
 // disturbance is an injected failure. It has no end while it lasts.
 type disturbance struct{ end time.Time }
 
 func newJournal() *journal {
-	return &journal{books: map[string]*book{}, disturbances: map[string][]*disturbance{}, explained: map[string]int{}}
+	return &journal{
+		books: map[string]*book{}, disturbances: map[string][]*disturbance{},
+		explained: map[string]int{}, held: map[string]int{},
+	}
 }
 
 func (j *journal) open(namespace string) {
@@ -87,7 +90,7 @@ func (j *journal) disturbedSince(namespace string, since time.Time) bool {
 func (j *journal) reasons() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return counts(j.explained)
+	return counts(j.explained) + "; changes held: " + counts(j.held)
 }
 
 func counts(of map[string]int) string {

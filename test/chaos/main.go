@@ -18,11 +18,12 @@ import (
 )
 
 type options struct {
-	binary   string
-	seed     uint64
-	kills    int
-	sweep    bool
-	patience time.Duration
+	binary       string
+	seed         uint64
+	kills        int
+	troubleEvery int
+	sweep        bool
+	patience     time.Duration
 }
 
 func main() {
@@ -30,10 +31,11 @@ func main() {
 	flag.StringVar(&o.binary, "binary", "bin/race/helmward", "the Helmward to run")
 	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1_000_000), "decides the storm's changes and failures, though not what they meet")
 	flag.IntVar(&o.kills, "kills", 10, "how often the storm kills the reconciler; 0 is no storm")
+	flag.IntVar(&o.troubleEvery, "trouble-every", 1, "how many kills come between two of the storm's other troubles")
 	flag.BoolVar(&o.sweep, "sweep", true, "fail each write of each action in turn")
 	flag.DurationVar(&o.patience, "patience", 3*time.Minute, "how long releases may take to converge, with the pauses that Helmward makes after failures")
 	flag.Parse()
-	if flag.NArg() > 0 || o.kills < 0 || o.kills == 0 && !o.sweep {
+	if flag.NArg() > 0 || o.kills < 0 || o.troubleEvery < 1 || o.kills == 0 && !o.sweep {
 		fmt.Fprintln(os.Stderr, "chaos takes only flags, and needs -kills above 0 or -sweep")
 		os.Exit(2)
 	}
@@ -50,7 +52,8 @@ func main() {
 		fmt.Fprintln(os.Stderr, "Interrupted")
 		os.Exit(1)
 	case err != nil:
-		fmt.Fprintf(os.Stderr, "\n%v\n\nFailed: make chaos SEED=%d KILLS=%d CHAOSFLAGS=\"-sweep=%t -patience=%s\"\n", err, o.seed, o.kills, o.sweep, o.patience)
+		fmt.Fprintf(os.Stderr, "\n%v\n\nFailed: make chaos SEED=%d KILLS=%d CHAOSFLAGS=\"-sweep=%t -patience=%s -trouble-every=%d\"\n",
+			err, o.seed, o.kills, o.sweep, o.patience, o.troubleEvery)
 		os.Exit(1)
 	}
 	say("Every check has passed")
@@ -68,7 +71,7 @@ func run(ctx context.Context, o options) (err error) {
 		return err
 	}
 	if o.kills > 0 {
-		if err := newStorm(r, o.seed).run(ctx, o.kills); err != nil {
+		if err := newStorm(r, o.seed).run(ctx, o.kills, o.troubleEvery); err != nil {
 			return err
 		}
 	}

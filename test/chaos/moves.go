@@ -62,7 +62,8 @@ func (s *storm) populate(ctx context.Context) {
 		}
 		s.addFeatures(i, &spec)
 		release := s.newSubject(fmt.Sprint("storm-", i), spec, &chart.build)
-		if release.expires = i%5 < 2; i%2 == 1 {
+		release.expires = i%5 < 2
+		if i%2 == 1 {
 			release.shard = pairShard
 		}
 		release.create(ctx)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,8 +16,8 @@ import (
 // strangerLabel tells the judge that an object is not the release's. Helmward must tell from Helm's marks.
 const strangerLabel = "chaos.test/stranger"
 
-// strangers returns a ConfigMap of another Helm release.
-func (s *subject) strangers(name string) *corev1.ConfigMap {
+// foreignConfigMap returns a ConfigMap of another Helm release.
+func (s *subject) foreignConfigMap(name string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
 		Namespace: s.namespace, Name: name,
 		Labels:      map[string]string{strangerLabel: "true", "app.kubernetes.io/managed-by": "Helm"},
@@ -26,7 +27,7 @@ func (s *subject) strangers(name string) *corev1.ConfigMap {
 
 // loseObject has a stranger replace an object of the release, which the next edit then drops from the manifest.
 func (s *subject) loseObject(ctx context.Context) {
-	replacement := s.strangers(fmt.Sprint("edit-", s.inputs.edit))
+	replacement := s.foreignConfigMap(fmt.Sprint("edit-", s.inputs.edit))
 	s.send(ctx, func() error {
 		s.rig.journal.read(s.namespace, func(b *book) { b.taken.Insert("configmaps/" + replacement.Name) })
 		return client.IgnoreNotFound(s.rig.cluster.Delete(ctx, replacement))
@@ -45,6 +46,21 @@ func (s *subject) tamper(ctx context.Context, deletes bool) {
 		}
 		patch := client.RawPatch(types.MergePatchType, []byte(`{"data":{"random":"tampered"}}`))
 		return client.IgnoreNotFound(s.rig.cluster.Patch(ctx, object, patch))
+	})
+}
+
+// tamperAndAwait counts as a change that is not made yet until the judge has seen it.
+func (s *subject) tamperAndAwait(ctx context.Context) {
+	var before int
+	s.rig.journal.read(s.namespace, func(b *book) { before = b.mainWrites })
+	s.tamper(ctx, false)
+	s.send(ctx, func() (err error) {
+		s.rig.journal.read(s.namespace, func(b *book) {
+			if b.mainWrites == before {
+				err = errors.New("the change by hand has not been seen")
+			}
+		})
+		return err
 	})
 }
 

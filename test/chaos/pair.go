@@ -18,8 +18,8 @@ const shardLabel, loneShard, pairShard = "chaos.test/shard", "lone", "pair"
 // pair is two reconcilers that share a lease.
 type pair struct {
 	*rig
-	mu       sync.Mutex
-	replicas [2]*testbed.Program
+	replicasMu sync.Mutex
+	replicas   [2]*testbed.Program
 	// frozen is a former leader that is thawed once the other leads, and thawed notes the end of that.
 	frozen *testbed.Program
 	thawed func()
@@ -32,8 +32,8 @@ func leads(program *testbed.Program) bool {
 // keepRunning replaces each replica that has ended, as a Deployment would.
 func (p *pair) keepRunning(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(context.Context) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
+		p.replicasMu.Lock()
+		defer p.replicasMu.Unlock()
 		for i, replica := range p.replicas {
 			if p.frozen != nil && replica != p.frozen && leads(replica) {
 				p.frozen.Thaw()
@@ -69,8 +69,8 @@ func (p *pair) replace(i int) (err error) {
 
 // depose freezes or kills the leader. It returns false while there is none, as during the last failover.
 func (p *pair) depose(freezes bool) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.replicasMu.Lock()
+	defer p.replicasMu.Unlock()
 	at := slices.IndexFunc(p.replicas[:], leads)
 	switch {
 	case at < 0 || p.frozen != nil:

@@ -32,11 +32,9 @@ type revision struct {
 	cutShort bool
 	// succeeded and refused stay true once they are: the revision was deployed, or failed for good.
 	succeeded, refused bool
-	// hooked and tested are true once its post hook, and its test, have completed.
-	hooked, tested bool
-	// hookFailed is true once one of its hooks has failed.
-	hookFailed bool
-	pruned     bool
+	// postHookSucceeded and tested are true once its post hook, and its test, have completed.
+	postHookSucceeded, tested bool
+	pruned                    bool
 }
 
 func readRevision(secret *corev1.Secret) (*revision, error) {
@@ -83,9 +81,8 @@ func (r *revision) update(secret *corev1.Secret) {
 }
 
 func (r *revision) noteJob(name string, status batchv1.JobStatus) {
-	r.hooked = r.hooked || name == postHook && status.Succeeded > 0
+	r.postHookSucceeded = r.postHookSucceeded || name == postHook && status.Succeeded > 0
 	r.tested = r.tested || name == testHook && status.Succeeded > 0
-	r.hookFailed = r.hookFailed || status.Failed > 0
 }
 
 func (r *revision) has(object string) bool {

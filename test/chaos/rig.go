@@ -35,6 +35,8 @@ type rig struct {
 	webhook    *testbed.Webhook
 	reconciler *testbed.Program
 	pair       *pair
+	// controllers deletes what is in a namespace that is being deleted.
+	controllers *testbed.Program
 	// background is what starts programs until the run ends.
 	background sync.WaitGroup
 	mu         sync.Mutex
@@ -72,11 +74,10 @@ func (r *rig) start(ctx context.Context, binary string) (err error) {
 		return err
 	}
 	r.started(r.webhook.Program)
-	controllers, err := r.cluster.Controllers("namespace")
-	if err != nil {
+	if r.controllers, err = r.cluster.Controllers("namespace"); err != nil {
 		return err
 	}
-	r.started(controllers)
+	r.started(r.controllers)
 	r.pair = &pair{rig: r}
 	r.background.Go(func() { r.pair.keepRunning(ctx) })
 	return errors.Join(r.restartWebhook(), r.startReconciler())
@@ -140,7 +141,7 @@ func (r *rig) stop() error {
 	var failures []error
 	for _, program := range r.programs {
 		program.Kill()
-		for _, sign := range []string{"WARNING: DATA RACE", "An action panicked", "Observed a panic"} {
+		for _, sign := range []string{"WARNING: DATA RACE", "An action panicked", "Observed a panic", "\npanic: ", "\nfatal error: "} {
 			if _, rest, found := strings.Cut(program.Log(), sign); found {
 				failures = append(failures, errors.New(sign+rest[:min(len(rest), 8000)]))
 			}

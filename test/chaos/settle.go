@@ -74,7 +74,7 @@ func (b *book) lacks(s *subject) []finding {
 		return []finding{found(converges, "the deployed revisions are %v, not %d alone", deployed, good.number)}
 	case wanted.broken == sound:
 		return append(b.lacksDeployment(last), b.lacksCondition(v1.ConditionReady)...)
-	case has(b.release, v1.ConditionReady):
+	case hasCondition(b.release, v1.ConditionReady):
 		return []finding{found(readyIsTrue, "it is Ready with %s", wanted)}
 	case b.refusals(wanted) < tries(b.release):
 		return []finding{found(converges, "%s has had %d of its %d tries", wanted, b.refusals(wanted), tries(b.release))}
@@ -93,7 +93,7 @@ func (b *book) lacksDeployment(last *revision) []finding {
 }
 
 func (b *book) lacksCondition(kind string) []finding {
-	if !has(b.release, kind) {
+	if !hasCondition(b.release, kind) {
 		return []finding{found(converges, "the HelmRelease is not %s; Ready is %s", kind, readiness(b.release))}
 	}
 	return nil

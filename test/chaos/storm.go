@@ -2,16 +2,19 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	v1 "github.com/helmward/helmward/api/v1"
 	"github.com/helmward/helmward/test/chartrepo"
 )
 
-// calmEvery is how many kills pass before the releases are let converge.
+// calmEvery is how many troubles pass before the releases are let converge.
 const calmEvery = 20
 
 // storm draws all that it does from one source, on one goroutine, and never from what it observes.
@@ -35,14 +38,19 @@ func newStorm(r *rig, seed uint64) *storm {
 	return &storm{rig: r, random: rand.New(rand.NewPCG(seed, 0)), done: map[string]int{}}
 }
 
-func (s *storm) run(ctx context.Context, kills int) error {
+func (s *storm) run(ctx context.Context, kills, troubleEvery int) error {
 	s.populate(ctx)
 	say("Storm: %d releases, %d kills", len(s.releases), kills)
 	for kill := 1; kill <= kills; kill++ {
-		if err := s.round(ctx); err != nil {
+		if kill%troubleEvery == 0 {
+			if err := s.trouble(ctx); err != nil {
+				return err
+			}
+		}
+		if err := s.kill(ctx); err != nil {
 			return err
 		}
-		if kill%calmEvery == 0 || kill == kills {
+		if kill%(calmEvery*troubleEvery) == 0 || kill == kills {
 			if err := s.rest(ctx); err != nil {
 				return err
 			}
@@ -63,11 +71,19 @@ func (s *storm) rest(ctx context.Context) error {
 			release.patch(ctx)
 		}
 	}
+	if err := s.settle(ctx, s.subjects); err != nil {
+		return err
+	}
+	// In the storm, an upgrade may undo a change by hand. Now only drift correction can.
+	for _, release := range s.releases {
+		if release.exists && release.inputs.broken == sound && release.spec.DriftDetection != nil {
+			release.tamperAndAwait(ctx)
+		}
+	}
 	return s.settle(ctx, s.subjects)
 }
 
-// round is one trouble, and then one kill.
-func (s *storm) round(ctx context.Context) error {
+func (s *storm) trouble(ctx context.Context) error {
 	if len(s.deck) == 0 {
 		s.deck = append(s.deck, s.restartAPIServer, s.killWebhook, s.outage, s.outage, s.failWrites, s.failWrites, s.failWrites,
 			s.freezeLeader, s.killLeader, s.calm)
@@ -75,9 +91,11 @@ func (s *storm) round(ctx context.Context) error {
 	}
 	trouble := s.deck[0]
 	s.deck = s.deck[1:]
-	if err := trouble(ctx); err != nil {
-		return err
-	}
+	return trouble(ctx)
+}
+
+// kill ends the lone reconciler in the midst of its writes, and starts another.
+func (s *storm) kill(ctx context.Context) error {
 	s.changeAndCatch(ctx)
 	if err := s.killReconciler(); err != nil {
 		return err
@@ -173,13 +191,20 @@ func (s *storm) failWrites(ctx context.Context) error {
 func (s *storm) restartAPIServer(ctx context.Context) error {
 	s.done["restarts of the API server"]++
 	s.changeAndCatch(ctx)
+	// While the API server lists no CRDs yet, the namespace controller would let a namespace go with its HelmRelease in it.
+	s.controllers.Freeze()
 	end := s.journal.disturb(everywhere, "the API server is killed")
 	err := s.cluster.RestartAPIServer()
 	end()
-	// The reconciler that lived through it must recover too, which the next kill would hide.
+	err = errors.Join(err, until(ctx, s.patience, func() bool {
+		served, _ := s.cluster.Kubectl("", "api-resources", "--api-group="+v1.GroupVersion.Group, "--output=name")
+		return strings.Contains(served, "helmreleases.") && strings.Contains(served, "helmreleaseapprovals.")
+	}))
+	s.controllers.Thaw()
 	if err != nil {
 		return err
 	}
+	// The reconciler that lived through it must recover too, which the next kill would hide.
 	return s.rest(ctx)
 }
 

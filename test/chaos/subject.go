@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -55,9 +56,15 @@ func (r *rig) newSubject(namespace string, spec v1.HelmReleaseSpec, build *int) 
 func (s *subject) createNamespace(ctx context.Context) {
 	s.hasNamespace = true
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
-	for _, object := range []client.Object{namespace, s.settings(), s.strangers("bystander")} {
+	for _, object := range []client.Object{namespace, s.settings()} {
 		s.send(ctx, func() error { return client.IgnoreAlreadyExists(s.rig.cluster.Create(ctx, object)) })
 	}
+	// A release that has lost its records searches the cluster for what Helm has written, and must pass over this.
+	bystander := &rbacv1.ClusterRole{ObjectMeta: s.foreignConfigMap(s.namespace + ".other").ObjectMeta}
+	bystander.Namespace = ""
+	s.send(ctx, func() error {
+		return client.IgnoreAlreadyExists(s.rig.cluster.Create(ctx, bystander, client.FieldOwner("helm")))
+	})
 }
 
 func (s *subject) wanted() inputs {

@@ -82,7 +82,7 @@ var _ = Describe("An approval", func() {
 		Expect(admitted(approvalOf("web", pending.ID))).To(ConsistOf(ContainSubstring("has another id")))
 		settlesAt("web", twice)
 		create(approvalOf("web", "other"))
-		_, err := kubectlWith("", "patch", "hra/web-other", "--type=merge", `--patch={"spec":{"skipGates":true}}`)
+		_, err := kubectlWith("", "patch", "hwa/web-other", "--type=merge", `--patch={"spec":{"skipGates":true}}`)
 		Expect(err).To(MatchError(ContainSubstring("is immutable")))
 	})
 

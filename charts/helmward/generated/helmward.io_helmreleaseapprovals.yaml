@@ -15,7 +15,7 @@ spec:
     listKind: HelmReleaseApprovalList
     plural: helmreleaseapprovals
     shortNames:
-    - hra
+    - hwa
     singular: helmreleaseapproval
   scope: Namespaced
   versions:

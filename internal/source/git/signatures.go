@@ -16,7 +16,7 @@ import (
 // evidence returns a function that reads the objects whose signatures count for a selection: its commit and its tags.
 func (r repository) evidence(listed *listedRefs, selected selection) backend.GatherEvidence {
 	return func(ctx context.Context, provider v1.SignatureProvider, fresh cache.Freshness) cache.Result[*backend.Evidence] {
-		if provider != v1.ProviderGit {
+		if provider != v1.SignatureGit {
 			return backend.NoEvidence(provider, "a Git repository", "git")
 		}
 		commit, tags := selected.commit, listed.annotatedTags(selected)

@@ -91,7 +91,7 @@ func (r repository) evidence(name string, listed entry, checksum string) backend
 		switch {
 		case listed.isInRegistry():
 			return r.evidenceInRegistry(ctx, what, listed, checksum, provider, fresh)
-		case provider != v1.ProviderHelm:
+		case provider != v1.SignatureHelm:
 			return backend.NoEvidence(provider, "a Helm repository", "helm")
 		}
 		return r.shared.Gather(ctx, fresh, cache.Job[*signature.Evidence]{

@@ -75,7 +75,7 @@ func FuzzParseIndex(f *testing.F) {
 			if err != nil && err.Part != failure.PartVersion {
 				t.Errorf("%q is listed, but: %v", name, err)
 			}
-			if err == nil && versions.NewestFirst(entries[0].Version, found.Version) > 0 {
+			if err == nil && versions.Compare(found.Version, entries[0].Version) > 0 {
 				t.Errorf("%s is newer than the first entry, %s", found.Version, entries[0].Version)
 			}
 		}

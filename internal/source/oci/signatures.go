@@ -46,11 +46,11 @@ func (b *Backend) Evidence(location backend.Location, client Client, manifest *M
 			What: "the signatures of " + client.what,
 		}
 		switch provider {
-		case v1.ProviderCosign:
+		case v1.SignatureCosign:
 			job.Fetch = func(ctx context.Context, previous *signature.Evidence) (*signature.Evidence, *failure.Error) {
 				return client.fetchCosignEvidence(ctx, manifest, previous)
 			}
-		case v1.ProviderHelm:
+		case v1.SignatureHelm:
 			job.Immutable = true // Provenance is a layer of the chart's own manifest.
 			job.Fetch = func(ctx context.Context, _ *signature.Evidence) (*signature.Evidence, *failure.Error) {
 				return client.fetchProvenance(ctx, manifest)

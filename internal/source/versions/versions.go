@@ -19,11 +19,6 @@ func Parse(text string) *semver.Version {
 	return version
 }
 
-// NewestFirst compares two valid versions, for sorting in descending order.
-func NewestFirst(a, b string) int {
-	return Compare(b, a)
-}
-
 // Compare orders two versions, the lower first. A text that is no version is lower than any.
 func Compare(a, b string) int {
 	switch first, second := Parse(a), Parse(b); {
@@ -38,7 +33,7 @@ func Compare(a, b string) int {
 	}
 }
 
-// Sort puts valid versions in the order of NewestFirst, and parses each only once. Equal versions keep their order.
+// Sort puts valid versions in order, the newest first, and parses each only once. Equal versions keep their order.
 func Sort(texts []string) {
 	parsed := make([]*semver.Version, len(texts))
 	for i, text := range texts {
