@@ -10,6 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
+// ErrMissed is the transient failure of an object whose last changes the API server can no longer tell.
+var ErrMissed = errors.New("it was deleted while the API server could not be watched")
+
 // IsTransient tells a failure of the API server, or of the way to it, from its refusal of a request.
 func IsTransient(err error) bool {
 	if err == nil || errors.Is(err, ErrFenced) {
@@ -22,7 +25,7 @@ func IsTransient(err error) bool {
 	var network net.Error
 	// An answer that breaks off over HTTP/2 has errors of many types, some unexported. Only client-go's text is common.
 	brokeOff := strings.Contains(err.Error(), "error when reading response body")
-	return errors.As(err, &network) || errors.Is(err, io.ErrUnexpectedEOF) || brokeOff
+	return errors.As(err, &network) || errors.Is(err, io.ErrUnexpectedEOF) || brokeOff || errors.Is(err, ErrMissed)
 }
 
 // LacksRights is true if the API server's authorizers forbade a request, rather than an admission plugin.

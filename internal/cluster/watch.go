@@ -24,6 +24,8 @@ type Update struct {
 	// Live is the object's newest form. For a deletion it is the last form, or nil if that was not seen.
 	Live    *unstructured.Unstructured
 	Deleted bool
+	// Missed is true of a deletion that fell into an outage of the API server.
+	Missed bool
 	// Err says why the object cannot be followed at the moment. Follow keeps trying.
 	Err error
 }
@@ -85,7 +87,7 @@ func (f *follower) list(ctx context.Context) error {
 	}
 	f.version = list.GetResourceVersion()
 	if len(list.Items) == 0 {
-		f.report(Update{Deleted: true})
+		f.report(Update{Deleted: true, Missed: true})
 	} else {
 		f.report(Update{Live: &list.Items[0]})
 	}

@@ -33,6 +33,8 @@ type followed struct {
 	live *unstructured.Unstructured
 	// deleted is true once that object has gone, even if another has taken its name.
 	deleted bool
+	// missed is true if that fell into an outage, so that a Job may have ended and expired unseen.
+	missed bool
 	// err is why it cannot be followed at the moment.
 	err error
 	// waitingFor is what is still awaited of it, or "" once it is done.
@@ -99,10 +101,14 @@ func (e *execution) awaitCompletion(ctx context.Context, began time.Time, object
 // finished judges a Job or a Pod. One that has gone counts only if its last form shows how it ended.
 func finished(f *followed) (string, error) {
 	lack, failed := readiness.Finished(f.live)
-	if lack != "" && f.deleted {
+	switch {
+	case lack == "" || !f.deleted:
+		return lack, failed
+	case f.missed:
+		return "", cluster.ErrMissed
+	default:
 		return "", errVanished
 	}
-	return lack, failed
 }
 
 // awaitDeletion waits until objects have gone. The timeout counts from began.
@@ -249,7 +255,7 @@ func (f *followed) take(update cluster.Update, workloads bool) {
 	case update.Live != nil:
 		f.live, f.deleted = update.Live, update.Deleted
 	case update.Deleted:
-		f.deleted = true
+		f.deleted, f.missed = true, update.Missed
 	}
 }
 

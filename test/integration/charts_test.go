@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -91,9 +93,17 @@ func hookRuns(hook string) func() int {
 // setStatus plays the controller of an object, once that exists.
 func setStatus(object client.Object, status string) {
 	GinkgoHelper()
-	Eventually(func() error {
-		return cluster.Status().Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
-	}).Should(Succeed())
+	Eventually(patchStatus).WithArguments(object, status).Should(Succeed())
+}
+
+func patchStatus(object client.Object, status string) error {
+	const newCondition = `{"type":"SuccessCriteriaMet","status":"True"},`
+	err := cluster.Status().Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
+	// Kubernetes 1.30 refuses a condition that later versions demand of a Job that is complete.
+	if apierrors.IsInvalid(err) && strings.Contains(status, newCondition) {
+		return patchStatus(object, strings.Replace(status, newCondition, "", 1))
+	}
+	return err
 }
 
 func bind(claim string) {

@@ -18,7 +18,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -92,7 +91,7 @@ func playJobs(in string) {
 				status = jobFailed
 			}
 			if job.Status.StartTime == nil {
-				_ = cluster.Status().Patch(ctx, &job, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
+				_ = patchStatus(&job, status)
 			}
 		}
 	}, 20*time.Millisecond)

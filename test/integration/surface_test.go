@@ -3,6 +3,7 @@ package integration
 import (
 	"crypto/tls"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ func servedMetrics() compat.Surface {
 	kubectl("delete", "configmap", "web")
 	Eventually(condition("web", v1.ConditionDrifted)).Should(HavePrefix("True"))
 	Eventually(func() []v1.Violation { return get("web").Status.Violations }).ShouldNot(BeEmpty())
+	edit("web", "{gates: {approval: Always}, values: {message: held}}")
+	Eventually(condition("web", v1.ConditionPending)).Should(HavePrefix("True"))
 	// The gauges come from the reconciler's cache, which has the status by the time of its next pass.
 	polls()
 	return slices.Concat(must(compat.Metrics(scrape(reconciler))), must(compat.Metrics(scrape(webhook.Program))))
@@ -85,9 +88,12 @@ var _ = Describe("The released surface", func() {
 	It("keeps every route, and every metric with its type and labels", func() {
 		listen, reconcilerPprof, webhookPprof := testbed.FreeAddress(), testbed.FreeAddress(), testbed.FreeAddress()
 		receiver := testbed.FreeAddress()
-		restartReconciler("--listen="+listen, "--receiver-addr="+receiver, "--pprof-addr="+reconcilerPprof)
+		events := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+		defer events.Close()
+		restartReconciler("--listen="+listen, "--receiver-addr="+receiver, "--pprof-addr="+reconcilerPprof, "--events-addr="+events.URL)
 		restartWebhook("--pprof-addr=" + webhookPprof)
-		keepsReleased(compat.Metric, servedMetrics())
+		// The routes come first, as a request to the receiver gives its metric a series.
 		keepsReleased(compat.Route, servedRoutes(listen, receiver, reconcilerPprof, webhookPprof))
+		keepsReleased(compat.Metric, servedMetrics())
 	})
 })

@@ -286,7 +286,8 @@ func asJSON(object client.Object) string {
 }
 
 func applyText(manifest string, flags ...string) (string, error) {
-	return kubectlWith(manifest, append([]string{"apply", "-f", "-"}, flags...)...)
+	// Without the separator, kubectl 1.30 takes YAML that begins with a brace for JSON.
+	return kubectlWith("---\n"+manifest, append([]string{"apply", "-f", "-"}, flags...)...)
 }
 
 func kubectlWith(stdin string, args ...string) (string, error) {
