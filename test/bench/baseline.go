@@ -114,11 +114,11 @@ func (l *loop) deploy(key client.ObjectKey, phase string, shared *chart.Chart) (
 	if phase == "upgrade" {
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.DisableOpenAPIValidation = key.Namespace, l.Tuned
-		_, err = upgrade.Run(key.Name, &own, values(phase))
+		_, err = upgrade.Run(key.Name, &own, l.values(phase))
 	} else {
 		install := action.NewInstall(config)
 		install.ReleaseName, install.Namespace, install.DisableOpenAPIValidation, install.DryRun = key.Name, key.Namespace, l.Tuned, phase == dryRun
-		_, err = install.Run(&own, values(phase))
+		_, err = install.Run(&own, l.values(phase))
 	}
 	return config.Capabilities, err
 }

@@ -101,7 +101,7 @@ func object(kind string, key client.ObjectKey, spec map[string]any) *unstructure
 
 func (h *helmward) release(key client.ObjectKey, message string) *unstructured.Unstructured {
 	return object("HelmRelease", key, map[string]any{
-		"releaseName": key.Name, "wait": false, "values": values(message),
+		"releaseName": key.Name, "wait": false, "values": h.values(message),
 		"chart": map[string]any{"repository": h.repository.URL, "name": h.Chart, "version": "*"},
 	})
 }

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmward/helmward/test/testbed"
 )
 
 // atRate starts so many calls, one each period, whether or not the earlier ones have ended.
@@ -26,9 +28,21 @@ func atRate(ctx context.Context, calls int, period time.Duration, call func(i in
 	return timings, group.Wait()
 }
 
+// admission installs the releases, and then measures nothing but admission.
+func admission(ctx context.Context, cluster *testbed.Cluster, w workload) error {
+	h, err := start(cluster, w)
+	defer h.close()
+	if err != nil {
+		return err
+	}
+	if err := h.rollOut(ctx, "install"); err != nil {
+		return err
+	}
+	return h.measureAdmission(ctx)
+}
+
 // measureAdmission times dry runs of new values as the client sees them: the API server and both webhooks.
 func (h *helmward) measureAdmission(ctx context.Context) error {
-	const calls = 600
 	admit := func(i int) (time.Duration, error) {
 		began := time.Now()
 		err := h.apply(ctx, h.release(h.key(i%h.Releases), fmt.Sprint("admission ", i)), client.DryRunAll)
@@ -37,9 +51,9 @@ func (h *helmward) measureAdmission(ctx context.Context) error {
 	if _, err := admit(0); err != nil {
 		return err
 	}
-	timings, err := atRate(ctx, calls, 100*time.Millisecond, admit)
+	timings, err := atRate(ctx, h.Admissions, h.Period, admit)
 	if err == nil {
-		fmt.Println("  admission at 10 a second:", spread(timings))
+		fmt.Printf("  admission every %s: %s\n", h.Period, spread(timings))
 	}
 	return err
 }

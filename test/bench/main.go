@@ -19,7 +19,7 @@ import (
 	"github.com/helmward/helmward/test/testbed"
 )
 
-const subjectNames = "sdk, sdk-tuned, helmward, health and churn"
+const subjectNames = "sdk, sdk-tuned, helmward, admission, health and churn"
 
 func main() {
 	if err := run(); err != nil {
@@ -38,20 +38,28 @@ func run() error {
 	flags.IntVar(&w.Releases, "n", 200, "releases")
 	flags.IntVar(&w.PerNamespace, "per-namespace", 100, "releases in each namespace")
 	flags.IntVar(&w.Workers, "workers", 10, "releases worked on at a time")
-	chart := flags.String("chart", "test/bench/chart", "chart archive or folder; the values that are set are podinfo's")
+	chart := flags.String("chart", "test/bench/chart", "chart archive or folder")
+	flags.StringVar(&w.Set, "set", podinfoValues, "values, as for helm --set")
+	flags.StringVar(&w.Change, "change", "ui.message", "path of the value that an upgrade changes")
+	flags.IntVar(&w.Admissions, "admissions", 600, "dry runs that are timed")
+	flags.DurationVar(&w.Period, "period", 100*time.Millisecond, "time from the start of one dry run to that of the next")
 	churn := flags.Duration("churn", 20*time.Minute, "length of the subject churn")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	subjects := map[string]func(context.Context, *testbed.Cluster, workload) error{
 		"sdk":       baseline(false),
 		"sdk-tuned": baseline(true),
 		"helmward":  operator,
+		"admission": admission,
 		"health":    measureHealth,
 		"churn": func(ctx context.Context, c *testbed.Cluster, w workload) error {
 			return runChurn(ctx, c, w, *churn)
 		},
 	}
-	if min(w.Releases, w.PerNamespace, w.Workers) < 1 {
-		return errors.New("-n, -per-namespace and -workers must be 1 or more")
+	if min(w.Releases, w.PerNamespace, w.Workers, w.Admissions) < 1 || w.Period <= 0 {
+		return errors.New("-n, -per-namespace, -workers, -admissions and -period must be above zero")
+	}
+	if _, err := w.parseValues("text"); err != nil {
+		return fmt.Errorf("-set or -change: %w", err)
 	}
 	if flags.NArg() == 0 || slices.ContainsFunc(flags.Args(), func(name string) bool { return subjects[name] == nil }) {
 		return fmt.Errorf("after the flags, name one or more of %s; got %q", subjectNames, flags.Args())

@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"helm.sh/helm/v3/pkg/strvals"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,20 +17,27 @@ type workload struct {
 	Releases, PerNamespace, Workers int
 	// Chart is the name of the chart, and Archive the path of its file.
 	Chart, Archive string
+	// Set holds the values, as Helm's --set takes them, and Change the path of the one that an upgrade changes.
+	Set, Change string
+	// Admissions is how many dry runs are timed, one each Period.
+	Admissions int
+	Period     time.Duration
 }
 
 func (w workload) key(i int) client.ObjectKey {
 	return client.ObjectKey{Namespace: fmt.Sprint("team-", i/w.PerNamespace), Name: fmt.Sprint("app-", i)}
 }
 
-// values make four objects, of which a new message changes one. The cluster has no nodes, so nothing waits for pods.
-func values(message string) map[string]any {
-	return map[string]any{
-		"replicaCount":   int64(0),
-		"serviceAccount": map[string]any{"enabled": true},
-		"ingress":        map[string]any{"enabled": true, "className": "nginx"},
-		"ui":             map[string]any{"message": message},
-	}
+// podinfoValues make four objects. The cluster has no nodes, so nothing waits for pods.
+const podinfoValues = "replicaCount=0,serviceAccount.enabled=true,ingress.enabled=true,ingress.className=nginx"
+
+func (w workload) parseValues(message string) (map[string]any, error) {
+	return strvals.Parse(w.Change + "=" + message + "," + w.Set)
+}
+
+func (w workload) values(message string) map[string]any {
+	parsed, _ := w.parseValues(message) // The flags were checked at the start.
+	return parsed
 }
 
 // each does something for every release, for so many at a time.

@@ -183,7 +183,7 @@ var _ = Describe("The watch of a kind", func() {
 
 	It("tells a tenant nothing of an object that its service account may not read", func() {
 		group, other := publishWidget(), newNamespace()
-		must(cluster.Kubectl(fmt.Sprintf(`{apiVersion: %s/v1, kind: Widget, metadata: {name: theirs, namespace: %s, labels: {app.kubernetes.io/managed-by: Helm}},
+		must(cluster.Kubectl(fmt.Sprintf("---\n"+`{apiVersion: %s/v1, kind: Widget, metadata: {name: theirs, namespace: %s, labels: {app.kubernetes.io/managed-by: Helm}},
 			status: {conditions: [{type: Ready, status: "False", message: their-business}]}}`, group, other), "apply", "-f", "-"))
 		grant(namespace, "configmaps,secrets,widgets."+group)
 		deploy("web", "serviceAccountName: deployer")

@@ -26,10 +26,6 @@ type recording struct {
 // step is one thing to do or to wait for.
 type step func(context.Context) error
 
-const jobComplete = `{"status": {
-	"startTime": "2026-01-01T00:00:00Z", "completionTime": "2026-01-01T00:00:01Z", "succeeded": 1,
-	"conditions": [{"type": "SuccessCriteriaMet", "status": "True"}, {"type": "Complete", "status": "True"}]}}`
-
 // play returns when the reconciler is to be killed.
 func (r recording) play(ctx context.Context) error {
 	ca := testcerts.NewCA()
@@ -57,7 +53,7 @@ func (r recording) play(ctx context.Context) error {
 
 		// A deployed release whose hooks are still there.
 		r.install("hooked", `{namedHook: "pre-install,pre-upgrade", jobHook: "post-install,post-upgrade"}`),
-		r.until("patch", "job", "hooked-hook", "--subresource=status", "--type=merge", "--patch", jobComplete),
+		r.completeJob("hooked-hook"),
 		r.until("wait", ready, "helmrelease/hooked"),
 
 		// An upgrade that meets faults until it is given up.
@@ -154,6 +150,20 @@ func (r recording) until(args ...string) step {
 			_, err := r.run("", args...)
 			return err == nil
 		})
+	}
+}
+
+// completeJob waits for a Job, and writes the status that its controller would.
+func (r recording) completeJob(name string) step {
+	patch := func(conditions string) bool {
+		_, err := r.run("", "patch", "job", name, "--subresource=status", "--type=merge", "--patch", `{"status": {"succeeded": 1,
+			"startTime": "2026-01-01T00:00:00Z", "completionTime": "2026-01-01T00:00:01Z", "conditions": [`+conditions+`]}}`)
+		return err == nil
+	}
+	const complete, criteriaMet = `{"type": "Complete", "status": "True"}`, `{"type": "SuccessCriteriaMet", "status": "True"}`
+	return func(ctx context.Context) error {
+		// Kubernetes 1.30 refuses the condition SuccessCriteriaMet, which later versions demand.
+		return poll(ctx, "the Job "+name, func() bool { return patch(criteriaMet+","+complete) || patch(complete) })
 	}
 }
 
