@@ -34,7 +34,7 @@ func TestEverySampleFitsItsSchema(t *testing.T) {
 
 func TestMistakesAreFound(t *testing.T) {
 	for spec, want := range map[string]string{
-		"chart: {name: a, versio: 1.0.0}":         "versio",
+		"chart: {name: a, versio: 1.0.0}":          "versio",
 		"chart: {name: a, version: 1.10}":          "want string",
 		"chart: {name: a}, deletionPolicy: Delete": "deletionPolicy",
 		"values: {a: 1}":                           "chart",

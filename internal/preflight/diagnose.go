@@ -26,6 +26,9 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Message }
 func (f *Failure) Unwrap() error { return f.err }
 
+// errTerminating stands for the answer about an object of crds/ that is being deleted, which the API server would accept.
+var errTerminating = errors.New("it is being deleted")
+
 // The API server's reasons and codes do not tell these answers apart, so its texts must.
 var (
 	// denial is the answer of a webhook or of a ValidatingAdmissionPolicy. It captures the names of the webhook, the
@@ -35,9 +38,10 @@ var (
 	unanswered = regexp.MustCompile(
 		`failed calling webhook|does not support dry run|status unknown for quota|is being terminated`)
 	// absence is how the API server, and most webhooks, say that an object which this one refers to does not exist.
-	absence    = regexp.MustCompile(`(?i)not found|(was|were|params) found|does ?n.?t exist|no such|not find|missing`)
-	immutable  = regexp.MustCompile(`(?i)immutable`)
-	allocation = regexp.MustCompile(`already allocated|range is full`)
+	absence     = regexp.MustCompile(`(?i)not found|(was|were|params) found|does ?n.?t exist|no such|not find|missing`)
+	immutable   = regexp.MustCompile(`(?i)immutable`)
+	allocation  = regexp.MustCompile(`already allocated|range is full`)
+	kindIsGoing = regexp.MustCompile(`custom resource definition is terminating`)
 )
 
 // Diagnose says what the error of a write means. If the object exists, it may send a dry run to tell.
@@ -101,6 +105,8 @@ func causeOf(object cluster.Object, err error) Cause {
 	switch {
 	case isDenial(err):
 		return Denied
+	case errors.Is(err, errTerminating), matches(kindIsGoing, err):
+		return Terminating
 	case matches(unanswered, err), cluster.IsTransient(err), cluster.CannotImpersonate(err),
 		errors.Is(err, cluster.ErrFenced), errors.Is(err, context.Canceled):
 		return Unchecked
@@ -143,6 +149,8 @@ func (w Writer) wayOut(cause Cause, item plan.Item, err error) string {
 		return "grant that right, or check spec.serviceAccountName"
 	case cause == Missing:
 		return "create that first"
+	case cause == Terminating:
+		return "let that deletion finish"
 	case cluster.ExceedsQuota(err):
 		return quotaWayOut
 	case isDenial(err) || apierrors.IsForbidden(err):

@@ -29,6 +29,8 @@ const (
 	Unserved Cause = "Unserved"
 	// Missing is an object that needs another, such as its namespace, which the release does not bring.
 	Missing Cause = "Missing"
+	// Terminating is an object of crds/ that is being deleted, or an object whose CRD is.
+	Terminating Cause = "Terminating"
 	// Unchecked is a dry run whose answer says nothing about the real write.
 	Unchecked Cause = "Unchecked"
 	// Warning is a write that works, but perhaps not as its author thinks.
@@ -53,6 +55,7 @@ var effects = map[Cause]struct {
 	NoRights:     {holds: true, dependsOnCluster: true},
 	Unserved:     {holds: true, dependsOnCluster: true},
 	Missing:      {holds: true, dependsOnCluster: true, jobMayMend: true},
+	Terminating:  {holds: true, dependsOnCluster: true},
 	Unchecked:    {},
 	Warning:      {},
 }

@@ -226,6 +226,8 @@ func (r Request) send(ctx context.Context, w *write) error {
 func (r Request) sendCRD(ctx context.Context, w *write) error {
 	live, _ := r.Client.GetMetadata(ctx, w.Object) // If it cannot be read, the dry run tells more.
 	switch {
+	case live != nil && live.GetDeletionTimestamp() != nil && !r.SameCRDs:
+		return errTerminating // It would pass for present now, and be missing a moment later.
 	case live != nil && !r.UpdateCRDs:
 		w.unchanged = true
 		return nil

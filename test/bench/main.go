@@ -7,9 +7,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -19,7 +21,17 @@ import (
 	"github.com/helmward/helmward/test/testbed"
 )
 
-const subjectNames = "sdk, sdk-tuned, helmward, admission, health and churn"
+const help = `Usage: bench [flags] SUBJECT...
+
+Subjects:
+  sdk, sdk-tuned  a loop over Helm's actions installs and upgrades the releases
+  helmward        Helmward does so, and then idles, admits, restarts and reacts to edits
+  admission       Helmward installs the releases, and then only admission is timed
+  health          what it costs to watch the releases' objects
+  churn           releases are edited, deleted and made anew for a long time, to find leaks
+
+Flags:
+`
 
 func main() {
 	if err := run(); err != nil {
@@ -34,7 +46,11 @@ func run() error {
 	}
 	var w workload
 	// Libraries have put flags of their own in the default set.
-	flags := flag.NewFlagSet("bench [flags] SUBJECT..., of "+subjectNames, flag.ExitOnError)
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	flags.Usage = func() {
+		fmt.Fprint(os.Stderr, help)
+		flags.PrintDefaults()
+	}
 	flags.IntVar(&w.Releases, "n", 200, "releases")
 	flags.IntVar(&w.PerNamespace, "per-namespace", 100, "releases in each namespace")
 	flags.IntVar(&w.Workers, "workers", 10, "releases worked on at a time")
@@ -43,7 +59,7 @@ func run() error {
 	flags.StringVar(&w.Change, "change", "ui.message", "path of the value that an upgrade changes")
 	flags.IntVar(&w.Admissions, "admissions", 600, "dry runs that are timed")
 	flags.DurationVar(&w.Period, "period", 100*time.Millisecond, "time from the start of one dry run to that of the next")
-	churn := flags.Duration("churn", 20*time.Minute, "length of the subject churn")
+	churn := flags.Duration("churn", 20*time.Minute, "how long churn runs")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	subjects := map[string]func(context.Context, *testbed.Cluster, workload) error{
 		"sdk":       baseline(false),
@@ -55,14 +71,17 @@ func run() error {
 			return runChurn(ctx, c, w, *churn)
 		},
 	}
-	if min(w.Releases, w.PerNamespace, w.Workers, w.Admissions) < 1 || w.Period <= 0 {
-		return errors.New("-n, -per-namespace, -workers, -admissions and -period must be above zero")
+	if min(w.Releases, w.PerNamespace, w.Workers, w.Admissions) < 1 || min(w.Period, *churn) <= 0 {
+		return errors.New("-n, -per-namespace, -workers, -admissions, -period and -churn must be above zero")
+	}
+	if w.Change == "" || strings.ContainsAny(w.Change, "=,") {
+		return errors.New("-change must be the path of one value, such as ui.message")
 	}
 	if _, err := w.parseValues("text"); err != nil {
 		return fmt.Errorf("-set or -change: %w", err)
 	}
 	if flags.NArg() == 0 || slices.ContainsFunc(flags.Args(), func(name string) bool { return subjects[name] == nil }) {
-		return fmt.Errorf("after the flags, name one or more of %s; got %q", subjectNames, flags.Args())
+		return fmt.Errorf("after the flags, name one or more of %q; got %q", slices.Sorted(maps.Keys(subjects)), flags.Args())
 	}
 	// A closed pipe must not end the program before it has stopped its servers.
 	signal.Ignore(syscall.SIGPIPE)
@@ -80,7 +99,7 @@ func run() error {
 func onFreshCluster(ctx context.Context, w workload, chart string, subject func(context.Context, *testbed.Cluster, workload) error) error {
 	loaded, err := loader.Load(chart)
 	if err != nil {
-		return err
+		return fmt.Errorf("-chart: %w", err)
 	}
 	// The records of 10,000 releases are more than etcd's default quota.
 	if err := os.Setenv("ETCD_QUOTA_BACKEND_BYTES", fmt.Sprint(8<<30)); err != nil {

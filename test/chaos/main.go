@@ -26,17 +26,34 @@ type options struct {
 	patience     time.Duration
 }
 
+func parseFlags() (o options, err error) {
+	// Libraries have put flags of their own in the default set.
+	flags := flag.NewFlagSet("chaos, whose storm and sweep docs/development.md describes", flag.ExitOnError)
+	flags.StringVar(&o.binary, "binary", "bin/race/helmward", "the Helmward to run")
+	flags.Uint64Var(&o.seed, "seed", rand.Uint64N(1_000_000), "decides the storm's changes and failures; their timing still varies")
+	flags.IntVar(&o.kills, "kills", 10, "how often the storm kills the reconciler; 0 is no storm")
+	flags.IntVar(&o.troubleEvery, "trouble-every", 1, "kills between two of the storm's other failures, such as an outage")
+	flags.BoolVar(&o.sweep, "sweep", true, "fail each write of each action in turn")
+	flags.DurationVar(&o.patience, "patience", 3*time.Minute, "how long releases may take to converge, with their pauses after failures")
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
+	switch {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("%q is no flag", flags.Arg(0))
+	case o.kills < 0 || o.kills == 0 && !o.sweep:
+		return o, errors.New("-kills must be above zero, or zero with -sweep")
+	case o.troubleEvery < 1 || o.patience <= 0:
+		return o, errors.New("-trouble-every and -patience must be above zero")
+	}
+	if _, err := os.Stat(o.binary); err != nil {
+		return o, fmt.Errorf("-binary: %w", err)
+	}
+	return o, nil
+}
+
 func main() {
-	var o options
-	flag.StringVar(&o.binary, "binary", "bin/race/helmward", "the Helmward to run")
-	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1_000_000), "decides the storm's changes and failures, though not what they meet")
-	flag.IntVar(&o.kills, "kills", 10, "how often the storm kills the reconciler; 0 is no storm")
-	flag.IntVar(&o.troubleEvery, "trouble-every", 1, "how many kills come between two of the storm's other troubles")
-	flag.BoolVar(&o.sweep, "sweep", true, "fail each write of each action in turn")
-	flag.DurationVar(&o.patience, "patience", 3*time.Minute, "how long releases may take to converge, with the pauses that Helmward makes after failures")
-	flag.Parse()
-	if flag.NArg() > 0 || o.kills < 0 || o.troubleEvery < 1 || o.kills == 0 && !o.sweep {
-		fmt.Fprintln(os.Stderr, "chaos takes only flags, and needs -kills above 0 or -sweep")
+	o, err := parseFlags()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "chaos:", err)
 		os.Exit(2)
 	}
 	fmt.Printf("Seed %d\n", o.seed)
@@ -45,15 +62,15 @@ func main() {
 	// A closed pipe must not end the program before it has stopped its servers.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, o)
+	err = run(ctx, o)
 	interrupted := ctx.Err() != nil
 	switch stop(); {
 	case interrupted:
 		fmt.Fprintln(os.Stderr, "Interrupted")
 		os.Exit(1)
 	case err != nil:
-		fmt.Fprintf(os.Stderr, "\n%v\n\nFailed: make chaos SEED=%d KILLS=%d CHAOSFLAGS=\"-sweep=%t -patience=%s -trouble-every=%d\"\n",
-			err, o.seed, o.kills, o.sweep, o.patience, o.troubleEvery)
+		fmt.Fprintf(os.Stderr, "\n%v\n\nFailed: make chaos SEED=%d KILLS=%d CHAOSFLAGS=\"-binary=%s -sweep=%t -patience=%s -trouble-every=%d\"\n",
+			err, o.seed, o.kills, o.binary, o.sweep, o.patience, o.troubleEvery)
 		os.Exit(1)
 	}
 	say("Every check has passed")

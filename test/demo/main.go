@@ -17,8 +17,10 @@ import (
 )
 
 func main() {
-	keep := flag.Bool("keep", false, "stay up after the tour")
-	flag.Parse()
+	// Libraries have put flags of their own in the default set.
+	flags := flag.NewFlagSet("demo", flag.ExitOnError)
+	keep := flags.Bool("keep", false, "stay up after the tour")
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	// A closed pipe must not end the program before it has stopped its servers.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

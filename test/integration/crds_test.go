@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -48,6 +50,26 @@ metadata: {name: mine}
 		ready("web", "1.0.2")
 		Expect(described()).To(Equal("third"))
 	})
+
+	DescribeTable("is made anew if it was being deleted when the release came", func(template string) {
+		must(applyText(definition(group, "old")))
+		Eventually(applyText).WithArguments(
+			"{apiVersion: " + group + "/v1, kind: Widget, metadata: {name: slow, finalizers: [example.com/slow]}}").Should(ContainSubstring("slow"))
+		kubectl("delete", "crd", "widgets."+group, "--wait=false")
+		kubectl("wait", "crd", "widgets."+group, "--for=condition=Terminating")
+		publish(withCRD("1.0.0", "new").With("templates/widget.yaml", strings.ReplaceAll(template, "GROUP", group)))
+
+		Expect(applyText(manifest("name: app", ""))).To(containing("it is being deleted", "the release waits"))
+		notReady("web", "it is being deleted")
+		Expect(revisions("web")()).To(BeEmpty())
+
+		kubectl("patch", "widgets."+group, "slow", "--type=merge", "--patch", `{"metadata":{"finalizers":null}}`)
+		ready("web")
+		Expect(described()).To(Equal("new"))
+	},
+		Entry("and the chart has no object of its kind", ""),
+		Entry("and the chart has an object of its kind", "{apiVersion: GROUP/v1, kind: Widget, metadata: {name: mine}}"),
+	)
 
 	It("is left out with skipCRDs", func() {
 		publish(withCRD("1.0.0", "first"))
