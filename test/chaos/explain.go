@@ -46,12 +46,12 @@ func (b *book) explain(next *revision) (string, error) {
 }
 
 func (b *book) explainRollback(next, last *revision) (string, error) {
-	good := b.good()
+	good := b.rollbackTarget()
 	switch {
 	case !b.release.GetRollback().Enable:
 		return "", errors.New("rollback is not enabled")
 	case good == nil || next.inputs != good.inputs:
-		return "", errors.New("it goes back to other than what last succeeded")
+		return "", errors.New("it goes back to other than what last succeeded and passed any tests")
 	case last.rollback && last.cutShort:
 		return b.explainRepetition(last)
 	case last.rollback || !last.refused:
@@ -76,6 +76,16 @@ func (b *book) tried() *revision {
 // good is the last revision that succeeded, or nil.
 func (b *book) good() *revision {
 	return b.newest(func(r *revision) bool { return r.succeeded })
+}
+
+// rollbackTarget passes over a revision whose test was cut short by the next change, unless no other has succeeded.
+// A kill can come between the end of a test and its record, so the test counts only with both.
+func (b *book) rollbackTarget() *revision {
+	proven := b.newest(func(r *revision) bool { return r.succeeded && (r.rollback || r.tested && r.testsRecorded) })
+	if proven == nil || !b.release.GetTest().Enable {
+		return b.good()
+	}
+	return proven
 }
 
 func (b *book) refusals(of inputs) (count int) {

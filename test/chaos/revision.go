@@ -30,6 +30,8 @@ type revision struct {
 	status string
 	// cutShort is Helmward's claim that a failure was not the chart's.
 	cutShort bool
+	// testsRecorded is Helmward's claim that it has seen the revision's test pass.
+	testsRecorded bool
 	// succeeded and refused stay true once they are: the revision was deployed, or failed for good.
 	succeeded, refused bool
 	// postHookSucceeded and tested are true once its post hook, and its test, have completed.
@@ -76,6 +78,7 @@ func readRevision(secret *corev1.Secret) (*revision, error) {
 func (r *revision) update(secret *corev1.Secret) {
 	outcome, _, _ := strings.Cut(secret.Labels["helmward.io/outcome"], ".")
 	r.status, r.cutShort = secret.Labels["status"], outcome == "interrupted" || outcome == "faulted"
+	r.testsRecorded = outcome == "tests-passed"
 	r.succeeded = r.succeeded || r.status == "deployed"
 	r.refused = r.refused || r.status == "failed" && !r.cutShort
 }

@@ -166,7 +166,7 @@ var _ = Describe("Validation", func() {
 
 	It("warns of a null that kubectl has dropped", func() {
 		// Older versions of kubectl keep nulls when they create an object, and drop them only from a change.
-		must(applyText(manifest("name: app", "values: {port: 80}")))
+		must(applyText(manifest("name: app", "values: {port: 81}")))
 		Expect(applyText(manifest("name: app", "values: {message: null, port: 80}"))).To(containing("Warning: spec.values.message", "--server-side"))
 	})
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -97,11 +97,11 @@ func setStatus(object client.Object, status string) {
 }
 
 func patchStatus(object client.Object, status string) error {
-	const newCondition = `{"type":"SuccessCriteriaMet","status":"True"},`
+	newCondition := regexp.MustCompile(`\{[^{}]*"SuccessCriteriaMet"[^{}]*\},`)
 	err := cluster.Status().Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
 	// Kubernetes 1.30 refuses a condition that later versions demand of a Job that is complete.
-	if apierrors.IsInvalid(err) && strings.Contains(status, newCondition) {
-		return patchStatus(object, strings.Replace(status, newCondition, "", 1))
+	if apierrors.IsInvalid(err) && newCondition.MatchString(status) {
+		return patchStatus(object, newCondition.ReplaceAllString(status, ""))
 	}
 	return err
 }

@@ -30,7 +30,7 @@ func applyAll(objects ...client.Object) <-chan error {
 	}
 	done := make(chan error, 1)
 	go func() {
-		_, err := applyText(strings.Join(documents, "\n"), "--server-side", "--force-conflicts")
+		_, err := applyText(strings.Join(documents, "\n---\n"), "--server-side", "--force-conflicts")
 		done <- err
 	}()
 	return done

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -38,8 +39,7 @@ func restoreFixture(path string) {
 		}
 		Expect(cluster.Create(ctx, live, client.FieldValidation(metav1.FieldValidationStrict))).To(Succeed())
 		if status, ok := saved.Object["status"]; ok {
-			live.Object["status"] = status
-			Expect(cluster.Status().Update(ctx, live)).To(Succeed())
+			Expect(patchStatus(live, string(must(json.Marshal(status))))).To(Succeed())
 		}
 		if managers := saved.GetManagedFields(); managers != nil {
 			live.SetManagedFields(managers)
