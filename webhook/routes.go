@@ -22,8 +22,8 @@ import (
 // handler answers one review.
 type handler func(context.Context, caller, admission.Request) admission.Response
 
-// handler serves the paths that the webhook configurations name.
-func (a *Admission) handler() http.Handler {
+// Handler serves the paths that the webhook configurations name.
+func (a *Admission) Handler() http.Handler {
 	routes := http.NewServeMux()
 	tokenless := serve("without-token", trusted, func(ctx context.Context, _ caller, request admission.Request) admission.Response {
 		return respond(request, a.withoutToken(ctx))

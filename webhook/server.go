@@ -99,7 +99,7 @@ func Setup(ctx context.Context, p *process.Process, options Options) error {
 		indexer.IndexField(ctx, &v1.HelmRelease{}, byClaim, claimKeys),
 		indexer.IndexField(ctx, &v1.HelmRelease{}, byDependency, dependenciesOf),
 		indexer.IndexField(ctx, &v1.HelmRelease{}, bySource, sourcesOf),
-		p.Add(&server{handler: rules.handler(), listener: listener, config: config, delay: options.ShutdownDelay}),
+		p.Add(&server{handler: rules.Handler(), listener: listener, config: config, delay: options.ShutdownDelay}),
 	)
 }
 
