@@ -136,7 +136,7 @@ e2e: image helm
 # The linter's cache holds absolute paths. Shared with another checkout, it would report that one's files, which no exclusion matches.
 lint: $(GOLANGCI_LINT)
 	go vet -tags e2e ./...
-	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache $(GOLANGCI_LINT) run
+	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache $(GOLANGCI_LINT) run --allow-parallel-runners
 
 # This asks Go's database of vulnerabilities, and so needs the network.
 vulncheck:
