@@ -44,9 +44,10 @@ webhook:
   # and the API server must be set up to show one. Otherwise the API server is known by a token, which needs no setting.
   clientCAConfigMap: ""
   extraArgs: []
+  # The requests cover the peaks in docs/performance.md.
   # Half of the memory limit is GOMEMLIMIT. The other half covers three charts that render at their cap.
   resources:
-    requests: {cpu: 50m, memory: 128Mi}
+    requests: {cpu: 50m, memory: 192Mi}
     limits: {memory: 3Gi}
   podAnnotations: {}
   nodeSelector: {}

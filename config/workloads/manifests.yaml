@@ -120,7 +120,7 @@ spec:
               memory: 3Gi
             requests:
               cpu: 50m
-              memory: 128Mi
+              memory: 192Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
