@@ -40,6 +40,16 @@ func (r rotation) overlap() time.Duration {
 	return min(r.lifetime/10, time.Minute)
 }
 
+// untilSwitch is how long the next certificate must still wait. The overlap is cut short if the present certificate
+// would expire during it, as after a long outage, or when the lifetime has been raised.
+func (r rotation) untilSwitch(present *x509.Certificate, now time.Time, trustedFor time.Duration) time.Duration {
+	if present == nil {
+		return 0
+	}
+	margin := r.overlap() / 10
+	return min(r.overlap()-trustedFor, present.NotAfter.Sub(now)-margin)
+}
+
 // advance returns the data that the Secret should have now, and when to ask again. trustedFor is how long the webhook
 // configurations are known to have had its bundle.
 func (r rotation) advance(data map[string][]byte, now time.Time, trustedFor time.Duration) (map[string][]byte, time.Duration, error) {
@@ -47,13 +57,13 @@ func (r rotation) advance(data map[string][]byte, now time.Time, trustedFor time
 	changed := map[string][]byte{}
 	maps.Copy(changed, data)
 	switch {
-	case next != nil && (present == nil || trustedFor >= r.overlap()):
+	case next != nil && r.untilSwitch(present, now, trustedFor) <= 0:
 		changed[corev1.TLSCertKey], changed[corev1.TLSPrivateKeyKey] = data[keyNextCert], data[keyNextKey]
 		delete(changed, keyNextCert)
 		delete(changed, keyNextKey)
 		return changed, 0, nil
 	case next != nil:
-		return data, r.overlap() - trustedFor, nil
+		return data, r.untilSwitch(present, now, trustedFor), nil
 	case present != nil:
 		// One that outlives the lifetime is from before that was shortened.
 		if left := present.NotAfter.Sub(now); left > r.lifetime/3 && left <= r.lifetime+clockTolerance {
