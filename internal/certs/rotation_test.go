@@ -62,3 +62,22 @@ func TestACertificateOfNoUseIsReplacedWithoutDelay(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOverlapDoesNotOutlastTheCertificate(t *testing.T) {
+	const host = "webhook.example.svc"
+	var data map[string][]byte
+	now, trustedSince := start, start
+	// The first certificate has 20 seconds left when the lifetime, and with it the overlap, is raised.
+	for r := (rotation{host: host, lifetime: 20 * time.Second}); now.Before(start.Add(time.Hour)); {
+		if data["tls.crt"] != nil {
+			r.lifetime = 24 * time.Hour
+		}
+		next, pause, err := r.advance(data, now, now.Sub(trustedSince))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if data, now = next, now.Add(pause); pause > 0 && r.usable(data["tls.crt"], data["tls.key"], data, now) == nil {
+			t.Fatalf("the certificate has expired by %s", now)
+		}
+	}
+}
