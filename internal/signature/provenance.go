@@ -15,7 +15,7 @@ import (
 // checkProvenance checks a clear-signed text of Chart.yaml, a line "...", and the digests of files.
 func (t *Trust) checkProvenance(content []byte, digests []string) (string, error) {
 	errMalformed := errors.New("a file that is no provenance")
-	block, _ := clearsign.Decode(bytes.TrimPrefix(content, []byte("\ufeff")))
+	block := decodeClearSigned(bytes.TrimPrefix(content, []byte("\ufeff")))
 	if block == nil {
 		return "", errMalformed
 	}
@@ -41,4 +41,11 @@ func (t *Trust) checkProvenance(content []byte, digests []string) (string, error
 	}
 	name := slices.Min(slices.Collect(maps.Keys(signed.Files)))
 	return "", fmt.Errorf("provenance for another archive, %s with the digest %s", quoted(name), quoted(signed.Files[name]))
+}
+
+// decodeClearSigned returns nil for what is no clear-signed text. The library panics if the signed text has no line.
+func decodeClearSigned(content []byte) (block *clearsign.Block) {
+	defer func() { _ = recover() }()
+	block, _ = clearsign.Decode(content)
+	return block
 }

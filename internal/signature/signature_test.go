@@ -44,6 +44,7 @@ func FuzzVerify(f *testing.F) {
 		"tree 1\ngpgsig -----BEGIN SSH SIGNATURE-----\n U1NIU0lH\n -----END SSH SIGNATURE-----\n\ngpgsig in the message\n",
 		"object 1\ntag v1\n\nRelease\n-----BEGIN PGP SIGNATURE-----\n\nwgA=\n-----END PGP SIGNATURE-----\n",
 		"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA512\n\nname: a\n...\nfiles: {a: b}\n-----BEGIN PGP SIGNATURE-----\n\nwgA=\n-----END PGP SIGNATURE-----",
+		"-----BEGIN PGP SIGNED MESSAGE-----\n\n-----BEGIN PGP SIGNATURE-----",
 		`{"dsseEnvelope":{"payloadType":"application/vnd.in-toto+json","payload":"e30=","signatures":[{}]}}`,
 		`{"critical":{"type":"cosign container image signature","image":{"docker-manifest-digest":"sha256:0"}}}`,
 		sshPublicKey,
